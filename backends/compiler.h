@@ -1,0 +1,88 @@
+// The seam between the engine and a compiler: a request goes in, an artifact comes out.
+#pragma once
+
+#include <hone/dtype.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace hone::backend {
+
+struct CompileRequest {
+  /// The source's file name, without a folder.
+  std::string name;
+  /// The whole translation unit. It includes <hone/prelude.cuh> itself.
+  std::string source;
+  /// The qualified name of a constexpr variable in `source` that holds the kernel's address.
+  std::string entry;
+  /// The user's flags, in NVRTC's spelling.
+  std::vector<std::string> flags;
+  /// `DeviceInfo::target` of the device that will run it.
+  std::string target;
+  /// Absolute folders searched for headers, in order; then come hone's headers and the compiler's own.
+  std::vector<std::string> include_folders;
+};
+
+/// A kernel parameter's true type, as the compiler saw it. An enum counts as its underlying type.
+struct ParameterType {
+  /// Of the value, or of what a pointer points to.
+  DType dtype = DType::opaque;
+  bool is_pointer = false;
+  bool points_to_const = false;
+  /// Bytes of the value, or of what a pointer points to: 0 for `void` and incomplete types.
+  std::uint32_t size = 0;
+  /// The alignment of the same: 1 for `void` and incomplete types.
+  std::uint32_t alignment = 1;
+
+  bool operator==(const ParameterType&) const = default;
+};
+
+/// A compiled kernel.
+struct Artifact {
+  /// A cubin, or an object file for the CPU.
+  std::string code;
+  /// What to look up in `code`.
+  std::string symbol;
+  std::vector<ParameterType> parameters;
+};
+
+/// A path that the compiler tried while it looked for a header.
+struct FileProbe {
+  /// An include folder as it was given, then the rest as the compiler joined it, never normalized.
+  std::string path;
+  /// What the compiler read; none if there was no such file.
+  std::optional<std::string> content;
+};
+
+struct CompileResult {
+  /// None if the compiler refused the source.
+  std::optional<Artifact> artifact;
+  /// Errors and warnings.
+  std::string diagnostics;
+  /// Every file on disk whose content or absence could have changed the result, refused or not.
+  std::vector<FileProbe> probes;
+};
+
+/// Lives in worker processes only, which compile one request at a time.
+class Compiler {
+ public:
+  virtual ~Compiler() = default;
+  /// Throws DeviceError if the compiler itself cannot run.
+  virtual CompileResult compile(const CompileRequest& request) = 0;
+};
+
+/// A compiler as seen from outside, found without loading it.
+struct CompilerInfo {
+  /// Tells builds of NVRTC or Clang apart; holds no path or time. Empty if there is none on this host.
+  std::string build;
+  /// Tells apart builds of hone's own share in a binary: its headers, flags and lowering.
+  std::string lowering;
+  /// The absolute folders of the compiler's own headers.
+  std::vector<std::string> system_folders;
+  /// If `build` is empty, why, and the remedy.
+  std::string problem;
+};
+
+}  // namespace hone::backend

@@ -1,0 +1,99 @@
+// The seam between the engine and a device: memory, loading, launching and timing.
+#pragma once
+
+#include <hone/device.h>
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "backends/compiler.h"
+
+struct CUstream_st;
+
+namespace hone::backend {
+
+/// Null is the default stream, and the CPU's only one.
+using StreamHandle = CUstream_st*;
+
+struct Geometry {
+  std::array<std::uint32_t, 3> grid{1, 1, 1};
+  std::array<std::uint32_t, 3> block{1, 1, 1};
+  /// Bytes of dynamic shared memory.
+  std::uint32_t shared = 0;
+};
+
+struct DeviceInfo {
+  /// What tuning records are specific to, such as "NVIDIA H200, 132 processors".
+  std::string model;
+  /// What binaries are specific to: "sm_90a", or a CPU's name and features.
+  std::string target;
+  /// Compute capability, 90 for 9.0; 0 for the CPU.
+  int cc = 0;
+  /// Multiprocessors, or cores that this process may use.
+  int processors = 1;
+  /// Bytes of static plus dynamic shared memory that a block can have.
+  std::uint32_t max_shared = 0;
+  int max_cluster = 1;
+  /// The CPU has CUDA's limits, so that a kernel which runs there runs on a GPU.
+  std::uint32_t max_threads = 1024;
+  std::array<std::uint32_t, 3> max_block{1024, 1024, 64};
+  std::array<std::uint32_t, 3> max_grid{0x7fffffff, 65535, 65535};
+};
+
+/// A loaded kernel. It may be launched from any thread, and unloads when destroyed.
+class Function {
+ public:
+  virtual ~Function() = default;
+
+  /// `parameters[i]` points to the bytes of parameter i, perhaps without its alignment. The caller
+  /// has checked `geometry` against the limits, and it is not empty. Once warm, takes no lock of
+  /// hone's and allocates nothing. Throws DeviceError.
+  virtual void launch(const Geometry& geometry, void** parameters, StreamHandle stream) const = 0;
+
+  /// Threads in a block, given the kernel's registers and launch bounds.
+  std::uint32_t max_threads = 0;
+  /// The device's limit less the kernel's static shared memory.
+  std::uint32_t max_dynamic_shared = 0;
+};
+
+/// One device. Safe to use from many threads; failures throw DeviceError.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  virtual const DeviceInfo& info() const = 0;
+
+  /// Aligned to 256 bytes, and not initialized. Null if the device has too little memory.
+  virtual void* allocate(std::size_t bytes) = 0;
+  virtual void release(void* memory) noexcept = 0;
+  virtual std::size_t free_memory() = 0;
+
+  /// Copies between host and device are ordered in `stream`, and complete when they return.
+  virtual void upload(void* to, const void* host, std::size_t bytes, StreamHandle stream) = 0;
+  virtual void download(void* host, const void* from, std::size_t bytes, StreamHandle stream) = 0;
+  /// These two are queued in `stream`.
+  virtual void copy(void* to, const void* from, std::size_t bytes, StreamHandle stream) = 0;
+  virtual void fill(void* to, std::uint8_t byte, std::size_t bytes, StreamHandle stream) = 0;
+  /// Compares on the device, in stream order. Both addresses and `bytes` are multiples of 16.
+  virtual bool equal(const void* left, const void* right, std::size_t bytes, StreamHandle stream) = 0;
+
+  /// A stream that does not wait for the default one. Null on the CPU.
+  virtual std::shared_ptr<CUstream_st> create_stream() = 0;
+  virtual void synchronize(StreamHandle stream) = 0;
+  /// Whether work sent to `stream` would go into, or break, a graph capture.
+  virtual bool is_capturing(StreamHandle stream) = 0;
+
+  /// Loads at once, not at the first launch. Safe while streams are being captured.
+  virtual std::unique_ptr<Function> load(const Artifact& artifact) = 0;
+
+  /// Calls `reset`, then `run`, `runs` times; both queue work in `stream`. Returns the microseconds
+  /// that each `run` took on the device. With `cold`, a GPU's L2 cache is flushed before each.
+  virtual std::vector<double> time(int runs, const std::function<void()>& reset,
+                                   const std::function<void()>& run, bool cold, StreamHandle stream) = 0;
+};
+
+}  // namespace hone::backend

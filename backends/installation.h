@@ -1,0 +1,16 @@
+// Where hone's own files are, and which build a library is.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+namespace hone::backend {
+
+/// The folder with the worker and the plug-ins: `hone/` beside libhone.so.
+std::filesystem::path private_folder();
+
+/// Tells builds of an ELF file apart by its content, cheaply and without loading it. Empty if the
+/// file cannot be read.
+std::string build_id(const std::filesystem::path& file);
+
+}  // namespace hone::backend

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <hone/export.h>
+#include <hone/kernel.h>
+#include <hone/settings.h>
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace hone {
+namespace dispatch {
+struct Runtime;
+}
+
+/// A kernel's source held in memory. `name` stands for the file in messages.
+struct Source {
+  std::string name;
+  std::string text;
+};
+
+/// What the host adds to a kernel's source.
+struct LoadOptions {
+  /// Folders searched for headers, after the folder of the kernel's file.
+  std::vector<std::filesystem::path> includes;
+  /// Macros, each `NAME` or `NAME=VALUE`.
+  std::vector<std::string> defines;
+  /// Compiler flags, in NVRTC's spelling.
+  std::vector<std::string> flags;
+  /// Directives without `#pragma hone`. They add to the file's, and replace one on the same subject.
+  std::vector<std::string> directives;
+  /// The declaration of a kernel that a macro declares, such as `__global__ void f(float* x)`.
+  std::string signature;
+};
+
+/// What an Engine and its kernels have done so far.
+struct Stats {
+  /// Binaries built.
+  std::uint64_t compiles = 0;
+  /// Configs tried in tuning, the reference included.
+  std::uint64_t trials = 0;
+  /// Launches and plans that found all they needed in memory.
+  std::uint64_t memory_hits = 0;
+  /// Binaries and tuning records read from disk.
+  std::uint64_t disk_hits = 0;
+  /// Binaries and tuning records read from a remote store.
+  std::uint64_t remote_hits = 0;
+};
+
+/// Loads kernels, and owns what they share: settings, the cache and worker processes. Copies share
+/// one state, which lives as long as any of its kernels does. Safe to use from many threads.
+class HONE_API Engine {
+ public:
+  /// Takes `Settings::from_environment()`.
+  Engine();
+  explicit Engine(Settings settings);
+
+  /// Reads the kernel's declaration and directives; compiles nothing. `name` may be qualified by
+  /// namespaces. Throws SourceError.
+  Kernel load(const std::filesystem::path& file, std::string_view name, const LoadOptions& options = {}) const;
+  Kernel load(const Source& source, std::string_view name, const LoadOptions& options = {}) const;
+
+  const Settings& settings() const;
+  Stats stats() const;
+
+ private:
+  std::shared_ptr<dispatch::Runtime> runtime_;
+};
+
+}  // namespace hone

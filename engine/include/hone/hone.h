@@ -1,0 +1,8 @@
+#pragma once
+
+#include <hone/buffer.h>
+#include <hone/config.h>
+#include <hone/engine.h>
+#include <hone/error.h>
+#include <hone/kernel.h>
+#include <hone/tensor.h>

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <hone/argument.h>
+#include <hone/config.h>
+#include <hone/export.h>
+#include <hone/plan.h>
+#include <hone/stream.h>
+
+#include <array>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace hone {
+namespace dispatch {
+
+class Variant;
+
+/// What `Kernel::on`, `grid`, `block` and `shared` have set.
+struct Overrides {
+  enum Bit : std::uint8_t { has_device = 1, has_stream = 2, has_grid = 4, has_block = 8, has_shared = 16 };
+  std::uint8_t present = 0;
+  Device device;
+  Stream stream;
+  /// The grid's three numbers, the block's three, and the bytes of shared memory.
+  std::array<std::int64_t, 7> geometry{};
+};
+
+}  // namespace dispatch
+
+/// A loaded kernel. It is a small handle: copies share what was compiled and tuned, and each
+/// modifier returns a changed copy. Safe to use from many threads.
+class HONE_API Kernel {
+ public:
+  /// Launches, first compiling and tuning if this specialization is new. A launch on a GPU is
+  /// asynchronous. A warm launch takes no lock and allocates nothing.
+  template <class... Args>
+  void operator()(Args&&... args) const {
+    std::array<Argument, sizeof...(Args)> arguments{Argument(args)...};
+    launch_in_place(arguments);
+  }
+
+  /// Compiles and tunes as a launch would, and launches nothing.
+  template <class... Args>
+  Plan prepare(Args&&... args) const {
+    return prepare_list(std::array<Argument, sizeof...(Args)>{Argument(args)...});
+  }
+
+  /// Prepares, then returns the median microseconds of a launch on private copies of the tensors,
+  /// which are restored before each run. The caller's memory is left alone.
+  template <class... Args>
+  double measure(Args&&... args) const {
+    return measure_list(std::array<Argument, sizeof...(Args)>{Argument(args)...});
+  }
+
+  /// The same three, for arguments gathered at run time.
+  void launch_list(std::span<const Argument> arguments) const;
+  Plan prepare_list(std::span<const Argument> arguments) const;
+  double measure_list(std::span<const Argument> arguments) const;
+
+  /// Launches in `stream`.
+  [[nodiscard]] Kernel on(Stream stream) const;
+  /// Launches on `device`: for kernels without tensors, and to spare raw pointers a query of the driver.
+  [[nodiscard]] Kernel on(Device device) const;
+  /// Sets an `option`. Throws ConfigError if the kernel has none of that name.
+  [[nodiscard]] Kernel with(std::string_view option, const Value& value) const;
+  /// Pins a config, so that nothing is tuned. Tunables that it leaves out take their first value.
+  [[nodiscard]] Kernel with(const Config& config) const;
+
+  /// Stand in for the directives of the same names.
+  [[nodiscard]] Kernel grid(std::int64_t x, std::int64_t y = 1, std::int64_t z = 1) const;
+  [[nodiscard]] Kernel block(std::int64_t x, std::int64_t y = 1, std::int64_t z = 1) const;
+  [[nodiscard]] Kernel shared(std::int64_t bytes) const;
+
+  const std::string& name() const;
+  /// The names of the parameters that the caller passes, in order.
+  std::vector<std::string> parameters() const;
+
+ private:
+  friend class Engine;
+  explicit Kernel(std::shared_ptr<dispatch::Variant> variant) : variant_(std::move(variant)) {}
+
+  /// May complete `arguments` with what the directives say of them.
+  void launch_in_place(std::span<Argument> arguments) const;
+
+  std::shared_ptr<dispatch::Variant> variant_;
+  dispatch::Overrides overrides_;
+};
+
+}  // namespace hone

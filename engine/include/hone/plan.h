@@ -1,0 +1,38 @@
+#pragma once
+
+#include <hone/config.h>
+#include <hone/device.h>
+
+#include <map>
+#include <string>
+
+namespace hone {
+namespace dispatch {
+struct PlanBuilder;
+}
+
+/// What a launch with certain arguments would run.
+class Plan {
+ public:
+  const Config& config() const { return config_; }
+  /// The type of each function parameter by its name: a dtype such as "i32", a pointer's being that
+  /// of its elements; else "void" or "opaque".
+  const std::map<std::string, std::string>& types() const { return types_; }
+  Device device() const { return device_; }
+  Dim3 grid() const { return grid_; }
+  Dim3 block() const { return block_; }
+  /// Bytes of dynamic shared memory.
+  std::uint32_t shared() const { return shared_; }
+
+ private:
+  friend struct dispatch::PlanBuilder;
+
+  Config config_;
+  std::map<std::string, std::string> types_;
+  Device device_;
+  Dim3 grid_;
+  Dim3 block_;
+  std::uint32_t shared_ = 0;
+};
+
+}  // namespace hone

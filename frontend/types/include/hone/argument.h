@@ -1,0 +1,157 @@
+#pragma once
+
+#include <hone/export.h>
+#include <hone/tensor.h>
+
+#include <bit>
+#include <cstring>
+#include <ranges>
+#include <utility>
+
+namespace hone {
+namespace detail {
+
+/// What a launch knows of one argument. Not part of the API.
+struct ArgumentData {
+  /// Ordered: all from `null` on are pointers to the kernel.
+  enum class Kind : std::uint8_t { number, object, null, pointer, tensor };
+
+  /// All of an argument that selects code, packed into one word of a launch's signature.
+  struct Type {
+    Kind kind;
+    /// An integer has the narrowest of i32, i64 and u64 that holds its value.
+    DType dtype;
+    std::uint8_t rank;
+    bool readonly;
+    Device device;
+    /// Of an element or an object; 0 for `void`.
+    std::uint16_t item_size;
+  };
+
+  Type type;
+  /// A number's bits (an integer's extended to 64), or an address.
+  std::uint64_t bits;
+  /// A tensor's elements.
+  std::int64_t size;
+  /// Null for one contiguous dimension of `size`.
+  const std::int64_t* shape;
+  /// Null for row-major. Read only where `shape` is set.
+  const std::int64_t* strides;
+};
+static_assert(sizeof(ArgumentData::Type) == sizeof(std::uint64_t));
+static_assert(std::endian::native == std::endian::little, "narrow numbers are passed as the low bytes");
+
+template <class T>
+concept DLTensorLike = requires(const T& tensor) {
+  tensor.data;
+  tensor.device.device_type;
+  tensor.device.device_id;
+  tensor.ndim;
+  tensor.dtype.code;
+  tensor.dtype.bits;
+  tensor.dtype.lanes;
+  tensor.shape;
+  tensor.strides;
+  tensor.byte_offset;
+};
+
+/// The fields of a DLPack `DLTensor`, whichever header declared it.
+struct DLFields {
+  const void* data;
+  std::uint64_t byte_offset;
+  int device_type, device_id, rank, code, bits, lanes;
+  const std::int64_t* shape;
+  const std::int64_t* strides;
+};
+/// Throws ArgumentError for a device, dtype or layout that hone lacks.
+HONE_API ArgumentData from_dlpack(const DLFields& fields);
+
+}  // namespace detail
+
+/// One argument of a launch, for callers who learn the number and types of arguments at run time.
+/// It refers to the tensor or struct that it was made from, which must outlive it.
+class Argument {
+ public:
+  template <class T>
+    requires(!std::same_as<std::remove_cvref_t<T>, Argument>)
+  Argument(T&& value) {  // NOLINT(bugprone-forwarding-reference-overload): constrained above
+    using Plain = std::remove_cvref_t<T>;
+    if constexpr (std::is_null_pointer_v<Plain>) {
+      data_.type = {Kind::null};
+      data_.bits = 0;
+    } else if constexpr (std::is_pointer_v<Plain>) {
+      set_pointer(value);
+    } else if constexpr (std::is_enum_v<Plain>) {
+      set_integer(static_cast<std::underlying_type_t<Plain>>(value));
+    } else if constexpr (is_integer(dtype_of<Plain>)) {
+      set_integer(value);
+    } else if constexpr (dtype_of<Plain> != DType::opaque) {
+      data_.type = {Kind::number, dtype_of<Plain>};
+      data_.bits = 0;
+      std::memcpy(&data_.bits, static_cast<const void*>(&value), sizeof(Plain));
+    } else if constexpr (std::same_as<Plain, Tensor>) {
+      set_tensor(value);
+    } else if constexpr (requires { typename Plain::is_hone_buffer; }) {
+      set_elements(value.data(), value.size(), value.device());
+    } else if constexpr (detail::DLTensorLike<Plain>) {
+      data_ = detail::from_dlpack({value.data, value.byte_offset, static_cast<int>(value.device.device_type),
+                                   value.device.device_id, value.ndim, value.dtype.code, value.dtype.bits,
+                                   value.dtype.lanes, value.shape, value.strides});
+    } else if constexpr (std::ranges::contiguous_range<T> && std::ranges::sized_range<T>) {
+      set_elements(std::ranges::data(value), std::ranges::size(value), Device::cpu());
+    } else {
+      static_assert(std::is_class_v<Plain> && std::is_trivially_copyable_v<Plain> && sizeof(Plain) <= UINT16_MAX,
+                    "a kernel takes numbers, tensors, pointers and trivially copyable structs");
+      data_.type = {Kind::object, DType::opaque, 0, false, {}, sizeof(Plain)};
+      data_.bits = reinterpret_cast<std::uintptr_t>(&value);
+    }
+  }
+
+ private:
+  friend class Kernel;
+  using Kind = detail::ArgumentData::Kind;
+
+  template <class T>
+  void set_integer(T value) {
+    // Character types and bool are no operands for std::in_range.
+    const auto wide = static_cast<std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>>(value);
+    data_.type = {Kind::number, std::in_range<std::int32_t>(wide)   ? DType::i32
+                                : std::in_range<std::int64_t>(wide) ? DType::i64
+                                                                    : DType::u64};
+    data_.bits = static_cast<std::uint64_t>(wide);
+  }
+
+  template <class T>
+  void set_pointer(T* pointer) {
+    static_assert(!std::same_as<std::remove_cv_t<T>, Tensor> && !detail::DLTensorLike<T>,
+                  "pass the tensor itself, not its address");
+    set_elements(pointer, 0, {});
+    data_.type.kind = Kind::pointer;
+  }
+
+  template <class T>
+  void set_elements(T* first, std::size_t count, Device device) {
+    std::uint16_t item_size = 0;
+    if constexpr (!std::is_void_v<T>) {
+      static_assert(sizeof(T) <= UINT16_MAX, "an element has at most 65,535 bytes");
+      item_size = sizeof(T);
+    }
+    data_.type = {Kind::tensor, dtype_of<std::remove_cv_t<T>>, 1, std::is_const_v<T>, device, item_size};
+    data_.bits = reinterpret_cast<std::uintptr_t>(first);
+    data_.size = static_cast<std::int64_t>(count);
+    data_.shape = nullptr;
+  }
+
+  void set_tensor(const Tensor& tensor) {
+    data_ = {{Kind::tensor, tensor.dtype(), static_cast<std::uint8_t>(tensor.shape().size()), tensor.readonly(),
+              tensor.device(), static_cast<std::uint16_t>(tensor.item_size())},
+             reinterpret_cast<std::uintptr_t>(tensor.data()),
+             tensor.size(),
+             tensor.shape().begin(),
+             tensor.strides().begin()};
+  }
+
+  detail::ArgumentData data_;
+};
+
+}  // namespace hone

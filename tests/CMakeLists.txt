@@ -1,0 +1,29 @@
+find_package(doctest REQUIRED)
+
+# Tests spend their time in compilers and kernels; optimizing them would only slow the build.
+add_library(hone_test_main STATIC support/main.cpp)
+target_include_directories(hone_test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_options(hone_test_main PUBLIC -O0)
+target_compile_definitions(hone_test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS
+                                                 HONE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(hone_test_main PUBLIC doctest::doctest Threads::Threads)
+
+# hone_test_program(NAME LIBRARY...): bin/test-NAME, from the sources in the current folder.
+function(hone_test_program name)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_executable(test-${name} ${sources})
+  target_link_libraries(test-${name} PRIVATE hone_test_main ${ARGN})
+endfunction()
+
+# hone_test(NAME LIBRARY...): the same, run by CTest. Exit status 77 reports a skip.
+function(hone_test name)
+  hone_test_program(${name} ${ARGN})
+  add_test(NAME ${name} COMMAND test-${name})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+endfunction()
+
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt unit/*/CMakeLists.txt)
+foreach(suite IN LISTS suites)
+  get_filename_component(folder ${suite} DIRECTORY)
+  add_subdirectory(${folder})
+endforeach()
