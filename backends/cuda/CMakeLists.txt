@@ -1,0 +1,6 @@
+include(headers.cmake)
+
+add_library(hone_backend_cuda STATIC absent.cpp)
+target_link_libraries(hone_backend_cuda PUBLIC hone_backend_base)
+add_library(hone_compiler_cuda INTERFACE)
+target_link_libraries(hone_compiler_cuda INTERFACE hone_backend_cuda)

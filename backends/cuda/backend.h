@@ -1,0 +1,21 @@
+// The CUDA back end, as the registry sees it. See registry.h and compilers.h for the contracts.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "backends/compiler.h"
+#include "backends/device.h"
+
+namespace hone::backend::cuda {
+
+Device& open_device(int ordinal);
+int device_count();
+std::optional<hone::Device> device_of(const void* pointer);
+hone::Device device_of_stream(StreamHandle stream);
+
+CompilerInfo describe_compiler();
+/// In a library of its own, which only the worker links.
+std::unique_ptr<Compiler> open_compiler();
+
+}  // namespace hone::backend::cuda
