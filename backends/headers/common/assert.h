@@ -1,0 +1,2 @@
+// assert needs no header in a kernel.
+#pragma once

@@ -1,0 +1,22 @@
+// The first include of every generated source. It is parsed at every compile, so it stays small, and
+// it is valid C++17.
+#pragma once
+
+// These repeat NVRTC's and libcu++'s declarations, so they must name the very same types.
+using int8_t = signed char;
+using int16_t = short;
+using int32_t = int;
+using int64_t = long long;
+using uint8_t = unsigned char;
+using uint16_t = unsigned short;
+using uint32_t = unsigned int;
+using uint64_t = unsigned long long;
+using intptr_t = long long;
+using uintptr_t = unsigned long long;
+using size_t = unsigned long;
+using ptrdiff_t = long;
+
+#include <hone/platform.cuh>
+
+#include <hone/fp8.cuh>
+#include <hone/parameter_code.cuh>
