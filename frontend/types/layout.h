@@ -1,0 +1,15 @@
+// The checks that every tensor passes, whether it comes as a Tensor or from DLPack.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace hone::detail {
+
+/// Returns the number of elements. `strides` is empty for row-major. Throws ArgumentError for all
+/// that Tensor's constructors refuse, and otherwise allocates nothing.
+std::int64_t check_layout(const void* data, std::size_t item_size, std::span<const std::int64_t> shape,
+                          std::span<const std::int64_t> strides);
+
+}  // namespace hone::detail
