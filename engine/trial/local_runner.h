@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "backends/device.h"
+#include "engine/trial/copies.h"
+#include "engine/trial/runner.h"
+#include "engine/trial/snapshot.h"
+
+namespace hone::trial {
+
+/// Runs trials in this process, on a stream of its own. It reports a DeviceError as `crashed`, but
+/// cannot outlive a real crash or end a hang. For one thread at a time.
+class LocalRunner final : public Runner {
+ public:
+  /// Throws Unavailable if the device cannot hold the copies.
+  LocalRunner(backend::Device& device, std::shared_ptr<const Snapshot> snapshot);
+
+  Outcome set_reference(const Call& call) override;
+  Outcome check(const Call& call) override;
+  Outcome time(const Call& call, int runs) override;
+
+  /// Whether a call has faulted or overrun its tensors, and so may have harmed anything in this process.
+  bool is_tainted() const { return crashed_ || copies_.was_overrun(); }
+
+ private:
+  /// Calls `trial(launch)`, where `launch()` queues `call` once, if the function can take it.
+  template <class Trial>
+  Outcome attempt(const Call& call, const Trial& trial);
+  const backend::Function& load(const std::shared_ptr<const backend::Artifact>& artifact);
+
+  backend::Device& device_;
+  Copies copies_;
+  std::map<std::shared_ptr<const backend::Artifact>, std::unique_ptr<backend::Function>> functions_;
+  bool has_reference_ = false;
+  bool needs_reload_ = true;
+  bool crashed_ = false;
+};
+
+}  // namespace hone::trial

@@ -1,0 +1,15 @@
+// How an artifact is encoded by cache/archive.h, for workers and for the cache alike.
+#pragma once
+
+#include "backends/compiler.h"
+#include "cache/archive.h"
+
+namespace hone::backend {
+
+void fields(auto& archive, ParameterType& type) {
+  archive(type.dtype, type.is_pointer, type.points_to_const, type.size, type.alignment);
+}
+
+void fields(auto& archive, Artifact& artifact) { archive(artifact.code, artifact.symbol, artifact.parameters); }
+
+}  // namespace hone::backend

@@ -1,0 +1,47 @@
+// Compiles and trials in worker processes, where a crash or a hang cannot take the application along.
+#pragma once
+
+#include <hone/device.h>
+
+#include <filesystem>
+#include <memory>
+
+#include "backends/compiler.h"
+#include "cache/manifest.h"
+#include "engine/worker/compiled.h"
+#include "engine/worker/remote_runner.h"
+
+namespace hone::worker {
+
+struct PoolOptions {
+  /// For one compile, or one call of a runner. Starting a worker does not count.
+  double timeout_seconds = 60;
+  /// Compiles at once. With 0, the cores that this process may use.
+  int max_compilers = 0;
+  /// How long an unused worker is kept. Its GPU context holds hundreds of megabytes.
+  double idle_seconds = 10;
+  /// If empty, `hone-worker` in hone's private folder.
+  std::filesystem::path program;
+};
+
+/// Starts nothing until it is used. Safe to use from many threads, and in the child of a fork, which
+/// gets workers of its own.
+class Pool {
+ public:
+  explicit Pool(PoolOptions options);
+
+  /// Blocks; past `compilers()` calls at once, it first waits for one of them to end. Throws
+  /// DeviceError if the worker or its compiler cannot start.
+  Compiled compile(hone::Device::Kind kind, const backend::CompileRequest& request,
+                   const cache::Folders& folders);
+  int compilers() const;
+
+  /// Returns at once, while a worker starts and opens `device`. If that fails, the runner's first
+  /// trial says so. The runner may outlive the pool.
+  std::unique_ptr<RemoteRunner> open_runner(hone::Device device);
+
+ private:
+  std::shared_ptr<Workers> workers_;
+};
+
+}  // namespace hone::worker
