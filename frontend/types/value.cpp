@@ -20,10 +20,10 @@ const T& get(const Value& value, const Variant& data, std::string_view wanted) {
   return *held;
 }
 
-std::size_t mix(std::size_t hash, std::size_t word) {
-  // The odd number nearest to 2^64 over the golden ratio.
-  return std::rotl((hash ^ word) * 0x9E3779B97F4A7C15, 29);
-}
+/// The odd number nearest to 2^64 over the golden ratio.
+constexpr std::size_t golden = 0x9E3779B97F4A7C15;
+
+std::size_t mix(std::size_t hash, std::size_t word) { return std::rotl((hash ^ word) * golden, 29); }
 
 /// Doubles are finite here, so only the two zeros need telling apart.
 std::strong_ordering compare(double left, double right) {
@@ -77,7 +77,7 @@ std::strong_ordering Value::operator<=>(const Value& other) const {
 
 std::size_t Value::hash() const {
   const std::hash<std::string> hash_text;
-  std::size_t hash = mix(1, data_.index());
+  std::size_t hash = mix(golden, data_.index());
   switch (kind()) {
     case Kind::null: break;
     case Kind::boolean: return mix(hash, as_bool() ? 1 : 0);

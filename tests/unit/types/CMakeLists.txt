@@ -1,0 +1,1 @@
+hone_test(types hone_types)
