@@ -1,0 +1,32 @@
+// Whole files in and out, with no hang on what is not a file and no half-written result.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace hone::cache {
+
+struct FileContent {
+  enum class Status : std::uint8_t {
+    read,
+    /// No regular file that this process may read is there.
+    absent,
+    /// One may be there, but it is too large or reading failed.
+    failed,
+  };
+  Status status = Status::absent;
+  std::string bytes;
+};
+
+FileContent read_file(const std::string& path, std::size_t max_size);
+
+/// Puts a file at `path`, whatever was there; readers see all of it or none. Its folder must exist.
+/// Throws std::system_error.
+void replace_file(const std::string& path, std::string_view bytes);
+
+/// Whether the process's limit allows a file of this size. Going past it raises a fatal signal.
+bool file_size_is_allowed(std::size_t size);
+
+}  // namespace hone::cache
