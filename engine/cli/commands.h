@@ -1,0 +1,11 @@
+// Each subcommand is one file, which adds its flags and its action to the program. An action
+// reports failure by throwing: UsageError for a wrong command line, anything else otherwise.
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+namespace hone::cli {
+
+void add_run_command(CLI::App& program);
+
+}  // namespace hone::cli

@@ -1,0 +1,187 @@
+#include "engine/cli/input/values.h"
+
+#include <fmt/format.h>
+#include <hone/error.h>
+#include <hone/tensor.h>
+
+#include <cctype>
+#include <cerrno>
+#include <charconv>
+#include <cmath>
+#include <cstdlib>
+
+#include "engine/cli/input/scanner.h"
+#include "engine/cli/input/usage_error.h"
+
+namespace hone::cli {
+namespace {
+
+constexpr const char* option_forms =
+    "an option is a number, true, false, null, a list such as [1, 0], a \"string\" or a C++ name";
+
+/// Decimal, hexadecimal or binary. C++'s digit separators and suffixes are allowed, as in a directive.
+std::optional<ArgumentValue> parse_integer(std::string_view text) {
+  const bool negative = text.starts_with('-');
+  if (negative || text.starts_with('+')) text.remove_prefix(1);
+  std::string digits(text.substr(0, text.find_last_not_of("uUlL") + 1));
+  std::erase(digits, '\'');
+  const int marker = digits.starts_with('0') ? std::tolower(static_cast<unsigned char>(digits[1])) : 0;
+  const int base = marker == 'x' ? 16 : marker == 'b' ? 2 : 10;
+  const char* const last = digits.data() + digits.size();
+  std::uint64_t magnitude = 0;
+  const auto [end, error] = std::from_chars(digits.data() + (base == 10 ? 0 : 2), last, magnitude, base);
+  if (end != last || error == std::errc::invalid_argument) return std::nullopt;
+  if (std::isdigit(marker) != 0 && magnitude > 7)
+    throw Error("it could be octal or decimal; drop the leading zeros");
+  if (error != std::errc() || (negative && magnitude > std::uint64_t{1} << 63)) {
+    throw Error("an integer is from -2^63 to 2^64 - 1; for a float, add a decimal point");
+  }
+  if (!negative && magnitude > INT64_MAX) return magnitude;
+  return static_cast<std::int64_t>(negative ? 0 - magnitude : magnitude);
+}
+
+std::optional<ArgumentValue> parse_float(const std::string& text) {
+  if (text.empty() || std::isspace(static_cast<unsigned char>(text.front())) != 0) return std::nullopt;
+  char* end = nullptr;
+  errno = 0;
+  const double value = std::strtod(text.c_str(), &end);
+  // C++ marks a float with an f. It changes nothing here.
+  const std::string_view suffix = end;
+  const bool marked = (suffix == "f" || suffix == "F") && text.find_first_of(".eE") != std::string::npos;
+  if (end == text.c_str() || !(suffix.empty() || marked)) return std::nullopt;
+  if (errno == ERANGE && std::isinf(value)) throw Error("the number is too large for f64");
+  return value;
+}
+
+std::optional<ArgumentValue> parse_scalar(std::string_view text) {
+  if (text == "null") return nullptr;
+  if (text == "true" || text == "false") return text == "true";
+  if (std::optional<ArgumentValue> integer = parse_integer(text)) return integer;
+  return parse_float(std::string(text));
+}
+
+DType dtype_named(std::string_view name) {
+  if (const std::optional<DType> dtype = parse_dtype(name)) return *dtype;
+  std::string names;
+  for (auto number = static_cast<int>(DType::boolean); number <= static_cast<int>(DType::f8e8m0fnu);
+       ++number) {
+    names += fmt::format(" {}", to_string(static_cast<DType>(number)));
+  }
+  throw Error(fmt::format("'{}' is not a dtype; there are{}", name, names));
+}
+
+RandomTensor read_random_tensor(DType dtype, Scanner& scanner) {
+  constexpr const char* form = "a random tensor is a dtype and integers from 0 up, such as f32[1024,64]";
+  Shape shape;
+  do {
+    if (scanner.rest().starts_with(']')) break;
+    const std::optional<ArgumentValue> number = parse_integer(scanner.take_until(",] "));
+    const auto* const dimension = number ? std::get_if<std::int64_t>(&*number) : nullptr;
+    if (dimension == nullptr || *dimension < 0) throw Error(form);
+    shape.push_back(*dimension);
+  } while (scanner.take(","));
+  if (!scanner.take("]") || !scanner.rest().empty()) throw Error(form);
+  if (shape.size() > max_rank) throw Error(fmt::format("a tensor has at most {} dimensions", max_rank));
+  if (!count_bytes(dtype, shape)) throw Error("the tensor is too large: it has 2^63 bytes or more");
+  return {dtype, shape};
+}
+
+ArgumentValue read_argument(std::string_view text) {
+  if (std::optional<ArgumentValue> scalar = parse_scalar(text)) return *scalar;
+  Scanner scanner(text);
+  const std::string_view dtype = scanner.take_until("@[");
+  if (scanner.take("@")) {
+    const std::string_view path = scanner.advance(text.size());
+    if (path.empty()) throw Error("a file's name must follow the @");
+    return FileTensor{parse_path(path), dtype.empty() ? std::nullopt : std::optional(dtype_named(dtype))};
+  }
+  if (!dtype.empty() && scanner.take("[")) return read_random_tensor(dtype_named(dtype), scanner);
+  if (text.ends_with(".npy")) throw Error(fmt::format("to read a file, write @{}", text));
+  throw Error("a value is a number, true, false, null, @file.npy, or a random tensor such as f32[1024,64]");
+}
+
+/// Takes one item of an option's value: all up to a comma or `]` that no bracket or quote encloses.
+std::string_view take_item(Scanner& scanner) {
+  const std::string_view text = scanner.rest();
+  int depth = 0;
+  bool quoted = false;
+  std::size_t end = 0;
+  for (; end < text.size(); ++end) {
+    const char letter = text[end];
+    if (letter == '"') quoted = !quoted;
+    if (quoted && letter == '\\') ++end;
+    if (quoted) continue;
+    if (depth == 0 && (letter == ',' || letter == ']')) break;
+    if (letter == '<' || letter == '(' || letter == '[') ++depth;
+    if (letter == '>' || letter == ')' || letter == ']') --depth;
+  }
+  if (depth != 0 || quoted) throw Error("its brackets or quotes do not match");
+  const std::string_view item = scanner.advance(end);
+  return item.substr(0, item.find_last_not_of(" \t") + 1);
+}
+
+Value read_item(std::string_view item) {
+  if (item.starts_with('"')) return Value::from_json(item);
+  if (const std::optional<ArgumentValue> scalar = parse_scalar(item)) {
+    if (const auto* const flag = std::get_if<bool>(&*scalar)) return *flag;
+    if (const auto* const integer = std::get_if<std::int64_t>(&*scalar)) return *integer;
+    if (const auto* const big = std::get_if<std::uint64_t>(&*scalar)) return *big;
+    if (const auto* const number = std::get_if<double>(&*scalar)) return *number;
+    return nullptr;
+  }
+  const bool is_name = item.starts_with('_') || item.starts_with("::") ||
+                       (!item.empty() && std::isalpha(static_cast<unsigned char>(item.front())) != 0);
+  if (!is_name) throw Error(option_forms);
+  return item;
+}
+
+Value read_option(Scanner& scanner, int depth) {
+  if (!scanner.take("[")) return read_item(take_item(scanner));
+  // Far more than a kernel can use, and far less than the stack can hold.
+  constexpr int max_depth = 32;
+  if (depth == max_depth) throw Error(fmt::format("lists nest at most {} deep", max_depth));
+  Value::List list;
+  do {
+    if (scanner.rest().starts_with(']')) break;
+    list.push_back(read_option(scanner, depth + 1));
+  } while (scanner.take(","));
+  if (!scanner.take("]")) throw Error("a list must end with ]");
+  return list;
+}
+
+}  // namespace
+
+Assignment parse_assignment(std::string_view text, std::string_view form) {
+  const std::size_t equals = text.find('=');
+  if (equals == std::string_view::npos || equals == 0 || equals + 1 == text.size()) {
+    throw UsageError(fmt::format("'{}' does not have the form {}", text, form));
+  }
+  return {std::string(text.substr(0, equals)), std::string(text.substr(equals + 1))};
+}
+
+std::filesystem::path parse_path(std::string_view text) {
+  const char* const home = std::getenv("HOME");
+  if (text.starts_with("~/") && home != nullptr) return home + std::string(text.substr(1));
+  return text;
+}
+
+ArgumentValue parse_argument(const Assignment& assignment) {
+  try {
+    return read_argument(assignment.value);
+  } catch (const Error& error) {
+    throw UsageError(fmt::format("{}={}: {}", assignment.name, assignment.value, error.what()));
+  }
+}
+
+Value parse_option(const Assignment& assignment) {
+  try {
+    Scanner scanner(assignment.value);
+    Value value = read_option(scanner, 0);
+    if (!scanner.rest().empty()) throw Error(option_forms);
+    return value;
+  } catch (const Error& error) {
+    throw UsageError(fmt::format("--set {}={}: {}", assignment.name, assignment.value, error.what()));
+  }
+}
+
+}  // namespace hone::cli

@@ -1,0 +1,66 @@
+#include "engine/cli/outputs.h"
+
+#include <fmt/format.h>
+#include <hone/error.h>
+
+#include <set>
+
+#include "engine/cli/input/npy.h"
+#include "engine/cli/input/usage_error.h"
+
+namespace hone::cli {
+namespace {
+
+/// Runs `action`, and names the file if it fails.
+template <class Action>
+void saving(const std::filesystem::path& path, const Action& action) {
+  try {
+    action();
+  } catch (const std::system_error& error) {
+    std::string cause = error.code().message();
+    if (error.code() == std::errc::no_such_file_or_directory)
+      cause = "its folder does not exist; create it first";
+    if (error.code() == std::errc::not_supported) cause = "it is not a regular file";
+    throw Error(fmt::format("cannot save {}: {}", path.string(), cause));
+  }
+}
+
+}  // namespace
+
+Outputs::Outputs(const std::vector<std::string>& saves, const NamedValues& values) {
+  for (const std::string& save : saves) {
+    const auto [name, path] = parse_assignment(save, "--save NAME=FILE");
+    const auto found = values.find(name);
+    if (found == values.end() || !(std::holds_alternative<FileTensor>(found->second) ||
+                                   std::holds_alternative<RandomTensor>(found->second))) {
+      throw UsageError(fmt::format("--save {}: no tensor argument is named '{}'", save, name));
+    }
+    if (path.starts_with('@')) {
+      throw UsageError(fmt::format("--save {}: leave out the @, or write ./{}", save, path));
+    }
+    outputs_.emplace_back().name = name;
+    outputs_.back().path = parse_path(path);
+  }
+  std::set<std::filesystem::path> targets;
+  for (const Output& output : outputs_) {
+    // The probe is gone at once, so that an interrupted tuning leaves no file behind.
+    saving(output.path, [&] {
+      if (!targets.insert(detail::StagedFile(output.path).target()).second) {
+        throw UsageError(fmt::format("--save names the file {} twice", output.path.string()));
+      }
+    });
+  }
+}
+
+void Outputs::stage(const Arguments& arguments) {
+  for (Output& output : outputs_) {
+    const Array array = arguments.read(output.name);
+    saving(output.path, [&] { output.file.emplace(output.path).write({npy_preamble(array), array.bytes}); });
+  }
+}
+
+void Outputs::commit() {
+  for (Output& output : outputs_) saving(output.path, [&] { output.file->commit(); });
+}
+
+}  // namespace hone::cli

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <list>
+
+#include "engine/cli/arguments.h"
+#include "frontend/types/staged_file.h"
+
+namespace hone::cli {
+
+/// The files that `--save` asks for. None changes before `commit`.
+class Outputs {
+ public:
+  /// Takes each `NAME=FILE`, and checks it now so that a mistake costs no tuning. Throws UsageError
+  /// for a wrong name, and Error for a file that cannot be written.
+  Outputs(const std::vector<std::string>& saves, const NamedValues& values);
+
+  /// Writes every file under a hidden name.
+  void stage(const Arguments& arguments);
+  void commit();
+
+ private:
+  struct Output {
+    std::string name;
+    std::filesystem::path path;
+    std::optional<detail::StagedFile> file;
+  };
+
+  std::list<Output> outputs_;
+};
+
+}  // namespace hone::cli

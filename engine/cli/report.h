@@ -1,0 +1,23 @@
+#pragma once
+
+#include <hone/engine.h>
+
+#include <optional>
+
+namespace hone::cli {
+
+/// What `hone run` did.
+struct Report {
+  std::string kernel;
+  std::vector<std::string> parameters;
+  Plan plan;
+  Stats stats;
+  std::optional<double> time_us;
+};
+
+/// One JSON object on one line.
+std::string to_json(const Report& report);
+/// A few lines for a person to read.
+std::string to_summary(const Report& report);
+
+}  // namespace hone::cli

@@ -1,0 +1,158 @@
+// Kernels run on the default device, so these tests cover the GPU where there is one.
+#include <hone/stream.h>
+
+#include "workspace.h"
+
+namespace hone::testing {
+namespace {
+
+using Floats = std::vector<float>;
+
+Value json(const char* text) { return Value::from_json(text); }
+
+TEST_CASE("the first run compiles and tunes; a second process does neither") {
+  const Workspace workspace;
+  Floats x, expected;
+  for (int i = 0; i < 1000; ++i) {
+    x.push_back(static_cast<float>(i));
+    expected.push_back(2.5F * x.back() + 1);
+  }
+  workspace.save("x.npy", x);
+  workspace.save("y.npy", Floats(1000, 1));
+  const std::string command = "run axpy.cu axpy n=1000 a=2.5 x=@x.npy y=@y.npy --json --save y=";
+
+  const Outcome outcome = workspace.hone(command + "first.npy");
+  const Value::Object first = outcome.json();
+  CHECK(outcome.err.empty());
+  CHECK(first.at("kernel") == "axpy");
+  CHECK(first.at("device") == (cuda_device_count() > 0 ? "cuda:0" : "cpu"));
+  CHECK(first.at("types") == json(R"({"y": "f32", "x": "f32", "a": "f32", "n": "i32"})"));
+  CHECK(first.at("compiles") == 2);
+  CHECK(first.at("trials") == 2);
+  CHECK(first.at("time_us").as_double() > 0);
+  const std::int64_t block = first.at("config").as_object().at("BLOCK").as_int();
+  CHECK(first.at("block") == Value::List{block, 1, 1});
+  CHECK(first.at("grid") == Value::List{(1000 + block - 1) / block, 1, 1});
+  CHECK(first.at("shared") == 0);
+  CHECK(workspace.load<float>("first.npy") == expected);
+  CHECK(workspace.load<float>("y.npy") == Floats(1000, 1));
+
+  const Value::Object second = workspace.hone(command + "y.npy").json();
+  CHECK(second.at("compiles") == 0);
+  CHECK(second.at("trials") == 0);
+  CHECK(second.at("disk_hits").as_int() > 0);
+  CHECK(second.at("config") == first.at("config"));
+  CHECK(workspace.load<float>("y.npy") == expected);
+
+  const Outcome summary = workspace.hone("run axpy.cu axpy n=1000 a=2.5 x=@x.npy y=@y.npy");
+  CHECK(contains(summary.out, "axpy(y: f32, x: f32, a: f32, n: i32) on "));
+  CHECK(contains(summary.out, "compiles 0, trials 0"));
+}
+
+TEST_CASE("random tensors repeat across runs, differ between arguments, and round-trip as bf16") {
+  const Workspace workspace;
+  workspace
+      .hone("run axpy.cu axpy 'y=bf16[4,8]' 'x=bf16[4,8]' a=0 n=32 --save x=x.npy --save y=y.npy --json",
+            "HONE_TUNE=off")
+      .json();
+  CHECK(cli::read_npy(workspace / "x.npy", DType::bf16).shape == cli::Shape{4, 8});
+  CHECK(read_file(workspace / "x.npy") != read_file(workspace / "y.npy"));
+  // The file comes through a pipe, and cancels the same tensor made again.
+  workspace
+      .hone("run axpy.cu axpy y=bf16@/dev/stdin 'x=bf16[4,8]' a=-1 n=32 --save y=zero.npy --json",
+            "cat x.npy | HONE_TUNE=off")
+      .json();
+  const std::vector<bf16> zeros = workspace.load<bf16>("zero.npy");
+  CHECK(Floats(zeros.begin(), zeros.end()) == Floats(32, 0));
+}
+
+TEST_CASE("each kind of scalar reaches the kernel") {
+  const Workspace workspace;
+  workspace.write("k.cu", R"(
+#pragma hone grid 1
+#pragma hone block 1
+template <class A, class B, class C, class D>
+__global__ void k(unsigned char* right, A a, B b, C c, D d, const float* none) {
+  right[0] = a == -2147483649LL;
+  right[1] = b == ~0ULL;
+  right[2] = c == 0.1;
+  right[3] = d;
+  right[4] = none == nullptr;
+})");
+  const Value::Object report = workspace
+                                   .hone(
+                                       "run k.cu k 'right=u8[5]' a=-2147483649 b=0xFFFFFFFFFFFFFFFF c=0.1 "
+                                       "d=true none=null --save right=r.npy --json")
+                                   .json();
+  CHECK(report.at("types") ==
+        json(R"({"right": "u8", "a": "i64", "b": "u64", "c": "f64", "d": "bool", "none": "f32"})"));
+  CHECK(workspace.load<std::uint8_t>("r.npy") == std::vector<std::uint8_t>(5, 1));
+}
+
+TEST_CASE("--set, --directive, -I and -D, with arguments between them") {
+  const Workspace workspace;
+  workspace.write("one/one.h", "#define ONE 1\n");
+  workspace.write("two words/two.h", "#define TWO 20\n");
+  workspace.write("k.cu", R"(
+#include <one.h>
+#include <two.h>
+enum class Mode { plain, twice };
+#pragma hone option OFFSET = 0
+#pragma hone option MODE = Mode::plain
+template <int OFFSET, Mode MODE>
+__global__ void k(int* y, int n) { *y = (ONE + TWO + THREE + FOUR + OFFSET + n) * (MODE == Mode::twice ? 2 : 1); }
+)");
+  workspace
+      .hone(
+          "run -Ione k.cu -I 'two words' k -DTHREE=300 -D FOUR=4000 'y=i32[]' --set OFFSET=50000 n=600000 "
+          "--set MODE=Mode::twice --directive 'grid 1' --directive 'block 1, 1' --save y=y.npy --json")
+      .json();
+  CHECK(workspace.load<int>("y.npy") == std::vector{2 * 654321});
+}
+
+TEST_CASE("--config pins, and --device chooses") {
+  const Workspace workspace;
+  workspace.write("best.json", R"({"BLOCK": 128})");
+  const std::string device = HONE_HAS_CPU ? "cpu" : "cuda:0";
+  const Value::Object report =
+      workspace
+          .hone("run axpy.cu axpy 'y=f64[9]' 'x=f64[9]' a=1 n=9 --config best.json --json --device " + device)
+          .json();
+  CHECK(report.at("config") == json(R"({"BLOCK": 128})"));
+  CHECK(report.at("compiles") == 1);
+  CHECK(report.at("trials") == 0);
+  CHECK(report.at("device") == device);
+}
+
+TEST_CASE("empty tensors are saved") {
+  const Workspace workspace;
+  const Value::Object report =
+      workspace.hone("run axpy.cu axpy 'y=f32[0,3]' 'x=f32[0]' a=1 n=0 --save y=y.npy --json").json();
+  CHECK(report.at("trials") == 0);
+  CHECK(cli::read_npy(workspace / "y.npy").shape == cli::Shape{0, 3});
+}
+
+TEST_CASE("what a kernel prints does not spoil the JSON") {
+  const Workspace workspace;
+  workspace.write(
+      "k.cu",
+      "#pragma hone grid 1\n#pragma hone block 1\n__global__ void k(int n) { printf(\"n is %d\\n\", n); }");
+  const Outcome outcome = workspace.hone("run k.cu k n=7 --json");
+  CHECK(outcome.json().at("kernel") == "k");
+  CHECK(contains(outcome.err, "n is 7"));
+  const Outcome plain = workspace.hone("run k.cu k n=7");
+  CHECK(plain.out.starts_with("n is 7\nk(n: i32)"));
+}
+
+TEST_CASE("--help and --version") {
+  const Workspace workspace;
+  CHECK(workspace.hone("--version").out == "hone " HONE_VERSION "\n");
+  for (const char* arguments : {"--help", "run --help"}) {
+    const Outcome outcome = workspace.hone(arguments);
+    CHECK(outcome.status == 0);
+    CHECK(contains(outcome.out, "hone run axpy.cu axpy"));
+  }
+}
+
+}  // namespace
+}  // namespace hone::testing
