@@ -1,0 +1,113 @@
+# shellcheck shell=bash
+# Part of ./dev: finds what is missing and installs it. Packages are known by the files that they
+# bring, so that one installed in another way counts too.
+
+deps=${root:?}/.deps
+cuda_wheels_root=$deps/cuda/nvidia/cu13
+
+build_packages=(g++ cmake ninja-build libfmt-dev nlohmann-json3-dev libxxhash-dev libcli11-dev doctest-dev)
+cpu_packages=(llvm-19-dev libclang-19-dev libclang-cpp19-dev libclang-common-19-dev libtbb-dev zlib1g-dev libzstd-dev)
+
+has() { command -v "$1" >/dev/null; }
+has_header() { [[ -e /usr/include/$1 || -e /usr/local/include/$1 ]]; }
+# The second is how WSL shows a GPU.
+has_gpu() { [[ -e /dev/nvidiactl || -e /usr/lib/wsl/lib/libcuda.so.1 ]]; }
+
+is_installed() {
+  local llvm=/usr/lib/llvm-19
+  case $1 in
+    ninja-build) has ninja ;;
+    libfmt-dev) has_header fmt/format.h ;;
+    nlohmann-json3-dev) has_header nlohmann/json.hpp ;;
+    libxxhash-dev) has_header xxhash.h ;;
+    libcli11-dev) has_header CLI/CLI.hpp ;;
+    doctest-dev) has_header doctest/doctest.h ;;
+    libtbb-dev) has_header oneapi/tbb.h ;;
+    zlib1g-dev) has_header zlib.h ;;
+    libzstd-dev) has_header zstd.h ;;
+    llvm-19-dev) [[ -e $llvm/lib/cmake/llvm/LLVMConfig.cmake ]] ;;
+    libclang-19-dev) [[ -e $llvm/include/clang/Basic/Version.h ]] ;;
+    libclang-cpp19-dev) [[ -e $llvm/lib/libclang-cpp.so ]] ;;
+    libclang-common-19-dev) [[ -e $llvm/lib/clang/19/include/stddef.h ]] ;;
+    python3-venv) python3 -c 'import ensurepip' 2>/dev/null ;;
+    *) has "$1" ;;
+  esac
+}
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# apt_install PACKAGE...: those that are missing. If it cannot, it says why and returns 1.
+apt_install() {
+  local package missing=()
+  for package; do is_installed "$package" || missing+=("$package"); done
+  ((${#missing[@]} > 0)) || return 0
+
+  if ! has apt-get; then
+    say "install what Debian calls ${missing[*]}"
+    return 1
+  elif ((EUID != 0)) && ! has sudo; then
+    say "there is no sudo; as root, run: apt-get install ${missing[*]}"
+    return 1
+  fi
+  say "installing ${missing[*]}"
+  if [[ -z ${apt_updated:-} ]]; then
+    apt_updated=yes
+    # One broken source fails the update, though the others may have all that is needed.
+    as_root apt-get update -qq >&2 || true
+  fi
+  if ! as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+    -o DPkg::Lock::Timeout=120 "${missing[@]}" >/dev/null; then
+    say "apt could not install ${missing[*]}"
+    if [[ ${missing[*]} == *19* ]] && ! apt-cache show llvm-19-dev &>/dev/null; then
+      say "this release has no LLVM 19 (Debian 12 and Ubuntu 24.04 do); add its repository from https://apt.llvm.org"
+    fi
+    return 1
+  fi
+}
+
+# install_packages [PACKAGE...]: what every build needs, and these.
+install_packages() {
+  if ! apt_install "${build_packages[@]}" "$@"; then
+    # Elsewhere the files may only be in other places, which CMake knows better.
+    if has apt-get || ! has cmake; then exit 1; fi
+  fi
+  if [[ $(cached HONE_CPU) != OFF ]] && ! apt_install "${cpu_packages[@]}"; then
+    if has apt-get && ! has_gpu; then die "without a GPU, kernels can run only through LLVM 19"; fi
+    say "going on; without LLVM 19 there is no CPU back end"
+  fi
+}
+
+# Runs pip in an environment of the project's own.
+private_pip() {
+  if ! "$deps/python/bin/python" -c 'import pip' 2>/dev/null; then
+    apt_install python3-venv || exit 1
+    python3 -m venv --clear "$deps/python"
+  fi
+  "$deps/python/bin/python" -m pip --quiet --disable-pip-version-check "$@" >&2
+}
+
+install_cuda_wheels() {
+  [[ ! -d $cuda_wheels_root ]] || return 0
+  say "there is no CUDA toolkit; installing NVIDIA's NVRTC and headers for CUDA 13.0 into .deps/"
+  # Renamed once it is whole, so that an interrupted download is not taken for a toolkit.
+  rm -rf "$deps/cuda" "$deps/cuda.partial"
+  private_pip install --only-binary :all: --no-deps --target "$deps/cuda.partial" \
+    nvidia-cuda-{nvrtc,runtime,crt,cccl}'==13.0.*' ||
+    die "pip could not install them; install the CUDA toolkit, or set CUDAToolkit_ROOT to one"
+  mv "$deps/cuda.partial" "$deps/cuda"
+}
+
+# python_tool NAME [ARGS...]: runs the one on the PATH, or else the project's own.
+python_tool() {
+  if has "$1"; then
+    "$@"
+    return
+  fi
+  if ! "$deps/python/bin/python" -c "import $1" 2>/dev/null; then
+    say "installing $1 into .deps/"
+    private_pip install "$1" || die "pip could not install $1"
+  fi
+  "$deps/python/bin/python" -m "$@"
+}
