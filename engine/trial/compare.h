@@ -26,7 +26,7 @@ class Comparison {
 
  private:
   struct Batch;
-  std::optional<std::string> compare_bits(const Batch& batch) const;
+  std::string describe_changed_bits(const Batch& batch) const;
   std::optional<std::string> compare_values(const Batch& batch);
   double absolute_tolerance();
 

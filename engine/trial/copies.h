@@ -65,8 +65,8 @@ class Copies {
   const std::byte* pristine_ = nullptr;
   std::byte* working_ = nullptr;
 
-  std::optional<Mapping> staged_working_;
-  std::optional<Mapping> staged_reference_;
+  std::unique_ptr<Mapping> staged_working_;
+  std::unique_ptr<Mapping> staged_reference_;
   /// One for each written tensor, made when a call first differs from the reference.
   std::vector<Comparison> comparisons_;
   bool overrun_ = false;

@@ -29,12 +29,13 @@ class LocalRunner final : public Runner {
   template <class Trial>
   Outcome attempt(const Call& call, const Trial& trial);
   const backend::Function& load(const std::shared_ptr<const backend::Artifact>& artifact);
+  void run_once(const std::function<void()>& launch);
 
   backend::Device& device_;
   Copies copies_;
   std::map<std::shared_ptr<const backend::Artifact>, std::unique_ptr<backend::Function>> functions_;
   bool has_reference_ = false;
-  bool needs_reload_ = true;
+  bool needs_reload_ = false;
   bool crashed_ = false;
 };
 
