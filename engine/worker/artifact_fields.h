@@ -10,6 +10,8 @@ void fields(auto& archive, ParameterType& type) {
   archive(type.dtype, type.is_pointer, type.points_to_const, type.size, type.alignment);
 }
 
-void fields(auto& archive, Artifact& artifact) { archive(artifact.code, artifact.symbol, artifact.parameters); }
+void fields(auto& archive, Artifact& artifact) {
+  archive(artifact.code, artifact.symbol, artifact.parameters);
+}
 
 }  // namespace hone::backend

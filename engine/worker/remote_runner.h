@@ -41,10 +41,13 @@ class RemoteRunner final : public trial::Runner {
     bool has_reference = false;
   };
 
-  void start_session();
+  /// Null if there is none. In the child of a fork, it first forgets the parent's.
+  Process* own_process();
+  void start_session(std::unique_ptr<Process> process);
   void send_snapshot();
   trial::Outcome run(const TrialRequest& request, const trial::Call& call);
-  trial::Outcome run_in_session(TrialRequest request, const trial::Call& call);
+  trial::Outcome run_in_session(const TrialRequest& request, const trial::Call& call);
+  trial::Outcome exchange(TrialRequest request, const trial::Call& call);
 
   std::shared_ptr<Workers> workers_;
   hone::Device device_;

@@ -1,0 +1,91 @@
+#include "engine/worker/channel.h"
+
+#include <poll.h>
+#include <sys/socket.h>
+
+#include <array>
+#include <cstring>
+#include <span>
+
+namespace hone::worker {
+namespace {
+
+/// Larger than any source or binary; it keeps stray bytes from being taken for a length.
+constexpr std::uint64_t max_body_size = std::uint64_t{1} << 31;
+
+struct Header {
+  std::uint64_t type = 0;
+  std::uint64_t length = 0;
+};
+
+struct alignas(cmsghdr) Control {
+  std::array<char, CMSG_SPACE(sizeof(int))> bytes{};
+};
+
+bool may_retry(short events, const Wait& wait) { return errno == EINTR || (errno == EAGAIN && wait(events)); }
+
+bool send_all(int socket, std::string_view bytes, int file, const Wait& wait) {
+  while (!bytes.empty()) {
+    iovec part{const_cast<char*>(bytes.data()), bytes.size()};
+    msghdr message{.msg_iov = &part, .msg_iovlen = 1};
+    Control control;
+    if (file >= 0) {
+      message.msg_control = &control;
+      message.msg_controllen = sizeof control;
+      cmsghdr* rights = CMSG_FIRSTHDR(&message);
+      rights->cmsg_len = CMSG_LEN(sizeof file);
+      rights->cmsg_level = SOL_SOCKET;
+      rights->cmsg_type = SCM_RIGHTS;
+      std::memcpy(CMSG_DATA(rights), &file, sizeof file);
+    }
+    const ssize_t count = sendmsg(socket, &message, MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (count < 0 && may_retry(POLLOUT, wait)) continue;
+    if (count <= 0) return false;
+    bytes.remove_prefix(static_cast<std::size_t>(count));
+    file = -1;
+  }
+  return true;
+}
+
+bool receive_all(int socket, std::span<char> bytes, cache::Descriptor& file, const Wait& wait) {
+  while (!bytes.empty()) {
+    iovec part{bytes.data(), bytes.size()};
+    Control control;
+    msghdr message{
+        .msg_iov = &part, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = sizeof control};
+    const ssize_t count = recvmsg(socket, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+    if (count < 0 && may_retry(POLLIN, wait)) continue;
+    if (count <= 0) return false;
+    const cmsghdr* rights = CMSG_FIRSTHDR(&message);
+    if (rights != nullptr && rights->cmsg_level == SOL_SOCKET && rights->cmsg_type == SCM_RIGHTS) {
+      int number = -1;
+      std::memcpy(&number, CMSG_DATA(rights), sizeof number);
+      file = cache::Descriptor(number);
+    }
+    bytes = bytes.subspan(static_cast<std::size_t>(count));
+  }
+  return true;
+}
+
+}  // namespace
+
+bool send_message(int socket, MessageType type, std::string_view body, int file, const Wait& wait) {
+  const Header header{static_cast<std::uint64_t>(type), body.size()};
+  return send_all(socket, {reinterpret_cast<const char*>(&header), sizeof header}, file, wait) &&
+         send_all(socket, body, -1, wait);
+}
+
+std::optional<Message> receive_message(int socket, const Wait& wait) {
+  Header header;
+  Message message;
+  if (!receive_all(socket, {reinterpret_cast<char*>(&header), sizeof header}, message.file, wait) ||
+      header.type > static_cast<std::uint64_t>(MessageType::failure) || header.length > max_body_size) {
+    return std::nullopt;
+  }
+  message.type = static_cast<MessageType>(header.type);
+  message.body.resize(header.length);
+  if (!receive_all(socket, message.body, message.file, wait)) return std::nullopt;
+  return message;
+}
+
+}  // namespace hone::worker

@@ -1,0 +1,115 @@
+#include "engine/worker/child.h"
+
+#include <fmt/format.h>
+#include <hone/error.h>
+#include <spawn.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <system_error>
+#include <thread>
+
+#include "cache/descriptor.h"
+#include "engine/worker/protocol.h"
+
+namespace hone::worker {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Tearing down a GPU context takes a moment. A process stuck in a driver for longer is left behind.
+constexpr auto kill_limit = 10s;
+
+/// Returns an error number, or 0.
+int spawn(pid_t& id, char* const* arguments, int socket, int errors) {
+  posix_spawn_file_actions_t actions;
+  posix_spawnattr_t attributes;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawnattr_init(&attributes);
+  sigset_t signals;
+  sigfillset(&signals);
+  posix_spawnattr_setsigdefault(&attributes, &signals);
+  sigemptyset(&signals);
+  posix_spawnattr_setsigmask(&attributes, &signals);
+  // A group of its own keeps the terminal's Ctrl-C away: the application may handle that and go on.
+  posix_spawnattr_setflags(&attributes,
+                           POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETPGROUP);
+
+  // `errors` goes first, since it may be the descriptor that the socket replaces.
+  int error = posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
+  if (error == 0) error = posix_spawn_file_actions_adddup2(&actions, socket, socket_number);
+  if (error == 0) error = posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  if (error == 0) error = posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+  if (error == 0) error = posix_spawn(&id, arguments[0], &actions, &attributes, arguments, environ);
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  return error;
+}
+
+std::string signal_name(int number) {
+  switch (number) {
+    case SIGSEGV: return "SIGSEGV (an invalid memory access)";
+    case SIGBUS: return "SIGBUS (an invalid memory access)";
+    case SIGFPE: return "SIGFPE (perhaps an integer division by zero)";
+    case SIGILL: return "SIGILL (a trap or an illegal instruction)";
+    case SIGTRAP: return "SIGTRAP (a trap)";
+    case SIGABRT: return "SIGABRT (an abort or a failed assertion)";
+    case SIGKILL: return "SIGKILL (perhaps for want of memory)";
+    default: return fmt::format("signal {}", number);
+  }
+}
+
+}  // namespace
+
+Child::Child(const std::filesystem::path& program, std::vector<std::string> arguments, int socket, int errors)
+    : parent_(getpid()) {
+  arguments.insert(arguments.begin(), program);
+  std::vector<char*> pointers(arguments.size() + 1);
+  for (std::size_t i = 0; i < arguments.size(); ++i) pointers[i] = arguments[i].data();
+  if (const int error = spawn(id_, pointers.data(), socket, errors)) {
+    throw DeviceError(fmt::format("cannot start the worker {}: {}{}", program.string(),
+                                  std::generic_category().message(error),
+                                  error == ENOENT ? "; install it together with the library" : ""));
+  }
+}
+
+Child::~Child() {
+  if (is_ours()) end(0ms);
+}
+
+bool Child::is_ours() const { return getpid() == parent_; }
+
+bool Child::has_ended() {
+  if (id_ == 0) return true;
+  int status = 0;
+  const pid_t result = cache::uninterrupted([&] { return waitpid(id_, &status, WNOHANG); });
+  if (result == 0) return false;
+  // An error means that it has been reaped already.
+  if (result > 0) status_ = status;
+  id_ = 0;
+  return true;
+}
+
+bool Child::ends_within(std::chrono::milliseconds limit) {
+  const auto deadline = std::chrono::steady_clock::now() + limit;
+  for (auto pause = 100us; !has_ended(); pause = std::min(2 * pause, 5000us)) {
+    if (std::chrono::steady_clock::now() >= deadline) return false;
+    std::this_thread::sleep_for(pause);
+  }
+  return true;
+}
+
+void Child::end(std::chrono::milliseconds grace) {
+  if (ends_within(grace)) return;
+  kill(id_, SIGKILL);
+  ends_within(kill_limit);
+  id_ = 0;
+}
+
+std::string Child::ending() const {
+  if (!status_) return "ended (how is unknown: this process ignores SIGCHLD, or reaps its children itself)";
+  if (WIFSIGNALED(*status_)) return "was killed by " + signal_name(WTERMSIG(*status_));
+  return fmt::format("exited with status {}", WEXITSTATUS(*status_));
+}
+
+}  // namespace hone::worker

@@ -1,0 +1,51 @@
+#include "engine/worker/pool.h"
+
+#include <hone/error.h>
+
+#include "engine/worker/protocol.h"
+#include "engine/worker/workers.h"
+
+namespace hone::worker {
+
+Pool::Pool(PoolOptions options) : workers_(std::make_shared<Workers>(std::move(options))) {}
+
+Compiled Pool::compile(hone::Device::Kind kind, const backend::CompileRequest& request,
+                       const cache::Folders& folders) {
+  using Status = Reply::Status;
+  std::error_code ignored;
+  const std::string order =
+      cache::encode(CompileOrder{kind, request, folders, std::filesystem::current_path(ignored)});
+  const Role role{.compiles = true, .device = {kind}};
+
+  const Workers::Permit permit(*workers_);
+  std::unique_ptr<Process> process = workers_->take(role);
+  Reply reply = process->call(MessageType::compile, order);
+  if (reply.status == Status::never_started) {
+    // It may have been dying when it was taken.
+    process = workers_->spawn();
+    reply = process->call(MessageType::compile, order);
+  }
+
+  if (reply.status == Status::died || reply.status == Status::timed_out) {
+    return {
+        .diagnostics = "the compiler failed: " + reply.text,
+        .failure = reply.status == Status::died ? Compiled::Failure::crashed : Compiled::Failure::timed_out};
+  }
+  if (reply.status != Status::answered) throw DeviceError(reply.text);
+  try {
+    auto compiled = cache::decode<Compiled>(reply.text);
+    workers_->give_back(role, std::move(process));
+    return compiled;
+  } catch (const cache::DecodeError&) {
+    return {.diagnostics = "the compiler failed: its answer is garbled",
+            .failure = Compiled::Failure::crashed};
+  }
+}
+
+int Pool::compilers() const { return workers_->max_compilers(); }
+
+std::unique_ptr<RemoteRunner> Pool::open_runner(hone::Device device) {
+  return std::make_unique<RemoteRunner>(workers_, device);
+}
+
+}  // namespace hone::worker

@@ -1,0 +1,142 @@
+#include "engine/worker/process.h"
+
+#include <fmt/format.h>
+#include <hone/error.h>
+#include <poll.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <array>
+#include <system_error>
+
+#include "engine/worker/protocol.h"
+
+namespace hone::worker {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+/// The least that a worker gets to load a compiler, or to open a GPU and upload a snapshot.
+constexpr double start_seconds = 60;
+
+/// A child that the application forks at the wrong moment holds the worker's end of the socket open.
+/// So a death cannot be told from the socket alone, and is looked for this often.
+constexpr auto pulse = 200ms;
+
+constexpr std::size_t error_tail_size = 2000;
+
+struct Ends {
+  cache::Descriptor ours;
+  cache::Descriptor theirs;
+};
+
+Ends make_ends(const auto& create) {
+  std::array<int, 2> numbers{-1, -1};
+  create(numbers.data());
+  Ends ends{cache::Descriptor(numbers[0]), cache::Descriptor(numbers[1])};
+  if (!ends.ours || !ends.theirs) {
+    throw DeviceError(fmt::format("cannot connect to a worker: {}", std::generic_category().message(errno)));
+  }
+  return ends;
+}
+
+}  // namespace
+
+Process::Process(std::filesystem::path program, double timeout_seconds)
+    : program_(std::move(program)), timeout_seconds_(timeout_seconds) {
+  Ends socket =
+      make_ends([](int* numbers) { return socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, numbers); });
+  Ends errors = make_ends([](int* numbers) { return pipe2(numbers, O_CLOEXEC); });
+  fcntl(errors.ours.get(), F_SETFL, O_NONBLOCK);
+  child_.emplace(program_, std::vector{std::string(build_stamp()), std::to_string(getpid())},
+                 socket.theirs.get(), errors.theirs.get());
+  socket_ = std::move(socket.ours);
+  errors_ = std::move(errors.ours);
+}
+
+void Process::post(MessageType type, std::string_view body, int file) {
+  allow(std::max(start_seconds, timeout_seconds_));
+  is_broken_ = is_broken_ ||
+               !send_message(socket_.get(), type, body, file, [&](short events) { return wait(events); });
+}
+
+Reply Process::call(MessageType type, std::string_view body) {
+  error_tail_.clear();
+  post(type, body);
+  bool has_started = false;
+  while (!is_broken_) {
+    std::optional<Message> message =
+        receive_message(socket_.get(), [&](short events) { return wait(events); });
+    if (!message) break;
+    if (message->type == MessageType::answer) return {Reply::Status::answered, std::move(message->body)};
+    if (message->type != MessageType::started) return {Reply::Status::failed, std::move(message->body)};
+    has_started = true;
+    allow(timeout_seconds_);
+  }
+  return give_up(has_started);
+}
+
+Reply Process::give_up(bool has_started) {
+  // One that has closed its socket is on its way out, and its own status is the one to report.
+  child_->end(is_overdue_ ? 0s : 2s);
+  if (!has_started) {
+    return {Reply::Status::never_started,
+            with_errors(fmt::format("the worker {} {} before it could begin", program_.string(),
+                                    is_overdue_ ? "stalled" : child_->ending()))};
+  }
+  if (is_overdue_) {
+    return {Reply::Status::timed_out,
+            fmt::format("it did not finish within {} s; HONE_TIMEOUT sets that limit", timeout_seconds_)};
+  }
+  return {Reply::Status::died, with_errors("its process " + child_->ending())};
+}
+
+void Process::allow(double seconds) {
+  // Any longer, and the clock's count could overflow.
+  constexpr double forever = 1e9;
+  deadline_ = Clock::now() +
+              std::chrono::ceil<Clock::duration>(std::chrono::duration<double>(std::min(forever, seconds)));
+}
+
+bool Process::wait(short events) {
+  for (bool has_ended = false;; has_ended = child_->has_ended()) {
+    const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline_ - Clock::now());
+    const auto pause = has_ended ? 0ms : std::clamp(left, 0ms, pulse);
+    std::array<pollfd, 2> watched{{{socket_.get(), events}, {errors_.get(), POLLIN}}};
+    poll(watched.data(), watched.size(), static_cast<int>(pause.count()));
+    // Read as it comes: a full pipe would block the worker.
+    if (watched[1].revents != 0) read_errors();
+    // Before the deadline is looked at, so that an application that was suspended blames no kernel.
+    if (watched[0].revents != 0) return true;
+    if (has_ended) return false;
+    is_overdue_ = left <= 0ms;
+    if (is_overdue_) return false;
+  }
+}
+
+bool Process::read_errors() {
+  if (!errors_) return false;
+  std::array<char, 4096> bytes;
+  const ssize_t count = cache::uninterrupted([&] { return read(errors_.get(), bytes.data(), bytes.size()); });
+  if (count == 0) errors_ = {};
+  if (count <= 0) return false;
+  error_tail_.append(bytes.data(), static_cast<std::size_t>(count));
+  error_tail_.erase(0, error_tail_.size() - std::min(error_tail_.size(), error_tail_size));
+  return true;
+}
+
+std::string Process::with_errors(std::string text) {
+  // More than a pipe holds, yet bounded, in case the worker is still writing.
+  for (int reads = 0; reads < 256 && read_errors();) ++reads;
+  const std::size_t last = error_tail_.find_last_not_of(" \n");
+  if (last != std::string::npos) text += ":\n" + error_tail_.substr(0, last + 1);
+  return text;
+}
+
+// Unlike closing, this reaches the worker even if a forked child holds the socket too.
+void Process::dismiss() { shutdown(socket_.get(), SHUT_WR); }
+
+void Process::await_exit() { child_->end(500ms); }
+
+}  // namespace hone::worker

@@ -1,0 +1,69 @@
+// One worker, as the library sees it.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "engine/worker/channel.h"
+#include "engine/worker/child.h"
+
+namespace hone::worker {
+
+struct Reply {
+  enum class Status : std::uint8_t {
+    answered,
+    /// The worker says that the work cannot be done.
+    failed,
+    /// It died or stalled before it began on the request, which is therefore not to blame.
+    never_started,
+    died,
+    timed_out,
+  };
+  Status status = Status::answered;
+  /// The answer's body, or else the cause. After the last three statuses the worker is gone.
+  std::string text;
+};
+
+/// For one thread at a time. Destroying it kills the worker.
+class Process {
+ public:
+  /// Does not wait for the worker to be ready. Throws DeviceError.
+  Process(std::filesystem::path program, double timeout_seconds);
+
+  /// False in the child of a fork, which may only destroy this.
+  bool is_ours() const { return child_->is_ours(); }
+  bool has_ended() { return child_->has_ended(); }
+
+  /// Sends a message that has no answer. If that fails, so does the next call.
+  void post(MessageType type, std::string_view body, int file = -1);
+  Reply call(MessageType type, std::string_view body);
+  /// `text`, followed by the last of what the worker wrote to standard error during the latest call.
+  std::string with_errors(std::string text);
+
+  /// Asks the worker to exit, and returns at once.
+  void dismiss();
+  /// Gives a dismissed worker a moment to tidy up, and then kills it.
+  void await_exit();
+
+ private:
+  void allow(double seconds);
+  bool wait(short events);
+  bool read_errors();
+  Reply give_up(bool has_started);
+
+  std::filesystem::path program_;
+  double timeout_seconds_;
+  cache::Descriptor socket_;
+  cache::Descriptor errors_;
+  std::optional<Child> child_;
+
+  std::string error_tail_;
+  std::chrono::steady_clock::time_point deadline_;
+  bool is_overdue_ = false;
+  bool is_broken_ = false;
+};
+
+}  // namespace hone::worker

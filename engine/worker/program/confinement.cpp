@@ -1,0 +1,62 @@
+#include "engine/worker/program/confinement.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <charconv>
+#include <filesystem>
+#include <fstream>
+#include <thread>
+
+#include "engine/worker/protocol.h"
+
+namespace hone::worker {
+namespace {
+
+void close_inherited_descriptors() {
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", error)) {
+    const std::string name = entry.path().filename();
+    int number = -1;
+    std::from_chars(name.data(), name.data() + name.size(), number);
+    // One that closes on exec was opened by this process, as this listing's own was.
+    if (number > socket_number && (fcntl(number, F_GETFD) & FD_CLOEXEC) == 0) close(number);
+  }
+  fcntl(socket_number, F_SETFD, FD_CLOEXEC);
+}
+
+void forbid_core_dumps() {
+  // Linux ignores a limit of 0 when dumps are piped to a program, but takes 1 to forbid them there too.
+  rlimit limit{1, 1};
+  if (setrlimit(RLIMIT_CORE, &limit) == 0) return;
+  limit = {0, 0};
+  setrlimit(RLIMIT_CORE, &limit);
+}
+
+}  // namespace
+
+void confine() {
+  close_inherited_descriptors();
+  forbid_core_dumps();
+  // When memory runs out, the kernel should take a worker before the application.
+  std::ofstream("/proc/self/oom_score_adj") << 1000;
+}
+
+// PR_SET_PDEATHSIG would fire when the spawning thread ends. The socket alone would not do either,
+// since a child that the application forked keeps it open.
+void end_with(pid_t parent) {
+  std::thread([parent] {
+    constexpr int pulse_milliseconds = 200;
+    pollfd socket{socket_number, POLLRDHUP};
+    while (getppid() == parent && poll(&socket, 1, pulse_milliseconds) <= 0) continue;
+    // An idle main thread wakes, and has a moment to let the compiler tidy up.
+    shutdown(socket_number, SHUT_RD);
+    std::this_thread::sleep_for(std::chrono::milliseconds(pulse_milliseconds));
+    _exit(0);
+  }).detach();
+}
+
+}  // namespace hone::worker

@@ -1,0 +1,109 @@
+// What the library and a worker say to each other.
+//
+// A worker is started as `hone-worker STAMP PARENT`, with its socket as descriptor 3. It exits at
+// once unless STAMP is its own, so both sides are of one build and messages need no versions.
+//
+//   to the worker   body               from the worker
+//   compile         CompileOrder       started, once for each attempt; then answer (Compiled)
+//   open_device     hone::Device       nothing
+//   attach          the TensorSpecs    nothing; the snapshot's file comes with the message
+//   trial           TrialRequest       started; then answer (TrialAnswer)
+//   detach          nothing            answer (nothing)
+//
+// In place of `started` or `answer` may come `failure`, with a text: the work cannot be done, through
+// no fault of the kernel. That is also how the next trial reports a failed open_device or attach.
+// Only from `started` on does the time-out run, and is a death blamed on the kernel.
+#pragma once
+
+#include <hone/device.h>
+
+#include <string_view>
+
+#include "engine/trial/runner.h"
+#include "engine/worker/artifact_fields.h"
+#include "engine/worker/compiled.h"
+
+namespace hone {
+
+void fields(auto& archive, Device& device) { archive(device.kind, device.index); }
+
+namespace cache {
+
+void fields(auto& archive, Folders& folders) { archive(folders.user, folders.system); }
+
+}  // namespace cache
+
+namespace backend {
+
+void fields(auto& archive, Geometry& geometry) { archive(geometry.grid, geometry.block, geometry.shared); }
+
+void fields(auto& archive, CompileRequest& request) {
+  archive(request.name, request.source, request.entry, request.flags, request.target,
+          request.include_folders);
+}
+
+}  // namespace backend
+
+namespace trial {
+
+void fields(auto& archive, TensorSpec& spec) {
+  archive(spec.name, spec.address, spec.dtype, spec.item_size, spec.shape, spec.strides, spec.written,
+          spec.output, spec.tolerance.atol, spec.tolerance.rtol, spec.tolerance.skip);
+}
+
+void fields(auto& archive, Parameter& parameter) { archive(parameter.tensor, parameter.bytes); }
+
+void fields(auto& archive, Outcome& outcome) { archive(outcome.status, outcome.detail, outcome.times); }
+
+}  // namespace trial
+
+namespace worker {
+
+inline constexpr int socket_number = 3;
+
+/// A digest of the sources that the worker is built from.
+std::string_view build_stamp();
+
+void fields(auto& archive, Compiled& compiled) {
+  archive(compiled.artifact, compiled.diagnostics, compiled.manifest, compiled.cacheable, compiled.failure);
+}
+
+struct CompileOrder {
+  hone::Device::Kind kind = hone::Device::Kind::cpu;
+  backend::CompileRequest request;
+  cache::Folders folders;
+  /// The application's, for flags that hold relative paths. Empty if it has none.
+  std::string working_folder;
+};
+
+void fields(auto& archive, CompileOrder& order) {
+  archive(order.kind, order.request, order.folders, order.working_folder);
+}
+
+struct TrialRequest {
+  enum class Step : std::uint8_t { set_reference, check, time };
+  Step step = Step::check;
+  int runs = 0;
+  /// Artifacts are numbered from 0 in the order in which they are sent after an `attach`.
+  std::uint64_t artifact_number = 0;
+  /// Only the first time.
+  std::optional<backend::Artifact> artifact;
+  backend::Geometry geometry;
+  std::vector<trial::Parameter> parameters;
+};
+
+void fields(auto& archive, TrialRequest& request) {
+  archive(request.step, request.runs, request.artifact_number, request.artifact, request.geometry,
+          request.parameters);
+}
+
+struct TrialAnswer {
+  trial::Outcome outcome;
+  /// The worker can no longer be trusted.
+  bool is_tainted = false;
+};
+
+void fields(auto& archive, TrialAnswer& answer) { archive(answer.outcome, answer.is_tainted); }
+
+}  // namespace worker
+}  // namespace hone

@@ -1,0 +1,137 @@
+#include "engine/worker/remote_runner.h"
+
+#include <hone/error.h>
+
+#include "engine/worker/protocol.h"
+#include "engine/worker/workers.h"
+
+namespace hone::worker {
+namespace {
+
+using trial::Outcome;
+using trial::Unavailable;
+using Step = TrialRequest::Step;
+
+/// The worker was lost before it began on the call.
+class NeverStarted : public Unavailable {
+ public:
+  using Unavailable::Unavailable;
+};
+
+}  // namespace
+
+RemoteRunner::RemoteRunner(std::shared_ptr<Workers> workers, hone::Device device)
+    : workers_(std::move(workers)), device_(device) {
+  try {
+    start_session(workers_->take({.device = device_}));
+  } catch (const DeviceError&) {
+    // The first trial tries again, and reports the cause.
+    session_ = {};
+  }
+}
+
+RemoteRunner::~RemoteRunner() {
+  Process* process = own_process();
+  if (process == nullptr) return;
+  // It waits, because the application may need that memory next.
+  if (snapshot_ && process->call(MessageType::detach, {}).status != Reply::Status::answered) return;
+  workers_->give_back({.device = device_}, std::move(session_.process));
+}
+
+Process* RemoteRunner::own_process() {
+  if (session_.process && !session_.process->is_ours()) session_ = {};
+  return session_.process.get();
+}
+
+void RemoteRunner::start_session(std::unique_ptr<Process> process) {
+  session_ = {std::move(process)};
+  session_.process->post(MessageType::open_device, cache::encode(device_));
+  if (snapshot_) send_snapshot();
+}
+
+void RemoteRunner::send_snapshot() {
+  std::vector<trial::TensorSpec> specs;
+  for (const trial::Placed& tensor : snapshot_->layout().tensors) specs.push_back(tensor.spec);
+  session_.artifacts.clear();
+  session_.has_reference = false;
+  session_.process->post(MessageType::attach, cache::encode(specs), snapshot_->file());
+}
+
+void RemoteRunner::attach(std::shared_ptr<const trial::Snapshot> snapshot) {
+  snapshot_ = std::move(snapshot);
+  reference_.reset();
+  if (own_process() != nullptr) send_snapshot();
+}
+
+Outcome RemoteRunner::set_reference(const trial::Call& call) {
+  reference_.reset();
+  Outcome outcome = run({Step::set_reference}, call);
+  if (outcome.status == Outcome::Status::ok) reference_ = call;
+  return outcome;
+}
+
+Outcome RemoteRunner::check(const trial::Call& call) {
+  if (!reference_) throw Unavailable("there is no reference to check against");
+  return run({Step::check}, call);
+}
+
+Outcome RemoteRunner::time(const trial::Call& call, int runs) { return run({Step::time, runs}, call); }
+
+Outcome RemoteRunner::run(const TrialRequest& request, const trial::Call& call) {
+  if (!snapshot_) throw Unavailable("no snapshot has been attached");
+  try {
+    if (own_process() == nullptr) start_session(workers_->take({.device = device_}));
+    try {
+      return run_in_session(request, call);
+    } catch (const NeverStarted&) {
+      start_session(workers_->spawn());
+      return run_in_session(request, call);
+    }
+  } catch (const DeviceError& error) {
+    throw Unavailable(error.what());
+  }
+}
+
+Outcome RemoteRunner::run_in_session(const TrialRequest& request, const trial::Call& call) {
+  if (request.step == Step::check && !session_.has_reference) {
+    const Outcome outcome = exchange({Step::set_reference}, *reference_);
+    if (!session_.has_reference)
+      throw Unavailable("the reference failed when it was run again: " + outcome.detail);
+  }
+  return exchange(request, call);
+}
+
+Outcome RemoteRunner::exchange(TrialRequest request, const trial::Call& call) {
+  const auto [known, is_new] = session_.artifacts.try_emplace(call.artifact, session_.artifacts.size());
+  request.artifact_number = known->second;
+  if (is_new) request.artifact = *call.artifact;
+  request.geometry = call.geometry;
+  request.parameters = call.parameters;
+
+  // The worker is killed on every path but the one that puts it back.
+  Session session = std::exchange(session_, {});
+  const Reply reply = session.process->call(MessageType::trial, cache::encode(request));
+  switch (reply.status) {
+    case Reply::Status::never_started: throw NeverStarted(reply.text);
+    case Reply::Status::failed: throw Unavailable(reply.text);
+    case Reply::Status::died: return {Outcome::Status::crashed, reply.text};
+    case Reply::Status::timed_out: return {Outcome::Status::timed_out, reply.text};
+    case Reply::Status::answered: break;
+  }
+
+  TrialAnswer answer;
+  try {
+    answer = cache::decode<TrialAnswer>(reply.text);
+  } catch (const cache::DecodeError&) {
+    return {Outcome::Status::crashed, "it left its process unable to answer"};
+  }
+  Outcome& outcome = answer.outcome;
+  // A GPU's failed assertions are printed there.
+  if (outcome.status == Outcome::Status::crashed)
+    outcome.detail = session.process->with_errors(outcome.detail);
+  if (request.step == Step::set_reference) session.has_reference = outcome.status == Outcome::Status::ok;
+  if (!answer.is_tainted) session_ = std::move(session);
+  return std::move(outcome);
+}
+
+}  // namespace hone::worker

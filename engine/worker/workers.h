@@ -1,0 +1,58 @@
+// The workers that a pool and its runners share: which are idle, and how many may compile.
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+#include "engine/worker/pool.h"
+#include "engine/worker/process.h"
+
+namespace hone::worker {
+
+/// A worker keeps to one job, so that a compiler holds no GPU context and no trial can harm one.
+struct Role {
+  bool compiles = false;
+  hone::Device device;
+
+  bool operator==(const Role&) const = default;
+};
+
+/// Safe to use from many threads, and in the child of a fork.
+class Workers {
+  struct State;
+
+ public:
+  explicit Workers(PoolOptions options);
+  Workers(const Workers&) = delete;
+  Workers& operator=(const Workers&) = delete;
+  ~Workers();
+
+  /// An idle worker, or else a new one. Both throw DeviceError.
+  std::unique_ptr<Process> take(Role role);
+  std::unique_ptr<Process> spawn() const;
+  /// For a worker that is sound and has nothing left to answer.
+  void give_back(Role role, std::unique_ptr<Process> process);
+
+  int max_compilers();
+
+  /// One of the `max_compilers()` rights to compile. Its constructor waits for one.
+  class Permit {
+   public:
+    explicit Permit(Workers& workers);
+    Permit(const Permit&) = delete;
+    Permit& operator=(const Permit&) = delete;
+    ~Permit();
+
+   private:
+    State& state_;
+  };
+
+ private:
+  /// This process's.
+  State& state();
+
+  PoolOptions options_;
+  std::atomic<State*> state_ = nullptr;
+};
+
+}  // namespace hone::worker
