@@ -1,0 +1,71 @@
+// The plug-in that workers load to compile kernels.
+#include <hone/error.h>
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/DiagnosticPrinter.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/Verifier.h>
+
+#include "backends/cpu/compiler/lowering.h"
+#include "backends/cpu/compiler/machine.h"
+#include "backends/cpu/compiler/parse.h"
+#include "backends/cpu/plugins.h"
+
+namespace hone::backend::cpu {
+namespace {
+
+/// Keeps LLVM's errors, which would otherwise end the process. Its warnings are only of loops that it
+/// did not unroll or vectorize.
+void collect_error(const llvm::DiagnosticInfo* diagnostic, void* errors) {
+  if (diagnostic->getSeverity() != llvm::DS_Error) return;
+  llvm::raw_string_ostream stream(*static_cast<std::string*>(errors));
+  llvm::DiagnosticPrinterRawOStream printer(stream);
+  stream << "error: ";
+  diagnostic->print(printer);
+  stream << "\n";
+}
+
+Artifact lower(llvm::Module& module, const Machine& machine, const std::string& file) {
+  const Entry entry = isolate_entry(module);
+  match_gpu_arithmetic(module);
+  inline_users_of_thread_state(module);
+  machine.simplify(module);
+  refuse_unsupported(module, entry, file);
+
+  const Thread thread = make_thread(module, entry);
+  machine.tidy(module);
+  const Piece piece = make_piece(*thread.function);
+  const std::string symbol = define_kernel(module, entry, piece, thread.static_shared);
+
+  std::string faults;
+  llvm::raw_string_ostream stream(faults);
+  if (llvm::verifyModule(module, &stream)) {
+    throw DeviceError("hone made invalid code of " + file + "; please report this: " + faults);
+  }
+  return {.code = machine.emit(module), .symbol = symbol, .parameters = entry.parameters};
+}
+
+class ClangCompiler final : public Compiler {
+ public:
+  CompileResult compile(const CompileRequest& request) override {
+    CompileResult result;
+    try {
+      const Options options = translate_options(request);
+      std::string errors;
+      llvm::LLVMContext context;
+      const std::unique_ptr<llvm::Module> module = parse(request, options, context, result);
+      if (module == nullptr) return result;
+      context.setDiagnosticHandlerCallBack(collect_error, &errors);
+      Artifact artifact = lower(*module, Machine(options), request.name);
+      if (!errors.empty()) throw Refusal(errors);
+      result.artifact = std::move(artifact);
+    } catch (const Refusal& refusal) {
+      result.diagnostics += refusal.what();
+    }
+    return result;
+  }
+};
+
+}  // namespace
+}  // namespace hone::backend::cpu
+
+hone::backend::Compiler* hone_cpu_compiler() { return new hone::backend::cpu::ClangCompiler; }

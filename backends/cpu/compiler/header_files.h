@@ -1,0 +1,23 @@
+// All that Clang sees of files: hone's headers from memory, and the user's through a record of probes.
+#pragma once
+
+#include <llvm/ADT/IntrusiveRefCntPtr.h>
+
+#include <string_view>
+#include <vector>
+
+#include "backends/compiler.h"
+
+namespace clang {
+class FileManager;
+}
+
+namespace hone::backend::cpu {
+
+/// Where hone's headers appear to be.
+inline constexpr std::string_view builtin_folder = "/<hone>";
+
+/// A view of the files for one compile, which reads each path once and adds it to `probes`.
+llvm::IntrusiveRefCntPtr<clang::FileManager> open_header_files(std::vector<FileProbe>& probes);
+
+}  // namespace hone::backend::cpu

@@ -1,0 +1,29 @@
+// From a request's target and NVRTC-style flags to Clang's.
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "backends/compiler.h"
+
+namespace hone::backend::cpu {
+
+/// Why a request cannot be compiled, worded as diagnostics.
+class Refusal : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+struct Options {
+  std::string cpu;
+  /// Each with its sign, separated by commas.
+  std::string features;
+  /// For Clang's front end, without the triple and the folder of hone's headers.
+  std::vector<std::string> arguments;
+};
+
+/// Throws Refusal at a flag that it does not know.
+Options translate_options(const CompileRequest& request);
+
+}  // namespace hone::backend::cpu

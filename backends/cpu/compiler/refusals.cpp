@@ -1,0 +1,129 @@
+// What a kernel may not reach on the CPU.
+#include <fmt/format.h>
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Support/Regex.h>
+
+#include <set>
+#include <tuple>
+
+#include "backends/cpu/abi.h"
+#include "backends/cpu/compiler/header_files.h"
+#include "backends/cpu/compiler/lowering.h"
+#include "backends/cpu/compiler/options.h"
+
+namespace hone::backend::cpu {
+namespace {
+
+/// What the device finds in the system's libraries: the C functions that hone's headers declare, those
+/// that the optimizer puts in their place, and what `new`, `delete` and `virtual` need.
+bool is_supplied(llvm::StringRef name) {
+  static const llvm::Regex supplied(
+      "^((a?(cos|sin|tan)h?|atan2|exp(2|10|m1)?|log(2|10|1p|b)?|ilogb|sqrt|cbrt|hypot|pow|erfc?|[lt]gamma|"
+      "ceil|floor|trunc|l?l?round|l?l?rint|nearbyint|f(abs|dim|ma|max|min|mod)|copysign|nextafter|"
+      "remainder|remquo|modf|ldexp|frexp|scalbn)f?|"
+      "mem(cpy|move|set|cmp)|bcmp|printf|puts|putchar|[mc]alloc|free|_Z(n[wa]m|d[la]Pv).*|__cxa_pure_virtual)"
+      "$");
+  return name == fail_symbol || supplied.match(name);
+}
+
+/// "__shfl_sync" of `float __shfl_sync<float>(unsigned, float, int, int)`; empty if it needs no other thread.
+std::string cooperative_name(const std::string& declaration) {
+  static const llvm::Regex cooperative("__(sync(threads|warp)[a-z_]*|activemask|[a-z_]+_sync)");
+  llvm::SmallVector<llvm::StringRef> groups;
+  return cooperative.match(declaration, &groups) ? groups[0].str() : "";
+}
+
+std::string why_undefined(llvm::StringRef symbol) {
+  if (symbol == "__hone_inline_assembly") {
+    return "inline assembly (asm) cannot run on the CPU; give it an alternative under #ifdef HONE_CPU";
+  }
+  const std::string declaration = llvm::demangle(symbol);
+  if (const std::string name = cooperative_name(declaration); !name.empty()) {
+    return name +
+           " needs threads to cooperate, which the CPU back end does not support; run this kernel on a GPU";
+  }
+  return fmt::format("'{}' is used but never defined; define it in the source or in a header", declaration);
+}
+
+class Findings {
+ public:
+  explicit Findings(std::string file) : file_(std::move(file)) {}
+
+  /// Blames each use of `value` but those in `allowed`.
+  void blame_uses(const llvm::Value& value, const std::string& why, const llvm::Function* allowed = nullptr) {
+    for (const llvm::User* user : value.users()) {
+      if (const auto* instruction = llvm::dyn_cast<llvm::Instruction>(user)) {
+        if (instruction->getFunction() != allowed) blame(instruction, why);
+      } else if (llvm::isa<llvm::GlobalValue>(user)) {
+        blame(nullptr, why);
+      } else {
+        blame_uses(*user, why, allowed);
+      }
+    }
+  }
+
+  /// At the innermost line that is not in hone's headers.
+  void blame(const llvm::Instruction* instruction, const std::string& why) {
+    const llvm::DILocation* place = instruction != nullptr ? instruction->getDebugLoc().get() : nullptr;
+    while (place != nullptr && (place->getLine() == 0 || place->getFilename().starts_with(builtin_folder))) {
+      place = place->getInlinedAt();
+    }
+    if (place != nullptr) {
+      findings_.emplace(place->getFilename(), place->getLine(), why);
+    } else if (const auto* function =
+                   instruction != nullptr ? instruction->getFunction()->getSubprogram() : nullptr;
+               function != nullptr && function->getFilename() != "<hone>") {
+      findings_.emplace(function->getFilename(), function->getLine(), why);
+    } else {
+      findings_.emplace(file_, 0, why);
+    }
+  }
+
+  void throw_if_any() const {
+    std::string text;
+    for (const auto& [file, line, why] : findings_) {
+      text += fmt::format("{}{}: error: {}\n", file, line != 0 ? fmt::format(":{}", line) : "", why);
+    }
+    if (!text.empty()) throw Refusal(text);
+  }
+
+ private:
+  std::string file_;
+  std::set<std::tuple<std::string, unsigned, std::string>> findings_;
+};
+
+}  // namespace
+
+void refuse_unsupported(llvm::Module& module, const Entry& entry, const std::string& file) {
+  Findings findings(file);
+  for (llvm::Function& function : module) {
+    function.removeDeadConstantUsers();
+    if (function.isDeclaration() && !function.isIntrinsic() && !is_supplied(function.getName())) {
+      findings.blame_uses(function, why_undefined(function.getName()));
+    }
+  }
+  for (llvm::GlobalVariable& variable : module.globals()) {
+    variable.removeDeadConstantUsers();
+    const std::string name = llvm::demangle(variable.getName());
+    if (is_thread_state(variable)) {
+      findings.blame_uses(
+          variable,
+          fmt::format("on the CPU, a function that is recursive or called through a pointer cannot "
+                      "use '{}'; pass it as an argument",
+                      name),
+          entry.call);
+    } else if (name == "llvm.global_ctors" && !variable.getInitializer()->isNullValue()) {
+      findings.blame(nullptr,
+                     "a global variable needs code to initialize it, which no device runs; make its "
+                     "initializer constant");
+    } else if (variable.isDeclaration()) {
+      findings.blame_uses(variable, why_undefined(variable.getName()));
+    }
+  }
+  findings.throw_if_any();
+}
+
+}  // namespace hone::backend::cpu

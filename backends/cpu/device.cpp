@@ -1,0 +1,117 @@
+#include <fmt/format.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <cstdlib>
+#include <cstring>
+#include <fstream>
+#include <thread>
+
+#include "backends/cpu/abi.h"
+#include "backends/cpu/cpu.h"
+#include "backends/cpu/function.h"
+
+namespace hone::backend::cpu {
+namespace {
+
+/// What follows the colon on the first line of `file` that starts with `name`.
+std::string read_field(const char* file, std::string_view name) {
+  std::ifstream lines(file);
+  for (std::string line; std::getline(lines, line);) {
+    if (!line.starts_with(name)) continue;
+    const std::size_t value = line.find_first_not_of(" \t:", name.size());
+    if (value != std::string::npos) return line.substr(value, line.find_last_not_of(' ') + 1 - value);
+  }
+  return {};
+}
+
+int count_processors() {
+  cpu_set_t allowed;
+  // Of the process, not of the thread that happens to ask first.
+  if (sched_getaffinity(getpid(), sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+  return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
+}
+
+/// All work is done when its call returns, so streams mean nothing.
+class CpuDevice final : public Device {
+ public:
+  explicit CpuDevice(const Runtime& runtime)
+      : runtime_(runtime),
+        info_{.target = runtime.target(), .processors = count_processors(), .max_shared = max_shared_bytes} {
+    const std::string brand = read_field("/proc/cpuinfo", "model name");
+    info_.model = fmt::format("{} ({}), {} processors", brand.empty() ? "CPU" : brand,
+                              info_.target.substr(0, info_.target.find(',')), info_.processors);
+  }
+
+  const DeviceInfo& info() const override { return info_; }
+
+  void* allocate(std::size_t bytes) override {
+    void* memory = nullptr;
+    return posix_memalign(&memory, 256, std::max<std::size_t>(bytes, 1)) == 0 ? memory : nullptr;
+  }
+  void release(void* memory) noexcept override { std::free(memory); }
+
+  std::size_t free_memory() override {
+    const std::string kibibytes = read_field("/proc/meminfo", "MemAvailable");
+    if (!kibibytes.empty()) return std::strtoull(kibibytes.c_str(), nullptr, 10) * 1024;
+    return static_cast<std::size_t>(sysconf(_SC_AVPHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+  }
+
+  void upload(void* to, const void* host, std::size_t bytes, StreamHandle stream) override {
+    copy(to, host, bytes, stream);
+  }
+  void download(void* host, const void* from, std::size_t bytes, StreamHandle stream) override {
+    copy(host, from, bytes, stream);
+  }
+  void copy(void* to, const void* from, std::size_t bytes, StreamHandle /*stream*/) override {
+    if (bytes != 0) std::memmove(to, from, bytes);
+  }
+  void fill(void* to, std::uint8_t byte, std::size_t bytes, StreamHandle /*stream*/) override {
+    if (bytes != 0) std::memset(to, byte, bytes);
+  }
+  bool equal(const void* left, const void* right, std::size_t bytes, StreamHandle /*stream*/) override {
+    return bytes == 0 || std::memcmp(left, right, bytes) == 0;
+  }
+
+  std::shared_ptr<CUstream_st> create_stream() override { return nullptr; }
+  void synchronize(StreamHandle /*stream*/) override {}
+  bool is_capturing(StreamHandle /*stream*/) override { return false; }
+
+  std::unique_ptr<Function> load(const Artifact& artifact) override {
+    return load_function(runtime_, artifact, info_.processors);
+  }
+
+  std::vector<double> time(int runs, const std::function<void()>& reset, const std::function<void()>& run,
+                           bool /*cold*/, StreamHandle /*stream*/) override {
+    using Clock = std::chrono::steady_clock;
+    std::vector<double> microseconds;
+    for (int i = 0; i < runs; ++i) {
+      if (reset) reset();
+      const Clock::time_point start = Clock::now();
+      run();
+      microseconds.push_back(std::chrono::duration<double, std::micro>(Clock::now() - start).count());
+    }
+    return microseconds;
+  }
+
+ private:
+  const Runtime& runtime_;
+  DeviceInfo info_;
+};
+
+}  // namespace
+
+Device& open_device() {
+  // Never destroyed, since static destructors may still use it. A guarded static could be left locked
+  // by a fork.
+  static constinit std::atomic<Device*> opened = nullptr;
+  if (Device* device = opened.load(std::memory_order_acquire)) return *device;
+  const auto lock = lock_against_fork();
+  if (opened == nullptr) opened = new CpuDevice(load_runtime());
+  return *opened;
+}
+
+}  // namespace hone::backend::cpu

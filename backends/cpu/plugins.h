@@ -1,0 +1,57 @@
+// The seams to the two plug-ins, and how they are found and loaded.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "backends/compiler.h"
+
+namespace hone::backend::cpu {
+
+/// Machine code in this process; destroying it unloads it.
+class LinkedObject {
+ public:
+  virtual ~LinkedObject() = default;
+  /// Where the artifact's symbol is.
+  const void* address = nullptr;
+};
+
+/// ORC and oneTBB. Hold `lock_against_fork()` for all but `spread`, and to destroy what `link` returns.
+class Runtime {
+ public:
+  virtual ~Runtime() = default;
+  /// The host's CPU, then each feature with its sign, separated by commas.
+  virtual std::string target() const = 0;
+  /// `fail` stands for `fail_symbol`. Throws DeviceError.
+  virtual std::unique_ptr<LinkedObject> link(const Artifact& artifact, void (*fail)(const char*)) const = 0;
+  /// Calls `work(context, lane)` for each lane below `lanes`, in parallel, and waits for them.
+  virtual void spread(unsigned lanes, void (*work)(void*, unsigned), void* context) const = 0;
+};
+
+/// A fork waits until this is released, so that its child finds neither the loader nor LLVM half way
+/// through a change.
+std::unique_lock<std::mutex> lock_against_fork();
+
+/// Hold `lock_against_fork()`. Throws DeviceError.
+const Runtime& load_runtime();
+
+/// False in the child of a fork that inherited oneTBB, whose threads are gone and whose locks may be held.
+bool can_spread();
+
+/// Empty if the plug-in is there; else why not, and the remedy.
+std::string plugin_problem(const std::filesystem::path& file);
+
+/// Loads a library for good. Throws DeviceError.
+void* load_library(const std::filesystem::path& file);
+
+/// Loads a plug-in for good, and finds its one symbol. Throws DeviceError.
+void* load_plugin(const std::filesystem::path& file, const char* symbol);
+
+}  // namespace hone::backend::cpu
+
+/// The one symbol of each plug-in. The caller owns the compiler.
+extern "C" [[gnu::visibility("default")]] const hone::backend::cpu::Runtime* hone_cpu_runtime();
+extern "C" [[gnu::visibility("default")]] hone::backend::Compiler* hone_cpu_compiler();

@@ -1,0 +1,95 @@
+#include "backends/cpu/runtime/linker.h"
+
+#include <dlfcn.h>
+#include <hone/error.h>
+#include <llvm/ExecutionEngine/Orc/Core.h>
+#include <llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h>
+#include <llvm/Support/Process.h>
+#include <llvm/TargetParser/Host.h>
+
+#include <map>
+
+#include "backends/cpu/abi.h"
+
+namespace hone::backend::cpu {
+namespace {
+
+namespace orc = llvm::orc;
+
+/// Supplies what an object leaves undefined from the system's libraries, never from the application,
+/// whose own `erf` or `round` may mean something else.
+class SystemSymbols final : public orc::DefinitionGenerator {
+ public:
+  explicit SystemSymbols(void (*fail)(const char*)) : fail_(fail) {}
+
+  llvm::Error tryToGenerate(orc::LookupState& /*state*/, orc::LookupKind /*kind*/, orc::JITDylib& library,
+                            orc::JITDylibLookupFlags /*flags*/, const orc::SymbolLookupSet& wanted) override {
+    // It depends on libm, libc and libgcc_s, so those are searched too.
+    static void* const system = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_LOCAL);
+    orc::SymbolMap found;
+    for (const auto& symbol : wanted) {
+      const std::string name = (*symbol.first).str();
+      void* address = name == fail_symbol ? reinterpret_cast<void*>(fail_) : nullptr;
+      // Memory must come from the allocator that the process has chosen.
+      if (name == "malloc" || name == "free") address = dlsym(RTLD_DEFAULT, name.c_str());
+      if (address == nullptr) address = dlsym(system, name.c_str());
+      if (address == nullptr) continue;
+      found[symbol.first] = {orc::ExecutorAddr::fromPtr(address), llvm::JITSymbolFlags::Exported};
+    }
+    return found.empty() ? llvm::Error::success() : library.define(orc::absoluteSymbols(std::move(found)));
+  }
+
+ private:
+  void (*fail_)(const char*);
+};
+
+/// Each object has a session of its own, which starts no thread: nothing is shared, or left behind.
+class Session final : public LinkedObject {
+ public:
+  Session()
+      : session_(std::make_unique<orc::SelfExecutorProcessControl>(
+            std::make_shared<orc::SymbolStringPool>(), std::make_unique<orc::InPlaceTaskDispatcher>(),
+            llvm::Triple(llvm::sys::getProcessTriple()), llvm::sys::Process::getPageSizeEstimate(), nullptr)),
+        layer_(session_) {
+    session_.setErrorReporter([this](llvm::Error error) { causes_ += llvm::toString(std::move(error)); });
+  }
+  ~Session() override { llvm::consumeError(session_.endSession()); }
+
+  void link(const Artifact& artifact, void (*fail)(const char*)) {
+    orc::JITDylib& library = session_.createBareJITDylib("kernel");
+    library.addGenerator(std::make_unique<SystemSymbols>(fail));
+    check(layer_.add(library, llvm::MemoryBuffer::getMemBufferCopy(artifact.code, "kernel")));
+    llvm::Expected<orc::ExecutorSymbolDef> symbol = session_.lookup({&library}, artifact.symbol);
+    check(symbol.takeError());
+    address = symbol->getAddress().toPtr<const void*>();
+  }
+
+ private:
+  void check(llvm::Error error) const {
+    if (!error) return;
+    const std::string effect = llvm::toString(std::move(error));
+    throw DeviceError("cannot load a kernel on the CPU: " + (causes_.empty() ? effect : causes_));
+  }
+
+  std::string causes_;
+  orc::ExecutionSession session_;
+  orc::ObjectLinkingLayer layer_;
+};
+
+}  // namespace
+
+std::string host_target() {
+  std::map<std::string, bool> sorted;
+  for (const auto& feature : llvm::sys::getHostCPUFeatures()) sorted[feature.getKey().str()] = feature.second;
+  std::string target = llvm::sys::getHostCPUName().str();
+  for (const auto& [name, is_present] : sorted) target += (is_present ? ",+" : ",-") + name;
+  return target;
+}
+
+std::unique_ptr<LinkedObject> link_object(const Artifact& artifact, void (*fail)(const char*)) {
+  auto session = std::make_unique<Session>();
+  session->link(artifact, fail);
+  return session;
+}
+
+}  // namespace hone::backend::cpu

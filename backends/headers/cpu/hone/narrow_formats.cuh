@@ -1,0 +1,82 @@
+// The bits of CUDA's narrow floats, rounded as the GPU rounds them.
+#pragma once
+
+namespace hone {
+namespace detail {
+
+struct HalfFormat {
+  static unsigned short encode(float value) {
+#if defined(__F16C__) || defined(__aarch64__)
+    const auto bits = __builtin_bit_cast(unsigned short, static_cast<_Float16>(value));
+#else
+    const unsigned bits = __float_as_uint(value) >> 31 << 15 | min(round_magnitude<10, 15>(value), 0x7C00U);
+#endif
+    return value != value ? 0x7FFF : bits;
+  }
+  static float decode(unsigned short bits) {
+#if defined(__F16C__) || defined(__aarch64__)
+    return __builtin_bit_cast(_Float16, bits);
+#else
+    const unsigned fields = bits & 0x7FFF;
+    const unsigned magnitude =
+        fields >= 0x7C00 ? 0x7F800000 | fields << 13 : __float_as_uint(widen_magnitude<10, 15>(fields));
+    return __uint_as_float(magnitude | static_cast<unsigned>(bits) >> 15 << 31);
+#endif
+  }
+};
+
+struct BrainFormat {
+  static unsigned short encode(float value) {
+    const unsigned bits = __float_as_uint(value);
+    return value != value ? 0x7FFF : (bits + 0x7FFF + (bits >> 16 & 1)) >> 16;
+  }
+  static float decode(unsigned short bits) { return __uint_as_float(static_cast<unsigned>(bits) << 16); }
+};
+
+/// e4m3 and e5m2. The fields that follow `Largest` are infinity, or NaN where there is none.
+template <int Mantissa, int Bias, unsigned Largest>
+struct SignedZeroFormat {
+  static unsigned char encode(float value, bool saturate = true) {
+    const unsigned fields = min(round_magnitude<Mantissa, Bias>(value), saturate ? Largest : Largest + 1);
+    return value != value ? 0x7F : __float_as_uint(value) >> 31 << 7 | fields;
+  }
+  static float decode(unsigned bits) {
+    const unsigned fields = bits & 0x7F;
+    const bool is_infinite = fields == Largest + 1 && fields != 0x7F;
+    const unsigned magnitude =
+        is_infinite ? 0x7F800000 : __float_as_uint(widen_magnitude<Mantissa, Bias>(fields));
+    return __uint_as_float(fields > Largest && !is_infinite ? 0x7FFFFFFF : magnitude | bits >> 7 << 31);
+  }
+};
+using E4m3Format = SignedZeroFormat<3, 7, 0x7E>;
+using E5m2Format = SignedZeroFormat<2, 15, 0x7B>;
+
+template <class Format>
+unsigned short encode_rounding(Rounding mode, float value) {
+  const unsigned short nearest = Format::encode(value);
+  return redirect(mode, nearest, Format::decode(nearest) > value, Format::decode(nearest) < value);
+}
+
+/// Toward zero and saturating, also for the integers below 32 bits, where a cast would wrap.
+template <class Integer>
+Integer saturating_cast(float value) {
+  if constexpr (sizeof(Integer) >= 4 || __is_same(Integer, bool) || !__is_integral(Integer)) {
+    return static_cast<Integer>(value);
+  } else {
+    constexpr int least = __is_signed(Integer) ? -(1 << (8 * sizeof(Integer) - 1)) : 0;
+    return min(max(static_cast<int>(value), least), least + (1 << 8 * sizeof(Integer)) - 1);
+  }
+}
+
+/// x * y + z for 16-bit operands, as a float that rounds to 16 bits like the exact result.
+inline float fused_to_odd(float x, float y, float z) {
+#pragma clang fp contract(off)
+  const double product = static_cast<double>(x) * y, sum = product + z;
+  const double taken = sum - product, lost = (product - (sum - taken)) + (z - taken);
+  if (!(lost < 0 || lost > 0)) return narrow_to_odd(sum);
+  const long long bits = __double_as_longlong(sum) - ((lost < 0) != (sum < 0) ? 1 : 0);
+  return narrow_to_odd(__longlong_as_double(bits | 1));
+}
+
+}  // namespace detail
+}  // namespace hone

@@ -1,0 +1,64 @@
+// CUDA C++ as host C++: the keywords, the built-in variables and the library that NVRTC gives a kernel
+// with no include. The compiler in backends/cpu gives meaning to what is only declared here.
+#pragma once
+
+#define HONE_CPU 1
+// __CUDA_ARCH__ stays undefined, so that portable code takes the path that has no PTX.
+#define __CUDACC__ 1
+#define __CUDACC_RTC__ 1
+
+#define __global__
+#define __device__
+#define __host__
+#define __constant__
+#define __managed__
+#define __grid_constant__
+#define __maxnreg__(...)
+#define __forceinline__ __inline__ __attribute__((always_inline))
+#define __noinline__ __attribute__((noinline))
+#define __inline_hint__
+#define __align__(bytes) __attribute__((aligned(bytes)))
+#define __builtin_align__(bytes) __align__(bytes)
+#define __launch_bounds__(...) __attribute__((annotate("hone.launch_bounds", __VA_ARGS__)))
+// Only a marker, chosen because it may follow `static`, `extern` or nothing. Such variables are moved
+// into the block's memory.
+#define __shared__ thread_local
+
+// PTX constraints would be errors even in a function that never runs. The pragma turns the statement
+// into a use of __hone_asm.
+#define asm _Pragma("hone_asm")
+#define __asm asm
+#define __asm__ asm
+#define __hone_asm(...) __hone_inline_assembly()
+extern "C" void __hone_inline_assembly();
+
+#define NULL __null
+
+namespace hone {
+namespace detail {
+
+template <bool Condition, class Type>
+struct EnableIf {};
+template <class Type>
+struct EnableIf<true, Type> {
+  using Result = Type;
+};
+template <bool Condition, class Type>
+using If = typename EnableIf<Condition, Type>::Result;
+
+template <class Type>
+struct Identity {
+  using Result = Type;
+};
+
+}  // namespace detail
+}  // namespace hone
+
+#include "vector_types.cuh"
+
+#include "atomics.cuh"
+#include "entry.cuh"
+#include "intrinsics.cuh"
+#include "math.cuh"
+#include "runtime.cuh"
+#include "threads.cuh"

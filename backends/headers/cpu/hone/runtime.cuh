@@ -1,0 +1,59 @@
+// Output, failure, memory, and the little of std that NVRTC has built in.
+#pragma once
+
+extern "C" {
+int printf(const char* format, ...);
+void* malloc(size_t bytes);
+void free(void* memory);
+void* memcpy(void* to, const void* from, size_t bytes);
+void* memset(void* to, int byte, size_t bytes);
+/// Ends the launch, which then throws DeviceError with this message.
+[[noreturn]] void __hone_fail(const char* message);
+}
+
+#define __hone_quote(text) #text
+#define __hone_place(line) __FILE__ ":" __hone_quote(line) ": "
+#define __trap() __hone_fail(__hone_place(__LINE__) "the kernel called __trap()")
+#define __builtin_trap() __trap()
+#define __brkpt() __trap()
+#ifdef NDEBUG
+#define assert(...) static_cast<void>(0)
+#else
+#define assert(...)                     \
+  ((__VA_ARGS__) ? static_cast<void>(0) \
+                 : __hone_fail(__hone_place(__LINE__) "assert(" #__VA_ARGS__ ") failed"))
+#endif
+
+inline void __nanosleep(unsigned) {}
+inline long long clock64() { return static_cast<long long>(__builtin_readcyclecounter()); }
+inline long clock() { return clock64(); }
+
+inline void* operator new(size_t, void* place) noexcept { return place; }
+inline void* operator new[](size_t, void* place) noexcept { return place; }
+
+namespace std {
+
+template <class Type>
+constexpr __remove_reference_t(Type)&& move(Type&& value) noexcept {
+  return static_cast<__remove_reference_t(Type)&&>(value);
+}
+template <class Type>
+constexpr Type&& forward(
+    typename hone::detail::Identity<__remove_reference_t(Type)>::Result& value) noexcept {
+  return static_cast<Type&&>(value);
+}
+
+template <class Element>
+class initializer_list {
+ public:
+  constexpr initializer_list() = default;
+  constexpr size_t size() const { return size_; }
+  constexpr const Element* begin() const { return first_; }
+  constexpr const Element* end() const { return first_ + size_; }
+
+ private:
+  const Element* first_ = nullptr;
+  size_t size_ = 0;
+};
+
+}  // namespace std
