@@ -1,0 +1,75 @@
+#include "backends/cuda/backend.h"
+
+#include <hone/error.h>
+
+#include <array>
+
+#include "backends/cuda/context.h"
+#include "backends/cuda/device.h"
+
+namespace hone::backend::cuda {
+namespace {
+
+// One for each index that a hone::Device can hold. They are never destroyed: buffers and kernels in
+// the application's statics may outlive ours.
+constinit std::array<std::atomic<Device*>, 256> devices{};
+
+}  // namespace
+
+Device& open_device(int ordinal) {
+  driver();  // Throws in the child of a fork, even for a device that is open.
+  std::atomic<Device*>& slot = devices.at(static_cast<std::size_t>(ordinal));
+  Device* known = slot;
+  if (known != nullptr) return *known;
+  std::unique_ptr<Device> made = make_device(ordinal);
+  return slot.compare_exchange_strong(known, made.get()) ? *made.release() : *known;
+}
+
+int device_count() {
+  try {
+    int count = 0;
+    driver().device_count(&count);
+    return count;
+  } catch (const DeviceError&) {
+    return 0;
+  }
+}
+
+std::optional<hone::Device> device_of(const void* pointer) {
+  const Driver* api = driver_if_present();
+  if (api == nullptr || pointer == nullptr) return std::nullopt;
+  unsigned type = 0;
+  int ordinal = 0;
+  std::array attributes{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+  std::array<void*, 2> answers{&type, &ordinal};
+  const CUresult result = api->pointer_attributes.attempt(answers.size(), attributes.data(), answers.data(),
+                                                          device_address(pointer));
+  if (result != CUDA_SUCCESS) return std::nullopt;
+  note_driver_in_use();
+  // Managed memory is reported as the device's, and pinned memory as the host's.
+  if (type != CU_MEMORYTYPE_DEVICE && type != CU_MEMORYTYPE_UNIFIED) return std::nullopt;
+  return hone::Device::cuda(ordinal);
+}
+
+hone::Device device_of_stream(StreamHandle stream) {
+  const Driver& api = driver();
+  int count = 0;
+  api.device_count(&count);
+  if (count == 1) return hone::Device::cuda(0);
+
+  PushedContext pushed(api);
+  if (CUcontext own = context_of(api, stream)) api.context_push.check(pushed.push(own));
+  CUdevice device = 0;
+  const CUresult result = api.context_device.attempt(&device);
+  // A default stream on a thread with no context: the runtime would choose the first GPU too.
+  if (result == CUDA_ERROR_INVALID_CONTEXT) return hone::Device::cuda(0);
+  api.context_device.check(result);
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    CUdevice candidate = 0;
+    api.device_get(&candidate, ordinal);
+    if (candidate == device) return hone::Device::cuda(ordinal);
+  }
+  throw DeviceError("the stream is on a GPU that this process does not see");
+}
+
+}  // namespace hone::backend::cuda

@@ -1,0 +1,152 @@
+#include <fmt/format.h>
+#include <hone/error.h>
+
+#include <charconv>
+
+#include "backends/cuda/backend.h"
+#include "backends/cuda/compiler/file_view.h"
+#include "backends/cuda/compiler/library.h"
+#include "backends/cuda/compiler/options.h"
+#include "backends/cuda/toolkit.h"
+#include "backends/parameter_code.h"
+
+namespace hone::backend::cuda {
+namespace {
+
+class Program {
+ public:
+  Program(const Nvrtc& nvrtc, const CompileRequest& request) : nvrtc_(nvrtc) {
+    nvrtc.check("nvrtcCreateProgram", nvrtc.create_program(&handle_, request.source.c_str(),
+                                                           request.name.c_str(), 0, nullptr, nullptr));
+  }
+  Program(const Program&) = delete;
+  Program& operator=(const Program&) = delete;
+  ~Program() { nvrtc_.destroy_program(&handle_); }
+
+  void ask_name(const std::string& expression) {
+    nvrtc_.check("nvrtcAddNameExpression", nvrtc_.add_name_expression(handle_, expression.c_str()));
+  }
+
+  nvrtcResult compile(const std::vector<std::string>& options, FileView& files) {
+    std::vector<const char*> pointers;
+    pointers.reserve(options.size());
+    for (const std::string& option : options) pointers.push_back(option.c_str());
+    const Interposition interposition(files);
+    return nvrtc_.compile_program(handle_, static_cast<int>(pointers.size()), pointers.data());
+  }
+
+  std::string name(const std::string& expression) const {
+    const char* lowered = nullptr;
+    nvrtc_.check("nvrtcGetLoweredName", nvrtc_.lowered_name(handle_, expression.c_str(), &lowered));
+    return lowered;
+  }
+
+  std::string log() const {
+    std::string text = output("nvrtcGetProgramLog", nvrtc_.log_size, nvrtc_.log);
+    std::erase(text, '\0');
+    return text;
+  }
+
+  std::string cubin() const { return output("nvrtcGetCUBIN", nvrtc_.cubin_size, nvrtc_.cubin); }
+
+ private:
+  std::string output(const char* call, decltype(Nvrtc::log_size) get_size, decltype(Nvrtc::log) get) const {
+    std::size_t size = 0;
+    nvrtc_.check(call, get_size(handle_, &size));
+    std::string bytes(size, '\0');
+    if (size != 0) nvrtc_.check(call, get(handle_, bytes.data()));
+    return bytes;
+  }
+
+  const Nvrtc& nvrtc_;
+  nvrtcProgram handle_ = nullptr;
+};
+
+/// Reads the mangled name of `spelling<ParameterCodes<1, 2>>`: "...14ParameterCodesIJLy1ELy2EE...".
+std::vector<ParameterType> parse_parameters(const std::string& mangled) {
+  const auto unreadable = [&] {
+    return DeviceError(fmt::format("cannot read the kernel's parameter types from NVRTC's name {}", mangled));
+  };
+  constexpr std::string_view opening = "14ParameterCodesIJ";
+  const std::size_t start = mangled.rfind(opening);
+  if (start == std::string::npos) throw unreadable();
+  std::string_view rest = std::string_view(mangled).substr(start + opening.size());
+  std::vector<ParameterType> parameters;
+  while (rest.starts_with("Ly")) {
+    std::uint64_t code = 0;
+    const auto [end, error] = std::from_chars(rest.begin() + 2, rest.end(), code);
+    if (error != std::errc() || end == rest.end() || *end != 'E') throw unreadable();
+    parameters.push_back(unpack_parameter(code));
+    rest = std::string_view(end + 1, rest.end());
+  }
+  if (!rest.starts_with('E')) throw unreadable();
+  return parameters;
+}
+
+class CudaCompiler final : public Compiler {
+ public:
+  explicit CudaCompiler(Toolkit toolkit)
+      : nvrtc_(toolkit.library),
+        system_folders_(std::move(toolkit.include_folders)),
+        builtins_(builtin_headers(hone::Device::Kind::cuda)) {}
+
+  CompileResult compile(const CompileRequest& request) override {
+    if (std::string objection = check_flags(request.flags); !objection.empty()) {
+      return {.diagnostics = std::move(objection)};
+    }
+    if (request.source.find('\0') != std::string::npos) {
+      return {.diagnostics =
+                  fmt::format("{}: error: the source holds a NUL byte; save it as UTF-8\n", request.name)};
+    }
+    const std::string parameters = fmt::format(
+        "&::hone::detail::spelling<decltype(::hone::detail::parameter_codes({}))>", request.entry);
+    Program program(nvrtc_, request);
+    program.ask_name(request.entry);
+    program.ask_name(parameters);
+
+    FileView files(builtins_);
+    const nvrtcResult status = program.compile(options_for(request, nvrtc_, system_folders_), files);
+    CompileResult result{.diagnostics = program.log(), .probes = files.probes()};
+    if (status != NVRTC_SUCCESS && status != NVRTC_ERROR_COMPILATION &&
+        status != NVRTC_ERROR_INVALID_OPTION) {
+      throw DeviceError(fmt::format("{} could not run ({}); check that it is installed whole\n{}",
+                                    nvrtc_.file.string(), nvrtc_.error_string(status), result.diagnostics));
+    }
+    check_tracing(files, status, result.diagnostics);
+    if (status == NVRTC_SUCCESS) {
+      result.artifact = {program.cubin(), program.name(request.entry),
+                         parse_parameters(program.name(parameters))};
+    }
+    return result;
+  }
+
+ private:
+  /// How NVRTC reaches files is undocumented. If it went past the view, the probes would be incomplete
+  /// and the cache would serve stale binaries.
+  void check_tracing(const FileView& files, nvrtcResult status, const std::string& log) const {
+    if (files.canary_was_opened() && files.canary_was_examined()) return;
+    // A bad flag stops NVRTC before it looks for any header.
+    if (status != NVRTC_SUCCESS && !files.canary_was_opened() &&
+        log.find(FileView::canary) == std::string::npos)
+      return;
+    throw DeviceError(
+        fmt::format("cannot see which headers NVRTC {}.{} ({}) reads, so its output cannot be cached safely; "
+                    "set HONE_NVRTC to "
+                    "another version, and report this",
+                    nvrtc_.major, nvrtc_.minor, nvrtc_.file.string()));
+  }
+
+  Nvrtc nvrtc_;
+  std::vector<std::string> system_folders_;
+  std::vector<BuiltinHeader> builtins_;
+};
+
+}  // namespace
+
+std::unique_ptr<Compiler> open_compiler() {
+  Toolkit toolkit = find_toolkit();
+  if (toolkit.library.empty()) throw DeviceError(toolkit.problem);
+  return std::make_unique<CudaCompiler>(std::move(toolkit));
+}
+
+}  // namespace hone::backend::cuda

@@ -1,0 +1,122 @@
+#include "backends/cuda/compiler/file_view.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <hone/error.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstring>
+
+namespace hone::backend::cuda {
+namespace {
+
+/// Whether `error` says something lasting about a path, rather than about this moment.
+bool means_absent(int error) {
+  return error == ENOENT || error == ENOTDIR || error == ELOOP || error == ENAMETOOLONG;
+}
+
+/// Returns 0 or an errno.
+int read_all(int descriptor, std::string& content) {
+  std::array<char, 65536> buffer;
+  while (true) {
+    const ssize_t count = ::read(descriptor, buffer.data(), buffer.size());
+    if (count == 0) return 0;
+    if (count > 0) content.append(buffer.data(), static_cast<std::size_t>(count));
+    if (count < 0 && errno != EINTR) return errno;
+  }
+}
+
+}  // namespace
+
+FileView::FileView(const std::vector<BuiltinHeader>& builtins) : builtins_(builtins) {}
+
+FileView::File FileView::builtin(std::string_view path) const {
+  const auto regular = [](std::string_view text, std::size_t number) {
+    File file{.content = std::string(text)};
+    file.status.st_mode = S_IFREG | S_IRUSR;
+    file.status.st_size = static_cast<off_t>(text.size());
+    // NVRTC tells files apart by these two. No disk has this device number.
+    file.status.st_dev = ~dev_t{0};
+    file.status.st_ino = number;
+    return file;
+  };
+  if (path == canary) return regular("\n", 1);
+  const std::string_view name = path.substr(std::min(builtin_folder.size() + 1, path.size()));
+  for (std::size_t i = 0; i < builtins_.size(); ++i) {
+    if (builtins_[i].name == name) return regular(builtins_[i].text, i + 2);
+  }
+  return {.error = ENOENT};
+}
+
+FileView::File FileView::read(const char* path) {
+  File file{.is_probe = true};
+  // Opening a pipe or a device could block.
+  if (fstatat(AT_FDCWD, path, &file.status, 0) != 0) return {.error = errno, .is_probe = true};
+  if (!S_ISREG(file.status.st_mode)) return {.error = ENOENT, .status = file.status};
+  const int descriptor = ::open(path, O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return {.error = errno, .is_probe = true};
+  file.error = read_all(descriptor, file.content);
+  close(descriptor);
+  file.status.st_size = static_cast<off_t>(file.content.size());
+  return file;
+}
+
+FileView::File* FileView::find(const char* path) noexcept {
+  try {
+    const std::string_view name = path;
+    if (const auto known = files_.find(name); known != files_.end()) return &known->second;
+    File file = !name.starts_with('/')             ? File{.error = ENOENT}
+                : name.starts_with(builtin_folder) ? builtin(name)
+                                                   : read(path);
+    return &files_.emplace(name, std::move(file)).first->second;
+  } catch (const std::exception&) {
+    ran_out_of_memory_ = true;
+    errno = ENOMEM;
+    return nullptr;
+  }
+}
+
+std::FILE* FileView::open(const char* path) noexcept {
+  canary_was_opened_ |= path == canary;
+  File* file = find(path);
+  if (file == nullptr) return nullptr;
+  if (file->error != 0) {
+    // NVRTC also examines folders to compare them; it opens only what it takes for a header.
+    file->is_probe |= file->status.st_mode != 0;
+    errno = file->error;
+    return nullptr;
+  }
+  std::FILE* stream = fmemopen(file->content.data(), file->content.size(), "r");
+  ran_out_of_memory_ |= stream == nullptr;
+  return stream;
+}
+
+int FileView::status(const char* path, struct stat* result) noexcept {
+  canary_was_examined_ |= path == canary;
+  const File* file = find(path);
+  if (file == nullptr) return -1;
+  if (file->error != 0 && !S_ISDIR(file->status.st_mode)) {
+    errno = file->error;
+    return -1;
+  }
+  *result = file->status;
+  return 0;
+}
+
+std::vector<FileProbe> FileView::probes() const {
+  if (ran_out_of_memory_) throw DeviceError("memory ran out while NVRTC read a header");
+  std::vector<FileProbe> probes;
+  for (const auto& [path, file] : files_) {
+    if (!file.is_probe) continue;
+    // A file that may not be read is reported as absent, which is what it is to the cache as well.
+    if (file.error != 0 && file.error != EACCES && !means_absent(file.error)) {
+      throw DeviceError(fmt::format("cannot read the header {}: {}", path, std::strerror(file.error)));
+    }
+    probes.push_back({path, file.error == 0 ? std::optional(file.content) : std::nullopt});
+  }
+  return probes;
+}
+
+}  // namespace hone::backend::cuda

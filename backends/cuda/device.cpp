@@ -1,0 +1,202 @@
+#include "backends/cuda/device.h"
+
+#include <fmt/format.h>
+#include <hone/error.h>
+
+#include <algorithm>
+#include <map>
+
+#include "backends/cuda/utilities.h"
+
+namespace hone::backend::cuda {
+namespace {
+
+DeviceInfo describe(const Gpu& gpu) {
+  const auto limit = [&](CUdevice_attribute which) {
+    return static_cast<std::uint32_t>(gpu.attribute(which));
+  };
+  std::array<char, 256> name{};
+  gpu.api.device_name(name.data(), static_cast<int>(name.size()) - 1, gpu.handle);
+  const int processors = gpu.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+  const int cc = 10 * gpu.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+                 gpu.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  constexpr int portable_cluster = 8;
+  return {
+      .model = fmt::format("{}, {} processors", name.data(), processors),
+      .target = fmt::format("sm_{}{}", cc, cc == 90 ? "a" : ""),
+      .cc = cc,
+      .processors = processors,
+      .max_shared = limit(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
+      .max_cluster = gpu.attribute(CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH) != 0 ? portable_cluster : 1,
+      .max_threads = limit(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
+      .max_block = {limit(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X), limit(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y),
+                    limit(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)},
+      .max_grid = {limit(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X), limit(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y),
+                   limit(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)}};
+}
+
+/// Memory dies with its context, and its address may then be given to someone else. Its id never is.
+struct Allocation {
+  CUcontext context = nullptr;
+  unsigned long long id = 0;
+  bool operator==(const Allocation&) const = default;
+};
+
+/// Empty if there is none.
+Allocation allocation_at(const Driver& api, const void* memory) {
+  Allocation found;
+  std::array attributes{CU_POINTER_ATTRIBUTE_CONTEXT, CU_POINTER_ATTRIBUTE_BUFFER_ID};
+  std::array<void*, 2> answers{&found.context, &found.id};
+  api.pointer_attributes.attempt(answers.size(), attributes.data(), answers.data(), device_address(memory));
+  return found;
+}
+
+class CudaDevice final : public Device {
+ public:
+  explicit CudaDevice(int ordinal) : gpu_(ordinal), api_(gpu_.api), info_(describe(gpu_)), utilities_(gpu_) {}
+
+  const DeviceInfo& info() const override { return info_; }
+
+  void* allocate(std::size_t bytes) override {
+    const Scope scope(gpu_);
+    CUdeviceptr address = 0;
+    const CUresult result = api_.allocate.attempt(&address, std::max<std::size_t>(bytes, 1));
+    if (result == CUDA_ERROR_OUT_OF_MEMORY) return nullptr;
+    api_.allocate.check(result);
+    void* memory = reinterpret_cast<void*>(address);
+    const Allocation allocation = allocation_at(api_, memory);
+    const std::lock_guard lock(allocations_mutex_);
+    allocations_.emplace(memory, allocation);
+    return memory;
+  }
+
+  void release(void* memory) noexcept override {
+    if (memory == nullptr || forked) return;
+    const BesideCaptures relaxed(api_);
+    const std::optional<Allocation> allocation = forget(memory);
+    if (!allocation || *allocation != allocation_at(api_, memory)) return;
+    // The driver waits for the work that is queued in the memory's context.
+    const PushedContext context(api_, allocation->context);
+    api_.release.attempt(device_address(memory));
+  }
+
+  std::size_t free_memory() override {
+    const Scope scope(gpu_);
+    std::size_t free = 0, total = 0;
+    api_.memory_info(&free, &total);
+    return free;
+  }
+
+  void upload(void* to, const void* host, std::size_t bytes, StreamHandle stream) override {
+    const Scope scope(gpu_, stream);
+    refuse_in_capture("copy from the host", stream);
+    if (bytes != 0) api_.upload(device_address(to), host, bytes, stream);
+    api_.stream_synchronize(stream);
+  }
+
+  void download(void* host, const void* from, std::size_t bytes, StreamHandle stream) override {
+    const Scope scope(gpu_, stream);
+    refuse_in_capture("copy to the host", stream);
+    if (bytes != 0) api_.download(host, device_address(from), bytes, stream);
+    api_.stream_synchronize(stream);
+  }
+
+  void copy(void* to, const void* from, std::size_t bytes, StreamHandle stream) override {
+    const CurrentContext context(gpu_, stream);
+    if (bytes != 0) api_.copy(device_address(to), device_address(from), bytes, stream);
+  }
+
+  void fill(void* to, std::uint8_t byte, std::size_t bytes, StreamHandle stream) override {
+    const CurrentContext context(gpu_, stream);
+    if (bytes != 0) api_.fill(device_address(to), byte, bytes, stream);
+  }
+
+  bool equal(const void* left, const void* right, std::size_t bytes, StreamHandle stream) override {
+    const Scope scope(gpu_, stream);
+    refuse_in_capture("compare memory", stream);
+    return utilities_.equal(left, right, bytes, stream);
+  }
+
+  std::shared_ptr<CUstream_st> create_stream() override {
+    const Scope scope(gpu_);
+    CUcontext context = nullptr;
+    unsigned long long id = 0;
+    CUstream stream = nullptr;
+    api_.context_get(&context);
+    api_.context_id(context, &id);
+    api_.stream_create(&stream, CU_STREAM_NON_BLOCKING);
+    return {stream, [this, context, id](CUstream ended) { destroy_stream(ended, context, id); }};
+  }
+
+  void synchronize(StreamHandle stream) override {
+    const Scope scope(gpu_, stream);
+    refuse_in_capture("wait", stream);
+    api_.stream_synchronize(stream);
+  }
+
+  bool is_capturing(StreamHandle stream) override {
+    const CurrentContext context(gpu_, stream);
+    return captures(stream);
+  }
+
+  std::unique_ptr<Function> load(const Artifact& artifact) override {
+    return load_function(gpu_, info_, artifact);
+  }
+
+  std::vector<double> time(int runs, const std::function<void()>& reset, const std::function<void()>& run,
+                           bool cold, StreamHandle stream) override {
+    const Scope scope(gpu_, stream);
+    refuse_in_capture("time a kernel", stream);
+    return utilities_.time(runs, reset, run, cold, stream);
+  }
+
+ private:
+  /// Of several allocations that have had this address, the oldest goes first. So the memory is freed
+  /// only when the last of their owners lets go, in whichever order they do.
+  std::optional<Allocation> forget(void* memory) {
+    const std::lock_guard lock(allocations_mutex_);
+    const auto oldest = allocations_.lower_bound(memory);
+    if (oldest == allocations_.end() || oldest->first != memory) return std::nullopt;
+    return allocations_.extract(oldest).mapped();
+  }
+
+  void destroy_stream(CUstream stream, CUcontext context, unsigned long long context_id) const {
+    if (forked) return;
+    // A stream dies with its context, and its handle then dangles.
+    unsigned long long id = 0;
+    if (api_.context_id.attempt(context, &id) != CUDA_SUCCESS || id != context_id) return;
+    const BesideCaptures relaxed(api_);
+    const PushedContext pushed(api_, context);
+    api_.stream_destroy.attempt(stream);
+  }
+
+  bool captures(CUstream stream) const {
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    const CUresult result = api_.stream_is_capturing.attempt(stream, &status);
+    // The legacy stream, while a stream that it would wait for is being captured.
+    if (result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT) return true;
+    api_.stream_is_capturing.check(result);
+    return status != CU_STREAM_CAPTURE_STATUS_NONE;
+  }
+
+  /// The driver would refuse too, but it would break the capture.
+  void refuse_in_capture(const char* action, CUstream stream) const {
+    if (!captures(stream)) return;
+    throw DeviceError(fmt::format(
+        "cannot {} on a stream that a graph capture involves; do it before the capture, or on another stream",
+        action));
+  }
+
+  const Gpu gpu_;
+  const Driver& api_;
+  const DeviceInfo info_;
+  Utilities utilities_;
+  std::mutex allocations_mutex_;
+  std::multimap<void*, Allocation> allocations_;
+};
+
+}  // namespace
+
+std::unique_ptr<Device> make_device(int ordinal) { return std::make_unique<CudaDevice>(ordinal); }
+
+}  // namespace hone::backend::cuda

@@ -1,0 +1,160 @@
+// Libraries, kernels and launches. A kernel's handle also serves as its function's.
+#include <utility>
+
+#include "state.h"
+
+using namespace hone::stand_in;
+
+namespace {
+
+/// Static and dynamic together, unless a kernel opts in to more.
+constexpr int default_shared = 48 * 1024;
+
+CUkern_st& kernel_of(CUfunction function) { return state().kernels.at(reinterpret_cast<CUkernel>(function)); }
+
+/// Loading is lazy, so a cubin for another GPU fails only when it is needed.
+CUkern_st& loaded(CUkern_st& kernel) {
+  const int cc = kernel.library->image.cc;
+  require(cc == 0 || (cc / 10 == state().cc / 10 && cc <= state().cc), CUDA_ERROR_NO_BINARY_FOR_GPU);
+  return kernel;
+}
+
+int max_dynamic_shared(const CUkern_st& kernel, CUdevice device) {
+  const auto set = kernel.max_dynamic_shared.find(device);
+  return set != kernel.max_dynamic_shared.end() ? set->second : default_shared - kernel.image.static_shared;
+}
+
+void check_geometry(const CUlaunchConfig& config, const CUkern_st& kernel, CUdevice device) {
+  const auto within = [](unsigned long long value, long long most) {
+    return value >= 1 && std::cmp_less_equal(value, most);
+  };
+  require(within(config.gridDimX, 0x7fffffff) && within(config.gridDimY, 65535) &&
+          within(config.gridDimZ, 65535));
+  require(within(config.blockDimX, 1024) && within(config.blockDimY, 1024) && within(config.blockDimZ, 64));
+  require(within(1ULL * config.blockDimX * config.blockDimY * config.blockDimZ, kernel.image.max_threads));
+  require(std::cmp_less_equal(config.sharedMemBytes, max_dynamic_shared(kernel, device)));
+  require(config.numAttrs == 0, CUDA_ERROR_NOT_SUPPORTED);
+}
+
+/// Does the work of hone_compare(left, right, words, differs).
+void compare(void** parameters) {
+  std::array<CUdeviceptr, 4> values{};
+  for (std::size_t i = 0; i < values.size(); ++i) std::memcpy(&values[i], parameters[i], sizeof(CUdeviceptr));
+  const auto [left, right, words, differs] = values;
+  require(left % 16 == 0 && right % 16 == 0, CUDA_ERROR_MISALIGNED_ADDRESS);
+  if (std::memcmp(device_memory(left, 16 * words), device_memory(right, 16 * words), 16 * words) != 0) {
+    *device_memory(differs, sizeof(unsigned)) = 1;
+  }
+}
+
+void record(const CUlaunchConfig& config, const CUkern_st& kernel, const Queue& queue, void** parameters) {
+  Launch launch{.symbol = kernel.symbol,
+                .grid = {config.gridDimX, config.gridDimY, config.gridDimZ},
+                .block = {config.blockDimX, config.blockDimY, config.blockDimZ},
+                .shared = config.sharedMemBytes,
+                .stream = config.hStream,
+                .context = &queue.context,
+                .device = queue.context.device,
+                .is_captured = queue.is_captured()};
+  for (const std::size_t size : kernel.image.parameter_sizes) {
+    launch.parameters.emplace_back(static_cast<const char*>(*parameters++), size);
+  }
+  state().launches.push_back(std::move(launch));
+}
+
+}  // namespace
+
+CUresult cuLibraryLoadData(CUlibrary* library, const void* code, CUjit_option* /*jit_options*/,
+                           void** /*jit_values*/, unsigned /*jit_count*/, CUlibraryOption* /*options*/,
+                           void** /*values*/, unsigned /*count*/) {
+  return call("cuLibraryLoadData", [&] {
+    check_unsafe_call();
+    require(code != nullptr);
+    std::optional<Image> image = read_image(static_cast<const char*>(code));
+    require(image.has_value(), CUDA_ERROR_INVALID_IMAGE);
+    *library = state().libraries.add({.image = std::move(*image)});
+    for (const auto& [symbol, kernel] : (*library)->image.kernels)
+      state().kernels.add({*library, symbol, kernel});
+  });
+}
+
+CUresult cuLibraryUnload(CUlibrary library) {
+  return call("cuLibraryUnload", [&] {
+    check_unsafe_call();
+    state().kernels.remove_if([&](const CUkern_st& kernel) { return kernel.library == library; });
+    state().libraries.remove(library);
+  });
+}
+
+CUresult cuLibraryGetKernel(CUkernel* kernel, CUlibrary library, const char* name) {
+  return call("cuLibraryGetKernel", [&] {
+    require(state().libraries.at(library).image.kernels.contains(name), CUDA_ERROR_NOT_FOUND);
+    state().kernels.for_each([&](CUkern_st& each) {
+      if (each.library == library && each.symbol == name) *kernel = &each;
+    });
+  });
+}
+
+CUresult cuLibraryGetGlobal(CUdeviceptr* address, std::size_t* bytes, CUlibrary library, const char* name) {
+  return call("cuLibraryGetGlobal", [&] {
+    const auto& sizes = state().libraries.at(library).image.variables;
+    require(sizes.contains(name), CUDA_ERROR_NOT_FOUND);
+    CUdeviceptr& instance = library->variables[{current_context().id, name}];
+    if (instance == 0) instance = allocate(sizes.at(name), true);
+    if (address != nullptr) *address = instance;
+    if (bytes != nullptr) *bytes = sizes.at(name);
+  });
+}
+
+CUresult cuKernelGetFunction(CUfunction* function, CUkernel kernel) {
+  return call("cuKernelGetFunction", [&] {
+    current_context();
+    check_unsafe_call();
+    *function = reinterpret_cast<CUfunction>(&loaded(state().kernels.at(kernel)));
+  });
+}
+
+#if CUDA_VERSION >= 12040
+CUresult cuFuncLoad(CUfunction function) {
+  return call("cuFuncLoad", [&] {
+    check_unsafe_call();
+    kernel_of(function);
+  });
+}
+#endif
+
+CUresult cuKernelGetAttribute(int* value, CUfunction_attribute which, CUkernel kernel, CUdevice device) {
+  return call("cuKernelGetAttribute", [&] {
+    check_device(device);
+    const KernelImage& image = loaded(state().kernels.at(kernel)).image;
+    switch (which) {
+      case CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK: *value = image.max_threads; break;
+      case CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES: *value = image.static_shared; break;
+      case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES:
+        *value = max_dynamic_shared(*kernel, device);
+        break;
+      default: refuse(CUDA_ERROR_INVALID_VALUE);
+    }
+  });
+}
+
+CUresult cuKernelSetAttribute(CUfunction_attribute which, int value, CUkernel kernel, CUdevice device) {
+  return call("cuKernelSetAttribute", [&] {
+    check_device(device);
+    require(which == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
+    require(value >= 0 && value <= max_shared() - loaded(state().kernels.at(kernel)).image.static_shared);
+    kernel->max_dynamic_shared[device] = value;
+  });
+}
+
+CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void** parameters,
+                          void** extra) {
+  return call("cuLaunchKernelEx", [&] {
+    const Queue queue = queue_of(config->hStream);
+    const CUkern_st& kernel = loaded(kernel_of(function));
+    check_geometry(*config, kernel, queue.context.device);
+    require(extra == nullptr && (parameters != nullptr || kernel.image.parameter_sizes.empty()));
+    if (queue.submit(launch_microseconds) && kernel.symbol == "hone_compare") compare(parameters);
+    if (state().is_recording) record(*config, kernel, queue, parameters);
+  });
+}

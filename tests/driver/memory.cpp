@@ -1,0 +1,125 @@
+// Device memory, which is host memory. Copies and fills are done at once.
+#include <algorithm>
+#include <cstdlib>
+
+#include "state.h"
+
+using namespace hone::stand_in;
+
+namespace {
+
+std::size_t free_bytes(int device) {
+  std::size_t free = state().memory;
+  for (const auto& [address, allocation] : state().allocations) {
+    if (allocation.context->device == device) free -= allocation.bytes;
+  }
+  return free;
+}
+
+/// The allocation that holds the whole range, or null.
+const Allocation* holder(CUdeviceptr address, std::size_t bytes) {
+  auto found = state().allocations.upper_bound(address);
+  if (found == state().allocations.begin()) return nullptr;
+  --found;
+  return address + bytes <= found->first + found->second.bytes ? &found->second : nullptr;
+}
+
+void transfer(void* to, const void* from, std::size_t bytes, CUstream stream) {
+  current_context();
+  if (queue_of(stream).submit(memory_microseconds)) std::memmove(to, from, bytes);
+}
+
+void describe(const Allocation* allocation, CUpointer_attribute attribute, void* answer) {
+  const auto give = [&]<class T>(T value) { *static_cast<T*>(answer) = value; };
+  const bool known = allocation != nullptr;
+  constexpr int no_device = -2;
+  switch (attribute) {
+    case CU_POINTER_ATTRIBUTE_CONTEXT: return give(known ? allocation->context : nullptr);
+    case CU_POINTER_ATTRIBUTE_MEMORY_TYPE: return give(known ? unsigned{CU_MEMORYTYPE_DEVICE} : 0U);
+    case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL: return give(known ? allocation->context->device : no_device);
+    case CU_POINTER_ATTRIBUTE_BUFFER_ID: return give(known ? allocation->id : 0ULL);
+    default: refuse(CUDA_ERROR_INVALID_VALUE);
+  }
+}
+
+}  // namespace
+
+namespace hone::stand_in {
+
+CUdeviceptr allocate(std::size_t bytes, bool is_variable) {
+  CUctx_st& context = current_context();
+  require(bytes != 0);
+  require(bytes <= free_bytes(context.device), CUDA_ERROR_OUT_OF_MEMORY);
+  void* memory = nullptr;
+  require(posix_memalign(&memory, 256, bytes) == 0, CUDA_ERROR_OUT_OF_MEMORY);
+  // New memory is not zero. Most of a large block is left untouched, so that it costs nothing.
+  std::memset(memory, is_variable ? 0 : 0xCD, std::min<std::size_t>(bytes, 1 << 20));
+  const auto address = reinterpret_cast<CUdeviceptr>(memory);
+  state().allocations[address] = {bytes, &context, ++state().last_id, is_variable};
+  return address;
+}
+
+void release(CUdeviceptr address) {
+  require(state().allocations.erase(address) == 1);
+  std::free(reinterpret_cast<void*>(address));
+}
+
+char* device_memory(CUdeviceptr address, std::size_t bytes) {
+  require(holder(address, bytes) != nullptr);
+  return reinterpret_cast<char*>(address);
+}
+
+}  // namespace hone::stand_in
+
+CUresult cuMemAlloc(CUdeviceptr* address, std::size_t bytes) {
+  return call("cuMemAlloc", [&] {
+    check_unsafe_call();
+    *address = allocate(bytes, false);
+  });
+}
+
+CUresult cuMemFree(CUdeviceptr address) {
+  return call("cuMemFree", [&] {
+    current_context();
+    check_unsafe_call();
+    release(address);
+  });
+}
+
+CUresult cuMemGetInfo(std::size_t* free, std::size_t* total) {
+  return call("cuMemGetInfo", [&] {
+    *free = free_bytes(current_context().device);
+    *total = state().memory;
+  });
+}
+
+CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, std::size_t bytes, CUstream stream) {
+  return call("cuMemcpyHtoDAsync", [&] { transfer(device_memory(to, bytes), from, bytes, stream); });
+}
+
+CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, std::size_t bytes, CUstream stream) {
+  return call("cuMemcpyDtoHAsync", [&] { transfer(to, device_memory(from, bytes), bytes, stream); });
+}
+
+CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUstream stream) {
+  return call("cuMemcpyDtoDAsync",
+              [&] { transfer(device_memory(to, bytes), device_memory(from, bytes), bytes, stream); });
+}
+
+CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char byte, std::size_t bytes, CUstream stream) {
+  return call("cuMemsetD8Async", [&] {
+    current_context();
+    char* memory = device_memory(to, bytes);
+    const Queue queue = queue_of(stream);
+    // It is a kernel, and no device here has access to another's memory.
+    require(holder(to, bytes)->context->device == queue.context.device);
+    if (queue.submit(memory_microseconds)) std::memset(memory, byte, bytes);
+  });
+}
+
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* attributes, void** answers,
+                                CUdeviceptr address) {
+  return call("cuPointerGetAttributes", [&] {
+    for (unsigned i = 0; i < count; ++i) describe(holder(address, 1), attributes[i], answers[i]);
+  });
+}
