@@ -1,0 +1,1 @@
+hone_test(cache hone_cache)

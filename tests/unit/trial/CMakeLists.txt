@@ -1,0 +1,1 @@
+hone_test(trial hone_trial)

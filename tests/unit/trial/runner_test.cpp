@@ -1,0 +1,255 @@
+#include <numeric>
+
+#include "fixture.h"
+
+using namespace hone;
+using namespace hone::testing;
+using trial::Outcome;
+using trial::Unavailable;
+using Status = Outcome::Status;
+
+namespace {
+
+template <int ComputeCapability>
+struct Trials {
+  void start(std::vector<trial::TensorSpec> specs) {
+    tensors = static_cast<std::uint32_t>(specs.size());
+    runner.emplace(device, trial::Snapshot::take(device, std::move(specs), nullptr, 0));
+  }
+  trial::Call call(const Body& body) { return device.call(tensors, body); }
+
+  /// "ok", or what was wrong with the result.
+  static std::string verdict(const Outcome& outcome) {
+    if (outcome.status == Status::ok) return "ok";
+    CHECK(outcome.status == Status::wrong_result);
+    return outcome.detail;
+  }
+  std::string reference(const Body& body) { return verdict(runner->set_reference(call(body))); }
+  std::string check(const Body& body) { return verdict(runner->check(call(body))); }
+
+  LambdaDevice device{ComputeCapability};
+  std::uint32_t tensors = 0;
+  std::optional<trial::LocalRunner> runner;
+};
+
+using OnHost = Trials<0>;
+using OnDevice = Trials<90>;
+
+/// y[i] += x[i] for `first <= i < last`.
+Body add(int first, int last) {
+  return [=](Pointers p) {
+    for (int i = first; i < last; ++i) p.at(0)[i] += p.at(1)[i];
+  };
+}
+
+/// Runs `body`, then adds `amount` to one float.
+Body then_add(const Body& body, std::size_t tensor, int index, float amount) {
+  return [=](Pointers p) {
+    body(p);
+    p.at(tensor)[index] += amount;
+  };
+}
+
+}  // namespace
+
+TYPE_TO_STRING(OnHost);
+TYPE_TO_STRING(OnDevice);
+
+TEST_CASE_TEMPLATE("every run starts from the snapshot, and the caller's memory sees none", T, OnHost,
+                   OnDevice) {
+  T test;
+  const std::vector<float> y = counting(8);
+  test.start({whole("y", y, Use::written)});
+  std::vector<float> seen;
+  const trial::Call call = test.call([&](Pointers p) { seen.push_back(p.at(0)[2]++); });
+  CHECK(test.runner->time(call, 3).times == std::vector{2.0, 2.0, 2.0});
+  CHECK(test.runner->set_reference(call).status == Status::ok);
+  CHECK(test.runner->check(call).status == Status::ok);
+  CHECK(seen == std::vector<float>(6, 3));
+  CHECK(y == counting(8));
+  CHECK(test.device.loads == 1);
+  test.runner.reset();
+  CHECK(test.device.allocations == 0);
+}
+
+TEST_CASE("only a result whose bits differ is downloaded") {
+  OnDevice test;
+  const std::vector<float> y = counting(64);
+  const std::vector<float> x = counting(64);
+  test.start({whole("y", y, Use::written), whole("x", x)});
+  test.device.downloads.clear();
+  CHECK(test.reference(add(0, 64)) == "ok");
+  CHECK(test.check(add(0, 64)) == "ok");
+  CHECK(test.device.downloads.empty());
+  for (int i = 0; i < 2; ++i) CHECK(test.check(then_add(add(0, 64), 0, 5, 0.01F)) == "ok");
+  CHECK(test.device.downloads.size() == 3);
+}
+
+TEST_CASE_TEMPLATE("skipped work shows, even where the caller's data would hide it", T, OnHost, OnDevice) {
+  T test;
+  SUBCASE("the output already holds the answer") {
+    const std::vector<float> y = counting(64);
+    const std::vector<float> x = counting(64);
+    test.start({whole("y", y, Use::output), whole("x", x)});
+    const auto copy = [](int count) { return [=](Pointers p) { std::copy_n(p.at(1), count, p.at(0)); }; };
+    CHECK(test.reference(copy(64)) == "ok");
+    CHECK(contains(test.check(copy(32)), "nan where the reference has 33"));
+  }
+  SUBCASE("all is zero") {
+    const std::vector<float> y(64);
+    const std::vector<float> x(64);
+    test.start({whole("y", y, Use::written), whole("x", x)});
+    CHECK(test.reference(add(0, 64)) == "ok");
+    CHECK(test.check(add(0, 48)).starts_with("y["));
+  }
+}
+
+TEST_CASE_TEMPLATE("a long sum in another order is accepted", T, OnHost, OnDevice) {
+  T test;
+  constexpr int n = 32768;
+  const std::vector<float> sum(1);
+  const std::vector<float> x(n);
+  test.start({whole("sum", sum, Use::output), whole("x", x)});
+  float forward = 0;
+  float backward = 0;
+  CHECK(test.reference(
+            [&](Pointers p) { *p.at(0) = forward = std::accumulate(p.at(1), p.at(1) + n, 0.0F); }) == "ok");
+  CHECK(test.check([&](Pointers p) {
+    const std::reverse_iterator last(p.at(1) + n);
+    *p.at(0) = backward = std::accumulate(last, last + n, 0.0F);
+  }) == "ok");
+  CHECK(forward != backward);
+}
+
+TEST_CASE_TEMPLATE("an fp8 output is bitwise beside an f32 output that is not", T, OnHost, OnDevice) {
+  T test;
+  const std::vector<f8e4m3fn> q(2);
+  const std::vector<float> scale(1);
+  test.start({whole("q", q, Use::output), whole("scale", scale, Use::output)});
+  const auto write = [](double small, float factor) {
+    return [=](Pointers p) {
+      p.at<f8e4m3fn>(0)[0] = f8e4m3fn(448);
+      p.at<f8e4m3fn>(0)[1] = f8e4m3fn(small);
+      *p.at(1) = factor;
+    };
+  };
+  CHECK(test.reference(write(1, 1)) == "ok");
+  CHECK(test.check(write(1, 1.001F)) == "ok");
+  CHECK(test.check(write(1.125, 1)).starts_with("q[1] is 1.125 (0x39) where the reference has 1 (0x38)"));
+  CHECK(test.check(write(1, 1.5)).starts_with("scale[0] is 1.5"));
+}
+
+TEST_CASE_TEMPLATE("writes outside a tensor's elements are wrong, even if it is not compared", T, OnHost,
+                   OnDevice) {
+  T test;
+  const std::vector<float> y = counting(63);
+  const std::vector<float> x = counting(63);
+  trial::TensorSpec strided = view("y", y.data(), {32}, {2}, Use::written);
+  strided.tolerance.skip = true;
+  test.start({strided, whole("x", x)});
+  CHECK(test.reference(add(0, 1)) == "ok");
+  CHECK(test.check(add(2, 3)) == "ok");
+  CHECK(contains(test.check(add(3, 4)), "between the elements of 'y'"));
+  CHECK(!test.runner->is_tainted());
+  CHECK(contains(test.check(add(63, 64)), "past the end of 'y'"));
+  CHECK(test.runner->is_tainted());
+  CHECK(contains(test.check(add(-1, 0)), "before the start of 'y'"));
+  CHECK(contains(test.check(then_add(add(0, 1), 1, 63, 1)), "past the end of 'x'"));
+  CHECK(test.check(add(0, 1)) == "ok");
+}
+
+TEST_CASE_TEMPLATE("changing a read-only tensor is wrong, and is mended", T, OnHost, OnDevice) {
+  T test;
+  const std::vector<float> a = counting(16);
+  const std::vector<float> b = counting(16);
+  const Body spoil = then_add(add(0, 1), 1, 4, 1);
+  SUBCASE("in a region of its own") {
+    test.start({whole("y", a, Use::written), view("x", b.data(), {8}, {2})});
+    CHECK(contains(test.verdict(test.runner->time(test.call(spoil), 1)), "x[2]"));
+  }
+  SUBCASE("interleaved with a written one") {
+    test.start({view("y", a.data(), {8}, {2}, Use::written), view("x", &a[1], {8}, {2})});
+  }
+  CHECK(test.reference(spoil) == "it changed x[2], though 'x' is read-only");
+  CHECK(test.reference(add(4, 5)) == "ok");
+  CHECK(test.check(then_add(add(4, 5), 1, 4, 1e-3F)) == "it changed x[2], though 'x' is read-only");
+  float seen = 0;
+  CHECK(test.check([&](Pointers p) { p.at(0)[4] += seen = p.at(1)[4]; }) == "ok");
+  CHECK((seen == 5 || seen == 6));
+}
+
+TEST_CASE_TEMPLATE("an input may change where a written tensor overlaps it", T, OnHost, OnDevice) {
+  T test;
+  const std::vector<float> a = counting(16);
+  test.start({view("y", a.data(), {8}, {1}, Use::written), view("x", &a[4], {8}, {1})});
+  CHECK(test.reference(add(0, 8)) == "ok");
+  CHECK(test.check(then_add(add(0, 8), 0, 7, 0.01F)) == "ok");
+  CHECK(contains(test.check(then_add(add(0, 8), 0, 8, 0.01F)), "x[4]"));
+}
+
+TEST_CASE_TEMPLATE("a reference must be reproducible, and can be replaced", T, OnHost, OnDevice) {
+  T test;
+  const std::vector<float> y(1);
+  test.start({whole("y", y, Use::output)});
+  const auto set = [](float value) { return [=](Pointers p) { *p.at(0) = value; }; };
+  float next = 1;
+  CHECK(contains(test.reference([&](Pointers p) { *p.at(0) = next++; }), "second run disagrees"));
+  CHECK_ERROR(Unavailable, test.check(set(1)), "no reference");
+  CHECK(test.reference([&](Pointers p) { *p.at(0) = 100 + next++ / 100; }) == "ok");
+  CHECK(test.reference(set(7)) == "ok");
+  CHECK(test.check(set(7.01F)) == "ok");
+  CHECK(test.check(set(7.5F)) != "ok");
+}
+
+TEST_CASE_TEMPLATE("empty tensors, no tensors and an empty grid", T, OnHost, OnDevice) {
+  T test;
+  SUBCASE("a null tensor stays null") {
+    test.start({whole("y", std::vector<float>(), Use::output)});
+    CHECK(test.reference([](Pointers p) { CHECK(p.at(0) == nullptr); }) == "ok");
+  }
+  SUBCASE("none") {
+    test.start({});
+    CHECK(test.reference([](Pointers) {}) == "ok");
+  }
+  trial::Call call = test.call([](Pointers) { FAIL_CHECK("an empty grid was launched"); });
+  call.geometry.grid = {4, 0, 1};
+  CHECK(test.runner->check(call).status == Status::ok);
+}
+
+TEST_CASE("a call that the function cannot take does not fit") {
+  OnDevice test;
+  test.start({});
+  trial::Call call = test.call([](Pointers) {});
+  call.geometry = {.block = {16, 16, 1}, .shared = 1000};
+  CHECK(test.runner->time(call, 1).status == Status::ok);
+  SUBCASE("threads") { call.geometry.block[2] = 2; }
+  SUBCASE("shared memory") { ++call.geometry.shared; }
+  CHECK(test.runner->time(call, 1).status == Status::does_not_fit);
+}
+
+TEST_CASE("a device's error is a crash, and the next candidate is not blamed for it") {
+  OnDevice test;
+  const std::vector<float> y = counting(4);
+  const std::vector<float> x = counting(4);
+  test.start({whole("y", y, Use::written), whole("x", x)});
+  CHECK(test.reference(add(0, 4)) == "ok");
+  const Outcome outcome = test.runner->check(test.call([](Pointers p) {
+    *p.at(1) = 99;
+    throw DeviceError("illegal address");
+  }));
+  CHECK(outcome.status == Status::crashed);
+  CHECK(outcome.detail == "illegal address");
+  CHECK(test.runner->is_tainted());
+  test.device.is_faulted = true;
+  CHECK_ERROR(Unavailable, test.check(add(0, 4)), "the context is dead");
+  test.device.is_faulted = false;
+  CHECK(test.check(add(0, 4)) == "ok");
+}
+
+TEST_CASE("a device that has filled up since the snapshot is unavailable") {
+  LambdaDevice device;
+  const std::vector<float> x = counting(4);
+  const auto snapshot = trial::Snapshot::take(device, {whole("x", x)}, nullptr, 0);
+  device.room = 0;
+  CHECK_ERROR(Unavailable, trial::LocalRunner(device, snapshot), "too little memory");
+}

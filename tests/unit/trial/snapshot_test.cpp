@@ -1,0 +1,169 @@
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "engine/trial/host.h"
+#include "fixture.h"
+
+using namespace hone;
+using namespace hone::testing;
+using trial::Snapshot;
+using trial::Unavailable;
+
+namespace {
+
+struct SnapshotFixture {
+  void take(std::vector<trial::TensorSpec> specs, std::size_t limit = 0) {
+    snapshot = Snapshot::take(device, std::move(specs), nullptr, limit);
+  }
+  template <class T = float>
+  const T* copy(std::size_t tensor) const {
+    return reinterpret_cast<const T*>(snapshot->data() + snapshot->layout().tensors[tensor].origin);
+  }
+
+  LambdaDevice device;
+  std::shared_ptr<Snapshot> snapshot;
+};
+
+}  // namespace
+
+TEST_CASE_FIXTURE(SnapshotFixture, "copies keep strides, alignment and overlap") {
+  const std::vector<float> a = counting(100);
+  const std::vector<float> b = counting(100);
+  const std::vector specs{view("reversed", &a[60], {20}, {-3}), view("broadcast", &b[7], {1000, 2}, {0, 1}),
+                          view("overlapping", &a[55], {20}, {1}, Use::written),
+                          view("chained", &a[70], {9}, {1}),
+                          view("empty", &a[10], {3, 0}, {1, 1}, Use::output)};
+  take(specs);
+  CHECK(copy(0)[-57] == a[3]);
+  CHECK(copy(1)[1] == b[8]);
+  CHECK(copy(2) == copy(0) - 5);
+  CHECK(copy(3) == copy(0) + 10);
+  CHECK(copy(3)[8] == a[78]);
+  for (std::size_t i = 0; i < specs.size(); ++i) {
+    CHECK(reinterpret_cast<std::uint64_t>(copy(i)) % 256 == specs[i].address % 256);
+  }
+  CHECK(device.downloads.size() == 2);
+}
+
+TEST_CASE_FIXTURE(SnapshotFixture, "downloads are ordered in the caller's stream, and the file is sealed") {
+  const std::vector<float> x = counting(4);
+  const auto stream = reinterpret_cast<backend::StreamHandle>(0x1230);
+  snapshot = Snapshot::take(device, {whole("x", x)}, stream, 0);
+  CHECK(device.downloads == std::vector{stream});
+  CHECK(pwrite(snapshot->file(), "x", 1, 0) == -1);
+  CHECK(ftruncate(snapshot->file(), 0) == -1);
+}
+
+TEST_CASE_TEMPLATE("an output is poisoned with NaN, but not its gaps", T, f16, bf16, float, double, f8e4m3fn,
+                   f8e5m2, f8e4m3fnuz, f8e5m2fnuz, f8e8m0fnu) {
+  SnapshotFixture test;
+  const std::vector<T> y(9, T(2));
+  test.take({view("y", y.data(), {5}, {2}, Use::output)});
+  for (int i = 0; i < 9; ++i) {
+    const double value = test.copy<T>(0)[i];
+    CHECK((i % 2 == 0 ? std::isnan(value) : value == 2));
+    CHECK(y[i] == 2);
+  }
+}
+
+TEST_CASE_FIXTURE(SnapshotFixture, "integer outputs get an unlikely value, and bools valid ones") {
+  const std::vector<std::int32_t> y(4);
+  const std::array<bool, 64> flags{};
+  take({whole("y", y, Use::output), view("flags", flags.data(), {64}, {1}, Use::output)});
+  CHECK(copy<std::uint32_t>(0)[3] == 0xA5A5A5A5);
+  CHECK(std::set<int>(copy<std::uint8_t>(1), copy<std::uint8_t>(1) + 64) == std::set{0, 1});
+  CHECK(device.downloads.empty());
+}
+
+TEST_CASE_FIXTURE(SnapshotFixture,
+                  "an output is poisoned only if it shares no element with another argument") {
+  const std::vector<float> a = counting(20);
+  take({whole("y", a, Use::output), whole("x", a)});
+  CHECK(std::equal(a.begin(), a.end(), copy(0)));
+
+  take({view("y", a.data(), {10}, {2}, Use::output), view("x", &a[15], {2}, {3})});
+  CHECK(copy(0)[0] == 1);
+
+  take({view("even", a.data(), {10}, {2}, Use::output), view("odd", &a[1], {10}, {2})});
+  CHECK(std::isnan(copy(0)[18]));
+  CHECK(copy(1)[18] == 20);
+}
+
+TEST_CASE_TEMPLATE("an input of all zeros gets the same random values every time", T, f16, bf16, float,
+                   double, f8e4m3fn, f8e5m2, f8e4m3fnuz, f8e5m2fnuz, f8e8m0fnu) {
+  const std::vector<T> x(200, T{});
+  const std::vector<T> z(200, T{});
+  SnapshotFixture first;
+  SnapshotFixture second;
+  for (SnapshotFixture* test : {&first, &second}) test->take({whole("x", x), whole("z", z, Use::written)});
+  const auto values = [](const SnapshotFixture& test, std::size_t tensor) {
+    return std::vector<double>(test.copy<T>(tensor), test.copy<T>(tensor) + 200);
+  };
+  const std::vector<double> seeded = values(first, 0);
+  CHECK(seeded == values(second, 0));
+  CHECK(seeded != values(first, 1));
+  CHECK(std::set(seeded.begin(), seeded.end()).size() > 4);
+  CHECK(std::ranges::all_of(seeded, [](double value) { return std::abs(value) <= 1; }));
+}
+
+TEST_CASE_FIXTURE(SnapshotFixture, "what counts as all zeros") {
+  std::vector<float> x(8);
+  SUBCASE("negative zeros do, and gaps play no part") {
+    x[2] = -0.0F;
+    x[3] = 7;
+    take({view("x", x.data(), {4}, {2})});
+    CHECK(copy(0)[0] != 0);
+    CHECK(copy(0)[1] == 0);
+    CHECK(copy(0)[3] == 7);
+  }
+  SUBCASE("one other value is enough") {
+    x[7] = 1e-40F;
+    take({whole("x", x)});
+    CHECK(copy(0)[0] == 0);
+  }
+  SUBCASE("integers stay, and so do floats that they overlap") {
+    take({whole("x", x), view("indices", reinterpret_cast<const int*>(&x[4]), {2}, {1})});
+    CHECK(std::equal(x.begin(), x.end(), copy(0)));
+  }
+  SUBCASE("in place") {
+    take({whole("y", x, Use::output), whole("x", x)});
+    CHECK(std::isnormal(copy(1)[0]));
+  }
+}
+
+TEST_CASE_FIXTURE(SnapshotFixture, "copies that do not fit are refused before anything is read") {
+  // No memory is behind it.
+  const auto* nowhere = reinterpret_cast<const float*>(0x1000);
+  const auto floats = [&](int power) { return view("x", nowhere, {std::int64_t{1} << power}, {1}); };
+  CHECK_ERROR(Unavailable, take({floats(20)}, 6 << 20), "need 8.0 MiB of device memory", "6.0 MiB");
+  CHECK_ERROR(Unavailable, take({floats(28)}), "device memory");
+  device.room = ~std::size_t{0};
+  CHECK_ERROR(Unavailable, take({floats(45)}), "host memory");
+  CHECK_ERROR(Unavailable, take({floats(60)}), "'x' is too large");
+  CHECK_ERROR(Unavailable, take({view("x", nowhere, {9}, {INT64_MIN})}), "'x' is too large");
+  CHECK(device.downloads.empty());
+}
+
+TEST_CASE("a container's limits count") {
+  const TemporaryFolder root;
+  root.write("proc/meminfo", "MemTotal: 9000 kB\nMemAvailable:    4000 kB\n");
+  CHECK(trial::available_host_memory(root.path()) == 4000 * 1024);
+  SUBCASE("version 2, in a group above") {
+    root.write("proc/self/cgroup", "0::/job/step\n");
+    root.write("sys/fs/cgroup/job/step/memory.max", "max\n");
+    root.write("sys/fs/cgroup/job/memory.max", "1000\n");
+    root.write("sys/fs/cgroup/job/memory.current", "700\n");
+    root.write("sys/fs/cgroup/job/memory.stat", "anon 400\ninactive_file 200\nactive_file 100\n");
+    root.write("sys/fs/cgroup/job/cpu.max", "50000 100000\n");
+  }
+  SUBCASE("version 1") {
+    root.write("sys/fs/cgroup/memory/memory.limit_in_bytes", "1000\n");
+    root.write("sys/fs/cgroup/memory/memory.usage_in_bytes", "700\n");
+    root.write("sys/fs/cgroup/memory/memory.stat", "rss 400\ntotal_inactive_file 300\n");
+    root.write("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "100000\n");
+    root.write("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us", "100000\n");
+  }
+  CHECK(trial::available_host_memory(root.path()) == 600);
+  CHECK(trial::usable_cores(root.path()) == 1);
+}
