@@ -6,17 +6,13 @@ file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${view}/backends SYMBOLIC)
 target_include_directories(hone_backend_base PUBLIC ${view})
 target_link_libraries(hone_backend_base PUBLIC hone_types fmt::fmt-header-only ${CMAKE_DL_LIBS})
 
-foreach(folder headers cpu)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
-endforeach()
+add_subdirectory(headers)
+add_subdirectory(cpu)
 add_subdirectory(cuda)
 
 # All that libhone.so needs.
 add_library(hone_backends STATIC registry.cpp)
-target_link_libraries(hone_backends PUBLIC hone_backend_base PRIVATE hone_backend_cuda
-                                    $<TARGET_NAME_IF_EXISTS:hone_backend_cpu>)
+target_link_libraries(hone_backends PUBLIC hone_backend_base PRIVATE hone_backend_cpu hone_backend_cuda)
 
 # For programs that compile, never for a library: it replaces fopen in whatever links it.
 add_library(hone_compilers STATIC compilers.cpp)

@@ -1,0 +1,96 @@
+// Finding NVRTC, and refusing one whose reads cannot be seen.
+#include "backends/cuda/toolkit.h"
+
+#include "support.h"
+
+using namespace hone;
+using namespace hone::testing;
+namespace fs = std::filesystem;
+
+namespace {
+
+/// Clears the variables that the search reads, and puts them back.
+class Host {
+ public:
+  Host() {
+    for (const char* name : {"HONE_NVRTC", "CUDA_HOME", "CUDA_PATH", "LD_LIBRARY_PATH"}) {
+      const char* value = std::getenv(name);
+      saved_.emplace_back(name, value == nullptr ? std::nullopt : std::optional<std::string>(value));
+      unsetenv(name);
+    }
+  }
+  ~Host() {
+    for (const auto& [name, value] : saved_) value ? setenv(name, value->c_str(), 1) : unsetenv(name);
+  }
+
+  static void set(const char* name, const fs::path& value) { setenv(name, value.c_str(), 1); }
+  fs::path install(const std::string& name) const { return fs::canonical(root.write(name, name)); }
+
+  TemporaryFolder root;
+
+ private:
+  std::vector<std::pair<const char*, std::optional<std::string>>> saved_;
+};
+
+}  // namespace
+
+TEST_CASE_FIXTURE(Host, "each place of the search comes before the last") {
+  install("stubs/libnvrtc.so");
+  const fs::path listed = install("listed/libnvrtc.so.12");
+  set("LD_LIBRARY_PATH", ":relative:" + (root / "stubs").string() + ":" + listed.parent_path().string());
+  CHECK(cuda::find_toolkit().library == listed);
+
+  const fs::path in_path = install("path/lib/libnvrtc.so.13");
+  set("CUDA_PATH", root / "path");
+  CHECK(cuda::find_toolkit().library == in_path);
+
+  const fs::path in_home = install("home/lib64/libnvrtc.so");
+  set("CUDA_HOME", root / "home");
+  CHECK(cuda::find_toolkit().library == in_home);
+
+  for (const fs::path& chosen : {listed, listed.parent_path()}) {
+    set("HONE_NVRTC", chosen);
+    CHECK(cuda::find_toolkit().library == listed);
+  }
+}
+
+TEST_CASE_FIXTURE(Host, "a description tells builds apart, and names the headers beside the library") {
+  const fs::path library = install("one/lib/libnvrtc.so.13");
+  set("HONE_NVRTC", library);
+  const CompilerInfo one = cuda::describe_compiler();
+  const std::string include = library.parent_path().parent_path() / "include";
+  CHECK(one.system_folders == std::vector{include, include + "/cccl"});
+  CHECK(one.problem == "");
+
+  fs::copy_file(library, root / "moved.so");
+  set("HONE_NVRTC", root / "moved.so");
+  CHECK(cuda::describe_compiler().build == one.build);
+
+  set("HONE_NVRTC", install("nvidia/cuda_nvrtc/lib/libnvrtc.so.12"));
+  const CompilerInfo other = cuda::describe_compiler();
+  CHECK(other.build != one.build);
+  CHECK(other.lowering == one.lowering);
+  CHECK(other.system_folders.at(0).ends_with("nvidia/cuda_runtime/include"));
+  CHECK_ERROR(DeviceError, cuda::open_compiler(), "cannot load NVRTC", "HONE_NVRTC");
+}
+
+TEST_CASE_FIXTURE(Host, "a wrong HONE_NVRTC is never passed over") {
+  for (const std::string& value : {std::string("none"), std::string("relative"), root.path().string()}) {
+    set("HONE_NVRTC", value);
+    const CompilerInfo info = cuda::describe_compiler();
+    CHECK(info.build == "");
+    CHECK(info.lowering != "");
+    CHECK(contains(info.problem, value));
+    CHECK_ERROR(DeviceError, cuda::open_compiler(), "HONE_NVRTC", value);
+  }
+}
+
+TEST_CASE_FIXTURE(Host, "an NVRTC that reaches files in an unknown way is refused") {
+  set("HONE_NVRTC", HONE_UNTRACEABLE_NVRTC);
+  const auto untraceable = cuda::open_compiler();
+  for (const char* way : {"-DUSE_OPEN", "-DUSE_FOPEN_WITHOUT_STAT"}) {
+    CompileRequest request = request_for("");
+    request.flags = {way};
+    CHECK_ERROR(DeviceError, untraceable->compile(request), "cannot see which headers", "HONE_NVRTC");
+  }
+}
