@@ -1,0 +1,8 @@
+if(HONE_HAS_CPU)
+  hone_test(worker hone_workers)
+  target_sources(test-worker PRIVATE ${PROJECT_SOURCE_DIR}/engine/worker/program/compiling.cpp)
+  add_dependencies(test-worker hone-worker)
+else()
+  add_test(NAME worker COMMAND sh -c "echo 'skipped: this build has no CPU back end'; exit 77")
+  set_tests_properties(worker PROPERTIES SKIP_RETURN_CODE 77)
+endif()

@@ -1,0 +1,132 @@
+// A real kernel that misbehaves on request, and a view of this test's own child processes.
+#pragma once
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <bit>
+#include <thread>
+
+#include "backends/registry.h"
+#include "engine/worker/pool.h"
+#include "support/testing.h"
+
+namespace hone::testing {
+
+enum class Act : std::uint8_t { add, add_twice, crash, spin, fail_assertion, overrun, print };
+
+inline const std::string acting_kernel = R"(
+#include <cstdio>
+__global__ void kernel(float* y, const float* x, unsigned char act) {
+  const int i = threadIdx.x;
+  y[i] += act == 1 ? 2 * x[i] : x[i];
+  if (act == 2) *reinterpret_cast<volatile float*>(16) = 1;
+  while (act == 3) *static_cast<volatile float*>(y) = 1;
+  assert(act != 4);
+  if (act == 5) y[i + 1] = 0;
+  if (act == 6) for (int line = 0; line < 2000; ++line) printf("line %d of the noise\n", line);
+})";
+
+inline backend::CompileRequest request_for(const std::string& source, std::vector<std::string> folders = {}) {
+  return {.name = "test.cu",
+          .source = "#include <hone/prelude.cuh>\n" + source + "\nconstexpr auto entry = &kernel;\n",
+          .entry = "entry",
+          .target = backend::open_device(Device::cpu()).info().target,
+          .include_folders = std::move(folders)};
+}
+
+inline worker::Compiled compile(worker::Pool& pool,
+                                const std::string& source = "__global__ void kernel() {}") {
+  return pool.compile(Device::Kind::cpu, request_for(source), {});
+}
+
+/// Its first use must come before any fork.
+inline std::shared_ptr<const backend::Artifact> acting_artifact() {
+  static const auto artifact = [] {
+    worker::Pool pool({});
+    const worker::Compiled compiled = compile(pool, acting_kernel);
+    REQUIRE_MESSAGE(compiled.artifact.has_value(), compiled.diagnostics);
+    return std::make_shared<const backend::Artifact>(*compiled.artifact);
+  }();
+  return artifact;
+}
+
+inline trial::Call call_to(Act act) {
+  return {acting_artifact(),
+          {.block = {4, 1, 1}},
+          {{0}, {1}, {.bytes = std::string(1, std::bit_cast<char>(act))}}};
+}
+
+/// A runner with a snapshot of `y` and `x`.
+inline std::unique_ptr<worker::RemoteRunner> attached_runner(worker::Pool& pool,
+                                                             Device device = Device::cpu()) {
+  const std::array<float, 4> y{1, 2, 3, 4};
+  const std::array<float, 4> x{10, 20, 30, 40};
+  const auto spec = [&](const char* name, const std::array<float, 4>& data) {
+    return trial::TensorSpec{name,       reinterpret_cast<std::uint64_t>(&data), DType::f32, 4, {4}, {1},
+                             &data == &y};
+  };
+  auto runner = pool.open_runner(device);
+  runner->attach(
+      trial::Snapshot::take(backend::open_device(Device::cpu()), {spec("y", y), spec("x", x)}, nullptr, 0));
+  return runner;
+}
+
+/// Empty if there is no such process.
+inline std::string status_field(pid_t process, const std::string& name) {
+  const std::string text = read_file("/proc/" + std::to_string(process) + "/status");
+  const std::size_t label = text.find('\n' + name + ":\t");
+  if (label == std::string::npos) return {};
+  const std::size_t start = label + name.size() + 3;
+  return text.substr(start, text.find('\n', start) - start);
+}
+
+/// Zombies included.
+inline std::vector<pid_t> children_of(pid_t parent = getpid()) {
+  std::vector<pid_t> children;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
+    const auto id = static_cast<pid_t>(std::strtol(entry.path().filename().c_str(), nullptr, 10));
+    if (id > 0 && status_field(id, "PPid") == std::to_string(parent)) children.push_back(id);
+  }
+  return children;
+}
+
+inline pid_t only_child() {
+  const std::vector<pid_t> children = children_of();
+  REQUIRE(children.size() == 1);
+  return children[0];
+}
+
+/// Whether `condition` comes true within a time that only a hang would use up.
+bool eventually(const auto& condition) {
+  for (int tries = 0; tries < 3000; ++tries) {
+    if (condition()) return true;
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+  return false;
+}
+
+/// Starts a child that exits with status 0 if `body` returns true. An alarm ends a hang.
+pid_t fork_into(const auto& body) {
+  std::fflush(nullptr);
+  const pid_t child = fork();
+  REQUIRE(child >= 0);
+  if (child != 0) return child;
+  // The test framework's handlers would report from here as if the test itself had died.
+  for (const int number : {SIGINT, SIGTERM, SIGSEGV, SIGABRT}) signal(number, SIG_DFL);
+  alarm(120);
+  try {
+    _exit(body() ? 0 : 1);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    _exit(2);
+  }
+}
+
+inline int status_of(pid_t child) {
+  int status = -1;
+  waitpid(child, &status, 0);
+  return status;
+}
+
+}  // namespace hone::testing
