@@ -12,6 +12,8 @@ using llvm::Value;
 
 /// A row that is not interior as a whole is tried again, shorter by up to this many threads.
 constexpr unsigned interior_step = 32;
+/// Instructions, among them those that leave the loop.
+constexpr unsigned short_thread = 80;
 
 class BlockRunner {
  public:
@@ -72,9 +74,8 @@ class BlockRunner {
     counter->addIncoming(begin, before);
     counter->addIncoming(next, builder_.GetInsertBlock());
     llvm::BranchInst* latch = builder_.CreateCondBr(builder_.CreateICmpULT(next, end), loop, after);
-    // Copies of these loops cost more time to compile than they save. A loop's name is its own first part.
-    hints.insert(hints.begin(), {nullptr, node({text("llvm.loop.unroll.disable")}),
-                                 node({text("llvm.loop.unswitch.partial.disable")})});
+    // Unrolling costs more time to compile than it saves. A loop's name is its own first part.
+    hints.insert(hints.begin(), {nullptr, node({text("llvm.loop.unroll.disable")})});
     llvm::MDNode* name = llvm::MDNode::getDistinct(run_.getContext(), hints);
     name->replaceOperandWith(0, name);
     latch->setMetadata(llvm::LLVMContext::MD_loop, name);
@@ -112,6 +113,9 @@ class BlockRunner {
       Value* count = count_interior(piece);
       llvm::MDNode* accesses = llvm::MDNode::getDistinct(run_.getContext(), {});
       llvm::SmallVector<llvm::Metadata*> hints;
+      // Two vectors at a time hide the loop's own cost; more would leave rows of 16 threads scalar.
+      const unsigned vectors = piece.interior->getInstructionCount() <= short_thread ? 2 : 1;
+      hints.push_back(node({text("llvm.loop.interleave.count"), number(vectors)}));
       if (piece.is_parallel) hints.push_back(node({text("llvm.loop.parallel_accesses"), accesses}));
       // Inlining hands the call's group on to each access in it.
       const auto call = [&] {
@@ -120,6 +124,7 @@ class BlockRunner {
       };
       repeat(thread_index, done, count, call, hints);
       done = count;
+      // The few threads that are left run faster one by one than under masks.
       general_hints.push_back(node({text("llvm.loop.isvectorized"), number(1)}));
     }
     repeat(

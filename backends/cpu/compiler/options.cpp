@@ -105,7 +105,7 @@ Options translate_options(const CompileRequest& request) {
       // Kernels pun types, and count on what the GPU does where C++ promises nothing.
       "-relaxed-aliasing", "-fno-strict-float-cast-overflow", "-fno-strict-return",
       // NVRTC lets these pass.
-      "-Wno-error=c++11-narrowing", "-Wno-register", "-ferror-limit", "20",
+      "-Wno-error=c++11-narrowing", "-Wno-register", "-Wno-deprecated-volatile", "-ferror-limit", "20",
       choices.contract.value_or(true) ? "-ffp-contract=fast-honor-pragmas" : "-ffp-contract=off"};
   std::vector<std::string>& arguments = options.arguments;
   if (!choices.precise_division.value_or(!choices.fast_math)) arguments.emplace_back("-freciprocal-math");

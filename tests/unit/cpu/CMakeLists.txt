@@ -1,0 +1,6 @@
+if(HONE_HAS_CPU)
+  hone_test(cpu hone_backend_cpu)
+else()
+  add_test(NAME cpu COMMAND sh -c "echo 'skipped: this build has no CPU back end'; exit 77")
+  set_tests_properties(cpu PROPERTIES SKIP_RETURN_CODE 77)
+endif()
