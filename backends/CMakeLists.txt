@@ -4,7 +4,7 @@ set(view ${PROJECT_BINARY_DIR}/parts/hone_backend_base)
 file(MAKE_DIRECTORY ${view})
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${view}/backends SYMBOLIC)
 target_include_directories(hone_backend_base PUBLIC ${view})
-target_link_libraries(hone_backend_base PUBLIC hone_types fmt::fmt-header-only ${CMAKE_DL_LIBS})
+target_link_libraries(hone_backend_base PUBLIC hone_types fmt::fmt ${CMAKE_DL_LIBS})
 
 add_subdirectory(headers)
 add_subdirectory(cpu)
