@@ -83,6 +83,7 @@ Entry isolate_entry(llvm::Module& module) {
     object.setLinkage(object.isThreadLocal() ? llvm::GlobalValue::LinkOnceAnyLinkage
                                              : llvm::GlobalValue::InternalLinkage);
   }
+  for (llvm::GlobalAlias& alias : module.aliases()) alias.setLinkage(llvm::GlobalValue::InternalLinkage);
   for (llvm::Function& function : module) {
     // Clang calls the initializer of an `extern thread_local` variable if there is one. There is none.
     if (function.hasExternalWeakLinkage() && function.getName().starts_with("_ZTH")) {

@@ -1,5 +1,6 @@
 // The loops over blocks and threads that run a piece.
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 
 #include "backends/cpu/abi.h"
@@ -14,6 +15,11 @@ using llvm::Value;
 constexpr unsigned interior_step = 32;
 /// Instructions, among them those that leave the loop.
 constexpr unsigned short_thread = 80;
+
+bool converts_halves(const llvm::Function& thread) {
+  return llvm::any_of(llvm::instructions(thread),
+                      [](const llvm::Instruction& instruction) { return instruction.getType()->isHalfTy(); });
+}
 
 class BlockRunner {
  public:
@@ -116,6 +122,9 @@ class BlockRunner {
       // Two vectors at a time hide the loop's own cost; more would leave rows of 16 threads scalar.
       const unsigned vectors = piece.interior->getInstructionCount() <= short_thread ? 2 : 1;
       hints.push_back(node({text("llvm.loop.interleave.count"), number(vectors)}));
+      // LLVM 19 prices conversions of half floats as if each lane took a call.
+      if (converts_halves(*piece.interior))
+        hints.push_back(node({text("llvm.loop.vectorize.width"), number(8)}));
       if (piece.is_parallel) hints.push_back(node({text("llvm.loop.parallel_accesses"), accesses}));
       // Inlining hands the call's group on to each access in it.
       const auto call = [&] {

@@ -51,7 +51,8 @@ std::unique_ptr<llvm::Module> parse(const CompileRequest& request, const Options
                                     llvm::LLVMContext& context, CompileResult& result) {
   const std::string triple = llvm::sys::getProcessTriple();
   const std::string builtins(builtin_folder);
-  std::vector<const char*> arguments{"-triple", triple.c_str(), "-isystem", builtins.c_str()};
+  std::vector<const char*> arguments{"-triple",        triple.c_str(),    "-isystem",
+                                     builtins.c_str(), "-main-file-name", request.name.c_str()};
   for (const std::string& argument : options.arguments) arguments.push_back(argument.c_str());
   // The blank line ends any line that the source left continued.
   const std::string source = request.source + "\n\n#line 1 \"<hone>\"\n__hone_entry(" + request.entry + ")\n";

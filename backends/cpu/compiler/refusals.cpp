@@ -108,7 +108,11 @@ void refuse_unsupported(llvm::Module& module, const Entry& entry, const std::str
   for (llvm::GlobalVariable& variable : module.globals()) {
     variable.removeDeadConstantUsers();
     const std::string name = llvm::demangle(variable.getName());
-    if (is_thread_state(variable)) {
+    if (variable.isThreadLocal() && variable.hasInitializer() && !variable.getInitializer()->isNullValue()) {
+      findings.blame_uses(
+          variable,
+          fmt::format("the __shared__ variable '{}' cannot have an initializer; assign to it", name));
+    } else if (is_thread_state(variable)) {
       findings.blame_uses(
           variable,
           fmt::format("on the CPU, a function that is recursive or called through a pointer cannot "

@@ -82,6 +82,8 @@ TEST_CASE("what cannot run is refused by name and line, but only if it is reache
 }
 
 TEST_CASE("errors and limits are reported") {
+  check_refused(make_request("__global__ void kernel(int* y) { __shared__ int s = 5; *y = s; }"),
+                {"kernel.cu:1", "initializer"});
   check_refused(make_request("__global__ void kernel() {\n  nonsense(); }"), {"kernel.cu:2:3", "nonsense"});
   check_refused(
       make_request("__global__ void kernel(int* y) { __shared__ int s[20000]; s[y[0]] = 1; *y = s[y[1]]; }"),

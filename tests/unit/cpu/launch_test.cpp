@@ -145,6 +145,8 @@ TEST_CASE("arguments need not be aligned") {
 TEST_CASE("shared memory, static and dynamic, is each block's own") {
   const Kernel kernel(R"(
     __shared__ int outer[64];
+    struct Empty { Empty() {} int value; };
+    __shared__ Empty constructed;
     __global__ void other(int* y) { __shared__ int unused[4000]; unused[*y] = 1; *y = unused[0]; }
     __global__ void kernel(int* y, int last) {
       static __shared__ char odd[65];
