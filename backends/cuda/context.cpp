@@ -7,10 +7,13 @@ namespace hone::backend::cuda {
 namespace {
 
 bool is_current_on(const Gpu& gpu) {
-  CUdevice device = 0;
-  const CUresult result = gpu.api.context_device.attempt(&device);
+  // Of the two calls, only this one promises to notice a context that was destroyed or reset.
+  unsigned long long id = 0;
+  const CUresult result = gpu.api.context_id.attempt(nullptr, &id);
   if (result == CUDA_ERROR_CONTEXT_IS_DESTROYED || result == CUDA_ERROR_INVALID_CONTEXT) return false;
-  gpu.api.context_device.check(result);
+  gpu.api.context_id.check(result);
+  CUdevice device = 0;
+  gpu.api.context_device(&device);
   return device == gpu.handle;
 }
 

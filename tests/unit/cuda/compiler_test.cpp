@@ -98,6 +98,12 @@ TEST_CASE("the includes that CUDA sources usually have compile") {
 }
 
 TEST_CASE("a pointer known to be aligned is read and written 16 bytes at a time") {
+  if (!compiler()
+           .compile(request_for("static_assert(__CUDACC_VER_MAJOR__ >= 13); __global__ void k() {}"))
+           .artifact) {
+    MESSAGE("skipped: some versions of NVRTC before 13 make no use of alignment");
+    return;
+  }
   for (const bool is_aligned : {false, true}) {
     CompileRequest request = request_for(R"(
       #include <hone/facts.cuh>

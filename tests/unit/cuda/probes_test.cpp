@@ -19,10 +19,10 @@ struct Project {
   CompileResult result;
 
   /// The probes under the root, by their path from it. Those for the prelude are left out.
-  Probes compile(const std::string& text, std::vector<std::string> folders = {"a", "b"},
+  Probes compile(const std::string& text, const std::vector<std::string>& folders = {"a", "b"},
                  std::vector<std::string> flags = {}) {
     CompileRequest request = request_for(text + "\n__global__ void k() {}");
-    for (std::string& folder : folders) request.include_folders.push_back(root / std::move(folder));
+    for (const std::string& folder : folders) request.include_folders.push_back(root / folder);
     request.flags = std::move(flags);
     result = compiler().compile(request);
     const std::string prefix = root.path().string() + "/";
