@@ -56,7 +56,8 @@ Layout::Layout(std::vector<TensorSpec> specs) {
     return std::ranges::any_of(region.tensors, [&](std::size_t i) { return tensors[i].spec.written; });
   };
   regions = group_by_overlap(tensors);
-  std::stable_partition(regions.begin(), regions.end(), is_written);
+  std::ranges::sort(regions, {},
+                    [&](const Region& region) { return std::pair(!is_written(region), region.tensors[0]); });
 
   for (Region& region : regions) {
     const std::size_t begin = size + guard_size + region.address % alignment;

@@ -149,7 +149,9 @@ TEST_CASE_FIXTURE(CacheFixture, "a writer killed at any point leaves a whole res
   for (int round = 0; round < 25; ++round) {
     const pid_t writer = fork();
     REQUIRE(writer >= 0);
-    while (writer == 0) store.put(query, {}, payload_of(round));
+    if (writer == 0) {
+      for (;;) store.put(query, {}, payload_of(round));
+    }
     usleep(100 * round);
     kill(writer, SIGKILL);
     waitpid(writer, nullptr, 0);

@@ -65,6 +65,27 @@ TEST_CASE("a compile gives an artifact and a manifest that follows its headers")
   }
 }
 
+TEST_CASE("NVRTC's headers reach the manifest too") {
+  const backend::CompilerInfo nvrtc = backend::describe_compiler(Device::Kind::cuda);
+  if (nvrtc.build.empty()) {
+    MESSAGE("skipped: ", nvrtc.problem);
+    return;
+  }
+  const TemporaryFolder root;
+  root.write("real.h", "using Real = double;");
+  const cache::Folders folders{{root.path()}, nvrtc.system_folders};
+  backend::CompileRequest request =
+      request_for("#include <real.h>\n__global__ void kernel(Real*) {}", folders.user);
+  request.target = "sm_80";
+  const Compiled compiled = Pool({}).compile(Device::Kind::cuda, request, folders);
+  REQUIRE_MESSAGE(compiled.artifact.has_value(), compiled.diagnostics);
+  CHECK(compiled.cacheable);
+  root.write("real.h", "using Real = float;");
+  const cache::Dependency* changed = cache::FileChecker(folders).first_changed(compiled.manifest);
+  REQUIRE(changed != nullptr);
+  CHECK(changed->path == "real.h");
+}
+
 TEST_CASE("a header that changes during a compile is compiled again, but not for ever") {
   struct Edited final : backend::Compiler {
     backend::CompileResult compile(const backend::CompileRequest&) override {
