@@ -15,8 +15,6 @@
 namespace hone::backend::cpu {
 namespace {
 
-/// Bounds the stack that a launch takes.
-constexpr unsigned max_lanes = 256;
 /// More pieces even out uneven blocks better; each costs an atomic operation.
 constexpr std::uint64_t pieces_per_lane = 8;
 

@@ -1,7 +1,6 @@
 // The seams to the two plug-ins, and how they are found and loaded.
 #pragma once
 
-#include <cstddef>
 #include <filesystem>
 #include <memory>
 #include <mutex>
@@ -10,6 +9,9 @@
 #include "backends/compiler.h"
 
 namespace hone::backend::cpu {
+
+/// The most threads that one launch uses.
+inline constexpr unsigned max_lanes = 256;
 
 /// Machine code in this process; destroying it unloads it.
 class LinkedObject {
@@ -27,7 +29,8 @@ class Runtime {
   virtual std::string target() const = 0;
   /// `fail` stands for `fail_symbol`. Throws DeviceError.
   virtual std::unique_ptr<LinkedObject> link(const Artifact& artifact, void (*fail)(const char*)) const = 0;
-  /// Calls `work(context, lane)` for each lane below `lanes`, in parallel, and waits for them.
+  /// Calls `work(context, 0)`, and meanwhile `work(context, lane)` on other threads for those lanes below
+  /// `lanes` whose thread comes in time. Waits for all the calls.
   virtual void spread(unsigned lanes, void (*work)(void*, unsigned), void* context) const = 0;
 };
 

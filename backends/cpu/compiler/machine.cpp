@@ -26,12 +26,12 @@ struct UnrollShortLoops : llvm::PassInfoMixin<UnrollShortLoops> {
   static llvm::PreservedAnalyses run(llvm::Loop& loop, llvm::LoopAnalysisManager& /*analyses*/,
                                      llvm::LoopStandardAnalysisResults& results,
                                      llvm::LPMUpdater& /*updater*/) {
-    const std::size_t trips = results.SE.getSmallConstantTripCount(&loop);
+    const std::size_t trips = results.SE.getSmallConstantMaxTripCount(&loop);
     std::size_t instructions = 0;
     for (const llvm::BasicBlock* block : loop.blocks()) instructions += block->size();
     if (loop.isInnermost() && trips != 0 && trips <= max_trips && trips * instructions <= max_instructions &&
         llvm::hasUnrollTransformation(&loop) == llvm::TM_Unspecified) {
-      llvm::addStringMetadataToLoop(&loop, "llvm.loop.unroll.full", 1);
+      llvm::addStringMetadataToLoop(&loop, "llvm.loop.unroll.count", trips);
     }
     return llvm::PreservedAnalyses::all();
   }

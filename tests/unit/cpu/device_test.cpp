@@ -78,6 +78,26 @@ TEST_CASE("an object that cannot be linked is an error that says why") {
   CHECK_ERROR(DeviceError, device.load(artifact), "cannot load");
 }
 
+TEST_CASE("blocks run on several cores at once") {
+  if (backend::cpu::open_device().info().processors < 2) {
+    MESSAGE("skipped: this process may use only one core");
+    return;
+  }
+  // Each block waits for the other, but not for ever.
+  const Kernel kernel(R"(__global__ void kernel(int* arrived, int* met) {
+      atomicAdd(arrived, 1);
+      for (long long i = 0; i < 4000000000 && !met[blockIdx.x]; ++i) met[blockIdx.x] = atomicAdd(arrived, 0) == 2;
+    })");
+  // The pauses find the helper still there, leaving, and gone.
+  for (int pause = 0; pause < 200; pause += 4) {
+    int arrived = 0;
+    std::array<int, 2> met{};
+    kernel(linear(2, 1), &arrived, met.data());
+    REQUIRE(met == std::array{1, 1});
+    std::this_thread::sleep_for(std::chrono::microseconds(pause));
+  }
+}
+
 TEST_CASE("the child of a fork loads and launches, whatever other threads were doing") {
   const std::unique_ptr<backend::Function> inherited = backend::cpu::open_device().load(counting_artifact());
   std::atomic<int> failures = 0;
