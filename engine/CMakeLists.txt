@@ -1,5 +1,29 @@
-foreach(part trial worker)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
-    add_subdirectory(${part})
-  endif()
-endforeach()
+add_subdirectory(trial)
+add_subdirectory(worker)
+
+hone_part(hone_tune tune)
+target_link_libraries(hone_tune PUBLIC Threads::Threads)
+
+hone_part(hone_stored stored)
+target_link_libraries(hone_stored PUBLIC hone_cache hone_tune hone_workers)
+
+hone_part(hone_dispatch dispatch)
+target_include_directories(hone_dispatch PUBLIC include)
+target_link_libraries(hone_dispatch PUBLIC hone_frontend hone_backends hone_stored hone_trial)
+
+file(GLOB api_sources CONFIGURE_DEPENDS api/*.cpp)
+add_library(hone SHARED ${api_sources})
+add_library(hone::hone ALIAS hone)
+target_compile_features(hone PUBLIC cxx_std_20)
+target_include_directories(hone PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+                                       $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/frontend/types/include>)
+# All of hone_types is public, whether or not the engine calls it.
+target_link_libraries(hone PRIVATE -Wl,--whole-archive $<TARGET_FILE:hone_types> -Wl,--no-whole-archive hone_dispatch)
+# Fork handlers and loaded kernels point into the library, so it is never unloaded.
+target_link_options(hone PRIVATE LINKER:--no-undefined LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+set_target_properties(hone PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+add_dependencies(hone hone-worker)
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cli/CMakeLists.txt)
+  add_subdirectory(cli)
+endif()

@@ -7,7 +7,6 @@
 #include <memory>
 #include <ranges>
 #include <span>
-#include <utility>
 #include <vector>
 
 namespace hone {
@@ -18,12 +17,9 @@ class HONE_API Memory {
  public:
   Memory() = default;
   Memory(Device device, std::size_t count, std::size_t item_size);
-  Memory(Memory&& other) noexcept { *this = std::move(other); }
-  Memory& operator=(Memory&& other) noexcept;
-  ~Memory();
 
-  void* data() const { return data_; }
-  std::size_t bytes() const { return bytes_; }
+  void* data() const { return data_.get(); }
+  std::size_t bytes() const { return data_ ? data_.get_deleter().bytes : 0; }
   Device device() const { return device_; }
   void write(const void* host, std::size_t bytes, const Stream& stream);
   void read(void* host, std::size_t bytes, const Stream& stream) const;
@@ -31,8 +27,13 @@ class HONE_API Memory {
   const Tensor& check_whole(const Tensor& view) const;
 
  private:
-  void* data_ = nullptr;
-  std::size_t bytes_ = 0;
+  struct Release {
+    void* backend;
+    std::size_t bytes;
+    void operator()(void* memory) const;
+  };
+
+  std::unique_ptr<void, Release> data_;
   Device device_;
 };
 

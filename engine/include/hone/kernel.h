@@ -79,7 +79,8 @@ class HONE_API Kernel {
 
  private:
   friend class Engine;
-  explicit Kernel(std::shared_ptr<dispatch::Variant> variant) : variant_(std::move(variant)) {}
+  Kernel(std::shared_ptr<dispatch::Variant> variant, dispatch::Overrides overrides)
+      : variant_(std::move(variant)), overrides_(std::move(overrides)) {}
 
   /// May complete `arguments` with what the directives say of them.
   void launch_in_place(std::span<Argument> arguments) const;

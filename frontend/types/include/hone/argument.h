@@ -108,7 +108,6 @@ class Argument {
   }
 
  private:
-  friend class Kernel;
   using Kind = detail::ArgumentData::Kind;
 
   template <class T>

@@ -1,0 +1,76 @@
+#include <hone/engine.h>
+
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+
+#include "engine/dispatch/variant.h"
+
+namespace hone {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string read_source(const fs::path& file) {
+  std::error_code error;
+  if (fs::is_directory(file, error)) frontend::fail({file}, "this is a folder; name the kernel's file");
+  std::ifstream stream(file, std::ios::binary);
+  if (!stream) frontend::fail({file}, "cannot read the kernel's file: {}", std::strerror(errno));
+  std::string text;
+  char block[1 << 14];
+  // Stops just past the limit, which the frontend then reports.
+  while (text.size() <= frontend::max_source_bytes && stream.read(block, sizeof block).gcount() > 0) {
+    text.append(block, static_cast<std::size_t>(stream.gcount()));
+  }
+  if (stream.bad()) frontend::fail({file}, "cannot read the kernel's file: {}", std::strerror(errno));
+  return text;
+}
+
+/// Absolute, since the application may change its directory, and without a final slash.
+std::string folder_name(const fs::path& folder) {
+  std::string name = fs::absolute(folder.empty() ? "." : folder);
+  while (name.size() > 1 && (name.ends_with('/') || name.ends_with("/."))) name.pop_back();
+  return name;
+}
+
+std::shared_ptr<dispatch::Variant> load_program(const std::shared_ptr<dispatch::Runtime>& runtime, frontend::SourceFile file,
+                                                std::string_view name, const LoadOptions& options,
+                                                std::vector<std::string> folders) {
+  for (const fs::path& folder : options.includes) folders.push_back(folder_name(folder));
+  for (const std::string& flag : options.flags) {
+    for (const std::string_view prefix : {"-I", "--include-path", "-include", "--pre-include", "-arch", "--gpu-architecture"}) {
+      if (!flag.starts_with(prefix)) continue;
+      throw ConfigError(fmt::format("{}: the flag '{}' is not allowed. Give folders in LoadOptions::includes and include "
+                                    "headers in the source; the architecture is the device's", name, flag));
+    }
+  }
+  auto program = std::make_shared<dispatch::Program>(
+      runtime, frontend::Definition(std::move(file), name, {options.defines, options.directives, options.signature}),
+      std::move(folders), options.flags);
+  return {program, program->variants.front().get()};
+}
+
+}  // namespace
+
+Engine::Engine() : Engine(Settings::from_environment()) {}
+
+Engine::Engine(Settings settings) : runtime_(std::make_shared<dispatch::Runtime>(std::move(settings))) {}
+
+Kernel Engine::load(const fs::path& file, std::string_view name, const LoadOptions& options) const {
+  return {load_program(runtime_, {file, read_source(file)}, name, options, {folder_name(file.parent_path())}), {}};
+}
+
+Kernel Engine::load(const Source& source, std::string_view name, const LoadOptions& options) const {
+  return {load_program(runtime_, {source.name, source.text}, name, options, {}), {}};
+}
+
+const Settings& Engine::settings() const { return runtime_->settings; }
+
+Stats Engine::stats() const {
+  return {.compiles = runtime_->compiles,
+          .trials = runtime_->trials,
+          .memory_hits = runtime_->memory_hits.total(),
+          .disk_hits = runtime_->disk_hits};
+}
+
+}  // namespace hone

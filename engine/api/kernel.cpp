@@ -1,0 +1,141 @@
+#include <hone/kernel.h>
+
+#include "engine/dispatch/tuning.h"
+#include "engine/dispatch/variant.h"
+
+namespace hone {
+namespace dispatch {
+
+struct PlanBuilder {
+  static Plan build(const Pick& pick, std::span<const ArgumentData> arguments, const backend::Geometry& geometry) {
+    Plan plan;
+    plan.config_ = pick.candidate->config;
+    plan.device_ = pick.candidate->site.device;
+    plan.grid_ = {geometry.grid[0], geometry.grid[1], geometry.grid[2]};
+    plan.block_ = {geometry.block[0], geometry.block[1], geometry.block[2]};
+    plan.shared_ = geometry.shared;
+    const auto& parameters = pick.candidate->scope.definition->declaration.parameters;
+    const auto types = pick.instance != nullptr ? pick.instance->binary->content.artifact->parameters
+                                                : declared_types(pick.candidate->scope, arguments);
+    for (std::size_t i = 0; i < parameters.size(); ++i) {
+      plan.types_[parameters[i].name] = types[i].size == 0 ? "void" : to_string(types[i].dtype);
+    }
+    return plan;
+  }
+
+  /// For an empty grid nothing is compiled. Where the declaration does not tell a type, the argument's stands in.
+  static std::vector<backend::ParameterType> declared_types(const frontend::Scope& scope,
+                                                            std::span<const ArgumentData> arguments) {
+    const frontend::Types deduced = frontend::specialize(scope, arguments).types;
+    const std::vector<ArgumentData> all = frontend::complete_arguments(scope, arguments);
+    std::vector<backend::ParameterType> types;
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      const frontend::Parameter& parameter = scope.definition->declaration.parameters[i];
+      const auto known = parameter.deduces ? deduced[*parameter.deduces] : frontend::dtype_of_spelling(parameter.base_type);
+      types.push_back({.dtype = known.value_or(all[i].type.dtype), .size = parameter.base_type == "void" ? 0U : 1U});
+    }
+    return types;
+  }
+};
+
+}  // namespace dispatch
+
+namespace {
+
+using dispatch::ArgumentData;
+using dispatch::Overrides;
+using dispatch::Shape;
+
+static_assert(sizeof(Argument) == sizeof(ArgumentData) && std::is_standard_layout_v<Argument>);
+
+/// A copy of the caller's arguments that a launch may complete, on the stack.
+class ArgumentCopy {
+ public:
+  /// No kernel takes more arguments than fit. Of a longer list only the count is used, to refuse it.
+  explicit ArgumentCopy(std::span<const Argument> arguments) : count_(arguments.size()) {
+    if (count_ > 0 && count_ <= frontend::max_parameters) std::memcpy(storage_, arguments.data(), arguments.size_bytes());
+  }
+  std::span<ArgumentData> span() { return {reinterpret_cast<ArgumentData*>(storage_), count_}; }
+
+ private:
+  alignas(ArgumentData) std::byte storage_[frontend::max_parameters * sizeof(ArgumentData)];
+  std::size_t count_;
+};
+
+}  // namespace
+
+void Kernel::launch_in_place(std::span<Argument> arguments) const {
+  variant_->launch({reinterpret_cast<ArgumentData*>(arguments.data()), arguments.size()}, overrides_);
+}
+
+void Kernel::launch_list(std::span<const Argument> arguments) const {
+  variant_->launch(ArgumentCopy(arguments).span(), overrides_);
+}
+
+Plan Kernel::prepare_list(std::span<const Argument> arguments) const {
+  ArgumentCopy copy(arguments);
+  dispatch::Launch launch;
+  const dispatch::Pick pick = variant_->prepare(copy.span(), overrides_, launch);
+  return dispatch::PlanBuilder::build(pick, copy.span(), launch.shape.geometry);
+}
+
+double Kernel::measure_list(std::span<const Argument> arguments) const {
+  ArgumentCopy copy(arguments);
+  dispatch::Launch launch;
+  const dispatch::Pick pick = variant_->prepare(copy.span(), overrides_, launch);
+  return dispatch::measure(pick, {copy.span(), overrides_}, launch);
+}
+
+Kernel Kernel::on(Stream stream) const {
+  Kernel changed = *this;
+  changed.overrides_.present &= ~Overrides::has_stream;
+  if (stream.handle() != nullptr) changed.overrides_.present |= Overrides::has_stream;
+  changed.overrides_.stream = std::move(stream);
+  return changed;
+}
+
+Kernel Kernel::on(Device device) const {
+  Kernel changed = *this;
+  changed.overrides_.present |= Overrides::has_device;
+  changed.overrides_.device = device;
+  return changed;
+}
+
+Kernel Kernel::with(std::string_view option, const Value& value) const {
+  return {{variant_, &variant_->with(option, value)}, overrides_};
+}
+
+Kernel Kernel::with(const Config& config) const { return {{variant_, &variant_->with(config)}, overrides_}; }
+
+Kernel Kernel::grid(std::int64_t x, std::int64_t y, std::int64_t z) const {
+  Kernel changed = *this;
+  changed.overrides_.present |= Overrides::has_grid;
+  std::ranges::copy(std::array{x, y, z}, &changed.overrides_.geometry[Shape::grid_slot]);
+  return changed;
+}
+
+Kernel Kernel::block(std::int64_t x, std::int64_t y, std::int64_t z) const {
+  Kernel changed = *this;
+  changed.overrides_.present |= Overrides::has_block;
+  std::ranges::copy(std::array{x, y, z}, &changed.overrides_.geometry[Shape::block_slot]);
+  return changed;
+}
+
+Kernel Kernel::shared(std::int64_t bytes) const {
+  Kernel changed = *this;
+  changed.overrides_.present |= Overrides::has_shared;
+  changed.overrides_.geometry[Shape::shared_slot] = bytes;
+  return changed;
+}
+
+const std::string& Kernel::name() const { return variant_->program().name(); }
+
+std::vector<std::string> Kernel::parameters() const {
+  const frontend::Definition& definition = variant_->program().definition;
+  std::vector<std::string> names;
+  names.reserve(definition.passed.size());
+  for (const std::size_t parameter : definition.passed) names.push_back(definition.declaration.parameters[parameter].name);
+  return names;
+}
+
+}  // namespace hone

@@ -1,0 +1,54 @@
+// One config at one site: whether a launch can use it, and the code that it then runs.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <vector>
+
+#include "engine/dispatch/binary.h"
+#include "engine/dispatch/conditions.h"
+#include "engine/dispatch/packing.h"
+#include "engine/dispatch/table.h"
+
+namespace hone::dispatch {
+
+struct Site;
+
+/// A config compiled for certain arguments.
+struct Instance {
+  std::shared_ptr<Binary> binary;
+  Packing packing;
+  /// Null if it did not compile, and in a trial.
+  const backend::Function* function = nullptr;
+
+  bool can_run(const backend::Geometry& geometry) const {
+    return function != nullptr && geometry.block[0] * geometry.block[1] * geometry.block[2] <= function->max_threads &&
+           geometry.shared <= function->max_dynamic_shared;
+  }
+};
+
+struct Candidate {
+  Candidate(const Site& owner, Config chosen);
+
+  /// Compiles if need be, and does not load. Throws ArgumentError if the arguments do not suit.
+  Instance build(const Request& request) const;
+  /// The loaded instance for these arguments, built if need be.
+  const Instance& instance(const Request& request);
+  /// Whether the source fails to compile whatever the config, even with the kernel uninstantiated.
+  bool source_is_broken(const Request& request) const;
+
+  const Site& site;
+  const Config config;
+  const frontend::Scope scope;
+  const Conditions conditions;
+  Keyed<const Instance> instances;
+
+  // Its place in a Choice.
+  tune::Point point;
+  /// None once the record's ranks have run out.
+  std::optional<std::size_t> rank;
+  /// What to try next, by the depth of the condition that failed; null until that is first needed.
+  std::vector<std::atomic<Candidate*>> successors;
+};
+
+}  // namespace hone::dispatch

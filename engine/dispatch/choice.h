@@ -1,0 +1,71 @@
+// The order in which a launch tries configs: a record's ranks, then the declared order without those
+// that the record rejected. The order is fixed, so equal arguments always get the same config. It is
+// built only as far as launches have needed.
+#pragma once
+
+#include <deque>
+#include <set>
+
+#include "engine/dispatch/candidate.h"
+
+namespace hone::dispatch {
+
+/// What a launch runs.
+struct Pick {
+  const Candidate* candidate = nullptr;
+  /// Null if the grid is empty.
+  const Instance* instance = nullptr;
+};
+
+class Choice {
+ public:
+  /// Without a record, the declared order alone.
+  Choice(const Site& site, const stored::Record* record);
+  /// That config or none.
+  Choice(const Site& site, const Config& pinned);
+
+  /// Fills `launch` if all that it needs is built; else returns no candidate.
+  [[gnu::always_inline]] Pick pick_warm(frontend::Inputs inputs, Launch& launch) const {
+    const Candidate* candidate = first_;
+    do {
+      const Verdict verdict = candidate->conditions.check(inputs, launch.shape);
+      if (verdict.failed != nullptr) [[unlikely]] {
+        if (verdict.is_empty()) return {candidate};
+        candidate = candidate->successors[verdict.failed->depth].load(std::memory_order_acquire);
+        continue;
+      }
+      const Instance* instance = candidate->instances.find(inputs);
+      if (instance == nullptr) [[unlikely]] break;
+      if (instance->can_run(launch.shape.geometry)) [[likely]] {
+        instance->packing.apply(inputs, launch);
+        return {candidate, instance};
+      }
+      candidate = candidate->successors.back().load(std::memory_order_acquire);
+    } while (candidate != nullptr);
+    return {};
+  }
+
+  /// The same, building what is missing. If no config is eligible, throws the first one's error.
+  Pick pick(const Request& request, Launch& launch);
+
+  /// The first config whose conditions hold, or whose grid is empty; compiles nothing. Throws as `pick` does.
+  Pick peek(const Request& request, Launch& launch) { return walk(request, launch, false); }
+
+ private:
+  Pick walk(const Request& request, Launch& launch, bool build);
+  Candidate* successor(Candidate& candidate, std::size_t depth);
+  /// The first candidate from `point` on in the declared order that could ever be eligible.
+  std::unique_ptr<Candidate> seek(tune::Point point) const;
+  std::unique_ptr<Candidate> make(const tune::Point& point, std::optional<std::size_t> rank) const;
+
+  const Site& site_;
+  bool is_pinned_ = false;
+  std::vector<tune::Point> ranked_;
+  /// Those ranked and those rejected.
+  std::set<tune::Point> recorded_;
+  Candidate* first_ = nullptr;
+  /// Guarded by lock_state().
+  std::deque<std::unique_ptr<Candidate>> owned_;
+};
+
+}  // namespace hone::dispatch

@@ -1,0 +1,70 @@
+// What must hold for a config to serve a launch: `require`, `extent`, and a geometry within the
+// device's limits. Each is an expression and a range, so one loop both checks and computes them.
+#pragma once
+
+#include <exception>
+#include <string>
+#include <vector>
+
+#include "engine/dispatch/launch.h"
+#include "frontend/specialization.h"
+
+namespace hone::dispatch {
+
+struct Condition {
+  enum class Kind : std::uint8_t { require, extent, grid, block, threads, shared };
+
+  frontend::Expression value;
+  std::int64_t low = 0;
+  std::int64_t high = 0;
+  /// Where in the Shape its value goes.
+  std::uint32_t slot = Shape::unused_slot;
+  Kind kind = Kind::require;
+  /// How many of the leading tunables it can depend on.
+  std::size_t depth = 0;
+  /// Of an extent, the function parameter.
+  std::size_t parameter = 0;
+};
+
+/// The conditions of all configs of a site, whose `Overrides::present` is `overridden`. Throws
+/// SourceError if nothing gives the grid or the block.
+std::vector<Condition> list_conditions(const frontend::Scope& scope, const backend::DeviceInfo& device,
+                                       std::uint8_t overridden, bool has_num_warps);
+
+/// The first condition that failed, and its value.
+struct Verdict {
+  const Condition* failed = nullptr;
+  std::int64_t value = 0;
+
+  /// An empty grid is no failure of the config: there is nothing to run.
+  bool is_empty() const { return failed != nullptr && failed->kind == Condition::Kind::grid && value == 0; }
+};
+
+/// The conditions of one config. Those that hold whatever the arguments are already applied.
+class Conditions {
+ public:
+  Conditions(const std::vector<Condition>& of_site, const frontend::Scope& scope);
+
+  [[gnu::always_inline]] Verdict check(frontend::Inputs inputs, Shape& shape) const {
+    shape = constant_shape_;
+    for (const Condition& condition : open_) {
+      const std::int64_t value = evaluate(condition.value, inputs);
+      shape.set(condition.slot, value);
+      if (value < condition.low || value > condition.high) [[unlikely]] return {&condition, value};
+    }
+    return {};
+  }
+
+  /// The first condition, if it fails whatever the arguments.
+  const Condition* certain_failure() const;
+
+ private:
+  Shape constant_shape_;
+  std::vector<Condition> open_;
+};
+
+/// Says why a condition failed: an ArgumentError where no config could help, else a ConfigError.
+std::exception_ptr explain(const Verdict& verdict, const frontend::Definition& definition, const Config& config,
+                           frontend::Inputs inputs);
+
+}  // namespace hone::dispatch

@@ -1,0 +1,161 @@
+#include "engine/dispatch/packing.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace hone::dispatch {
+namespace {
+
+using frontend::describe;
+using frontend::refuse_argument;
+
+/// The values of an integer dtype that are also int64.
+std::pair<std::int64_t, std::int64_t> range_of(DType dtype) {
+  if (dtype == DType::boolean) return {0, 1};
+  const std::size_t unused_bits = 64 - 8 * size_of(dtype);
+  if (is_signed_integer(dtype)) return {INT64_MIN >> unused_bits, INT64_MAX >> unused_bits};
+  return {0, dtype == DType::u64 ? INT64_MAX : static_cast<std::int64_t>(UINT64_MAX >> unused_bits)};
+}
+
+std::string describe(const backend::ParameterType& type) {
+  const std::string base = type.dtype != DType::opaque ? std::string(to_string(type.dtype))
+                           : type.size == 0            ? "any type"
+                                                       : fmt::format("a {}-byte struct", type.size);
+  return type.is_pointer ? "a tensor of " + base : base;
+}
+
+bool follows_tensor(const frontend::Declaration& declaration, std::size_t parameter) {
+  const std::optional<std::size_t> deduced = declaration.parameters[parameter].deduces;
+  return deduced && std::ranges::any_of(declaration.parameters, [&](const frontend::Parameter& other) {
+           return other.is_pointer && other.deduces == deduced;
+         });
+}
+
+}  // namespace
+
+Packing::Packing(const frontend::Scope& scope, const std::vector<backend::ParameterType>& types,
+                 std::span<const ArgumentData> arguments)
+    : definition_(scope.definition) {
+  const frontend::Declaration& declaration = definition_->declaration;
+  if (types.size() != declaration.parameters.size()) {
+    frontend::fail(declaration.location, "'{}' is written with {} parameters but compiles to {}; give its signature",
+                   declaration.name, declaration.parameters.size(), types.size());
+  }
+  std::vector<ArgumentData> all = frontend::complete_arguments(scope, arguments);
+  for (std::size_t i = 0; i < types.size(); ++i) {
+    const frontend::ParameterRules& rules = definition_->rules[i];
+    const backend::ParameterType& type = types[i];
+    ArgumentData& argument = all[i];
+    const ArgumentKind wanted = type.dtype == DType::opaque ? ArgumentKind::object : ArgumentKind::number;
+    const bool suits = type.is_pointer ? argument.type.kind >= ArgumentKind::null
+                                       : argument.type.kind == wanted &&
+                                             (wanted == ArgumentKind::number || argument.type.item_size == type.size);
+    if (!suits) refuse_argument(*definition_, i, fmt::format("takes {}, but was given {}", describe(type), describe(argument)));
+
+    if (!rules.position) {
+      frontend::Expression value = scope.bind(rules.value);
+      if (value.op == frontend::Op::literal) {
+        value = {.number = static_cast<std::int64_t>(argument.bits)};
+      } else if (is_floating(argument.type.dtype)) {
+        frontend::fail(value.origin->location, "a floating-point 'arg' cannot depend on other arguments");
+      } else {
+        argument.type.dtype = DType::i64;
+      }
+      steps_.push_back({.kind = Step::Kind::supply, .parameter = i, .value = std::move(value)});
+    } else if (argument.type.kind == ArgumentKind::object) {
+      steps_.push_back({Step::Kind::object, i, *rules.position});
+    } else if (*rules.position != i) {
+      steps_.push_back({Step::Kind::move, i, *rules.position});
+    }
+    if (type.is_pointer) add_pointer(i, type, argument);
+    if (argument.type.kind == ArgumentKind::number) add_number(i, type.dtype, argument, follows_tensor(declaration, i));
+  }
+}
+
+void Packing::add_pointer(std::size_t parameter, const backend::ParameterType& type, const ArgumentData& argument) {
+  const bool both_typed = type.size != 0 && argument.type.item_size != 0;
+  if (both_typed && (type.dtype != argument.type.dtype || type.size != argument.type.item_size)) {
+    refuse_argument(*definition_, parameter, fmt::format("takes {}, but was given {}", describe(type), describe(argument)));
+  }
+  if (argument.type.readonly && !type.points_to_const && !definition_->rules[parameter].readonly) {
+    refuse_argument(*definition_, parameter,
+                    fmt::format("may be written, but was given read-only memory. If the kernel only reads it, make it "
+                                "const or add 'readonly {}'", definition_->declaration.parameters[parameter].name));
+  }
+  const bool known_aligned = argument.bits % frontend::vector_alignment == 0;
+  if (type.alignment > (known_aligned ? frontend::vector_alignment : 1)) {
+    steps_.push_back({.kind = Step::Kind::check_alignment, .parameter = parameter, .high = type.alignment});
+  }
+}
+
+void Packing::add_number(std::size_t parameter, DType to, const ArgumentData& argument, bool follows_tensor) {
+  DType from = argument.type.dtype;
+  if (from == to) return;
+  if (is_floating(from) && !is_floating(to) && !follows_tensor) {
+    refuse_argument(*definition_, parameter, fmt::format("takes an integer, but was given {}", describe(argument)));
+  }
+  if (is_floating(from) || is_floating(to)) {
+    steps_.push_back({.kind = Step::Kind::convert, .parameter = parameter, .from = from, .to = to});
+    if (is_floating(to)) return;
+    from = DType::i64;
+  }
+  const auto [low, high] = range_of(to);
+  const Step check{.kind = Step::Kind::check_range, .parameter = parameter, .from = from, .to = to, .low = low, .high = high};
+  if (from == DType::u64) refuse_value(check, argument.bits);
+  if (range_of(from).first < low || range_of(from).second > high) steps_.push_back(check);
+}
+
+void Packing::apply_steps(frontend::Inputs inputs, Launch& launch) const {
+  for (const Step& step : steps_) {
+    void*& parameter = launch.parameters[step.parameter];
+    const auto bits = [&] { return *static_cast<const std::uint64_t*>(parameter); };
+    const auto store = [&](std::uint64_t value) { parameter = &(launch.values[step.parameter] = value); };
+    switch (step.kind) {
+      case Step::Kind::move: parameter = const_cast<std::uint64_t*>(&inputs.arguments[step.position].bits); break;
+      case Step::Kind::object: parameter = reinterpret_cast<void*>(inputs.arguments[step.position].bits); break;
+      case Step::Kind::supply: store(static_cast<std::uint64_t>(evaluate(step.value, inputs))); break;
+      case Step::Kind::convert: store(convert(step, bits())); break;
+      case Step::Kind::check_range: {
+        const auto value = static_cast<std::int64_t>(bits());
+        if (value < step.low || value > step.high) refuse_value(step, bits());
+        break;
+      }
+      case Step::Kind::check_alignment:
+        if ((bits() & static_cast<std::uint64_t>(step.high - 1)) != 0) refuse_value(step, bits());
+        break;
+    }
+  }
+}
+
+std::uint64_t Packing::convert(const Step& step, std::uint64_t bits) const {
+  const auto integer = static_cast<std::int64_t>(bits);
+  if (!is_floating(step.from) && step.to == DType::f32) {
+    // Through a double it would round twice.
+    return std::bit_cast<std::uint32_t>(step.from == DType::u64 ? static_cast<float>(bits) : static_cast<float>(integer));
+  }
+  const double value = step.from == DType::f64   ? std::bit_cast<double>(bits)
+                       : is_floating(step.from)  ? detail::decode_float(step.from, bits)
+                       : step.from == DType::u64 ? static_cast<double>(bits)
+                                                 : static_cast<double>(integer);
+  if (step.to == DType::f32) return std::bit_cast<std::uint32_t>(static_cast<float>(value));
+  if (is_floating(step.to)) return detail::encode_float(step.to, value);
+  if (!(value >= -0x1p63 && value < 0x1p63) || value != std::trunc(value)) refuse_value(step, bits);
+  return static_cast<std::uint64_t>(static_cast<std::int64_t>(value));
+}
+
+void Packing::refuse_value(const Step& step, std::uint64_t bits) const {
+  if (step.kind == Step::Kind::check_alignment) {
+    refuse_argument(*definition_, step.parameter,
+                    fmt::format("must be aligned to {} bytes, but its address is {:#x}", step.high, bits));
+  }
+  const frontend::Parameter& parameter = definition_->declaration.parameters[step.parameter];
+  const auto [low, high] = range_of(step.to);
+  const std::uint64_t highest = step.to == DType::u64 ? UINT64_MAX : static_cast<std::uint64_t>(high);
+  refuse_argument(*definition_, step.parameter,
+                  fmt::format("is {}, which does not fit {} ({} to {}){}",
+                              describe(ArgumentData{{ArgumentKind::number, step.from}, bits}), to_string(step.to), low, highest,
+                              parameter.deduces ? fmt::format(", the type that other arguments gave {}", parameter.base_type) : ""));
+}
+
+}  // namespace hone::dispatch

@@ -1,0 +1,51 @@
+// Fits a launch's arguments to the true types of a kernel's parameters.
+#pragma once
+
+#include <vector>
+
+#include "engine/dispatch/launch.h"
+#include "frontend/specialization.h"
+
+namespace hone::dispatch {
+
+/// What is left to do at each launch, once the arguments' types are known. For most arguments that is
+/// nothing: the low bytes of their 64 bits are the parameter.
+class Packing {
+ public:
+  Packing() = default;
+  /// Throws ArgumentError if an argument's type does not suit its parameter.
+  Packing(const frontend::Scope& scope, const std::vector<backend::ParameterType>& types,
+          std::span<const ArgumentData> arguments);
+
+  /// Completes `launch.parameters` after `Launch::point_at`. Throws ArgumentError if a value does not
+  /// fit its parameter.
+  void apply(frontend::Inputs inputs, Launch& launch) const {
+    if (!steps_.empty()) apply_steps(inputs, launch);
+  }
+
+ private:
+  struct Step {
+    enum class Kind : std::uint8_t { move, object, supply, convert, check_range, check_alignment };
+    Kind kind;
+    std::size_t parameter = 0;
+    /// Among the caller's arguments.
+    std::size_t position = 0;
+    DType from = DType::opaque;
+    DType to = DType::opaque;
+    std::int64_t low = 0;
+    /// The highest value, or the alignment.
+    std::int64_t high = 0;
+    frontend::Expression value;
+  };
+
+  void add_pointer(std::size_t parameter, const backend::ParameterType& type, const ArgumentData& argument);
+  void add_number(std::size_t parameter, DType to, const ArgumentData& argument, bool follows_tensor);
+  void apply_steps(frontend::Inputs inputs, Launch& launch) const;
+  std::uint64_t convert(const Step& step, std::uint64_t bits) const;
+  [[noreturn]] void refuse_value(const Step& step, std::uint64_t bits) const;
+
+  const frontend::Definition* definition_ = nullptr;
+  std::vector<Step> steps_;
+};
+
+}  // namespace hone::dispatch

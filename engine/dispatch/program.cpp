@@ -1,0 +1,33 @@
+#include "engine/dispatch/program.h"
+
+#include "engine/dispatch/variant.h"
+
+namespace hone::dispatch {
+
+Program::Program(std::shared_ptr<Runtime> engine, frontend::Definition kernel, std::vector<std::string> folders,
+                 std::vector<std::string> compiler_flags)
+    : runtime(std::move(engine)),
+      definition(std::move(kernel)),
+      include_folders(std::move(folders)),
+      flags(std::move(compiler_flags)) {
+  variants.push_back(std::make_unique<Variant>(*this, Selection{frontend::default_options(definition)}));
+}
+
+Program::~Program() = default;
+
+stored::Label Program::label(const frontend::Types& types, const std::string& device) const {
+  std::vector<std::string> deduced;
+  for (std::size_t i = 0; i < types.size(); ++i) {
+    std::string_view parameter = definition.declaration.template_parameters[i].name;
+    if (parameter.starts_with(frontend::auto_prefix)) parameter.remove_prefix(frontend::auto_prefix.size());
+    if (types[i]) deduced.push_back(fmt::format("{}={}", parameter, to_string(*types[i])));
+  }
+  return {name(), std::filesystem::path(definition.file.path).filename(), fmt::to_string(fmt::join(deduced, ", ")), device};
+}
+
+void Program::warn_once(const std::string& topic, const std::string& message) {
+  if (const auto lock = lock_state(); !warned.insert(topic).second) return;
+  runtime->log(LogLevel::warn, "{}: {}", name(), message);
+}
+
+}  // namespace hone::dispatch

@@ -1,0 +1,45 @@
+// One loaded kernel, and all that has been built for it.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "engine/dispatch/runtime.h"
+#include "engine/stored/stored.h"
+#include "frontend/specialization.h"
+
+namespace hone::dispatch {
+
+struct Binary;
+class Variant;
+
+struct Program : std::enable_shared_from_this<Program> {
+  Program(std::shared_ptr<Runtime> engine, frontend::Definition kernel, std::vector<std::string> folders,
+          std::vector<std::string> compiler_flags);
+  ~Program();
+
+  const std::string& name() const { return definition.declaration.name; }
+  stored::Label label(const frontend::Types& types, const std::string& device) const;
+  cache::Folders folders(Device::Kind kind) const { return {include_folders, runtime->compiler(kind).system_folders}; }
+  /// Logs a warning about this kernel, unless one on the same `topic` has been logged.
+  void warn_once(const std::string& topic, const std::string& message);
+
+  const std::shared_ptr<Runtime> runtime;
+  const frontend::Definition definition;
+  /// Absolute; the first is that of the kernel's file, if it has one.
+  const std::vector<std::string> include_folders;
+  const std::vector<std::string> flags;
+
+  // All below is guarded by lock_state().
+  std::vector<std::unique_ptr<Variant>> variants;
+  /// By the key of the request to the compiler.
+  std::map<cache::Digest, std::shared_ptr<Binary>> binaries;
+  /// By the key of the tuning. Null where trials cannot run, so that they are not tried again.
+  std::map<cache::Digest, std::shared_ptr<const stored::Record>> records;
+  std::set<std::string> warned;
+};
+
+}  // namespace hone::dispatch

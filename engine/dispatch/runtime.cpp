@@ -1,0 +1,67 @@
+#include "engine/dispatch/runtime.h"
+
+#include <hone/error.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "backends/registry.h"
+#include "engine/dispatch/locks.h"
+
+namespace hone::dispatch {
+namespace {
+
+/// Empty if the user has no home.
+std::filesystem::path default_cache_folder() {
+  const char* cache_home = std::getenv("XDG_CACHE_HOME");
+  if (cache_home != nullptr && cache_home[0] == '/') return std::filesystem::path(cache_home) / "hone";
+  const char* home = std::getenv("HOME");
+  return home != nullptr && home[0] != '\0' ? std::filesystem::path(home) / ".cache" / "hone" : "";
+}
+
+Settings complete(Settings settings) {
+  if (!(settings.timeout > 0)) throw ConfigError(fmt::format("the timeout must be positive, not {}", settings.timeout));
+  if (settings.cache_dir.empty()) settings.cache_dir = default_cache_folder();
+  // The application may change its directory later.
+  if (!settings.cache_dir.empty()) settings.cache_dir = std::filesystem::absolute(settings.cache_dir);
+  return settings;
+}
+
+}  // namespace
+
+std::uint64_t SpreadCounter::total() const {
+  std::uint64_t sum = 0;
+  for (const Stripe& stripe : stripes_) sum += stripe.count.load(std::memory_order_relaxed);
+  return sum;
+}
+
+Runtime::Runtime(Settings given)
+    : settings(complete(std::move(given))),
+      cache({.folder = settings.cache_dir, .warn = [this](const std::string& text) { log(LogLevel::warn, "{}", text); }}),
+      workers({.timeout_seconds = settings.timeout}) {}
+
+void Runtime::write_log(LogLevel level, const std::string& message) const {
+  if (settings.on_log) return settings.on_log(level, message);
+  const char* prefix = level == LogLevel::error ? "error: " : level == LogLevel::warn ? "warning: " : "";
+  std::fputs(fmt::format("hone: {}{}\n", prefix, message).c_str(), stderr);
+}
+
+const backend::CompilerInfo& Runtime::compiler(Device::Kind kind) {
+  std::optional<backend::CompilerInfo>& known = compilers_[static_cast<std::size_t>(kind)];
+  if (const auto lock = lock_state(); known) return *known;
+  backend::CompilerInfo found = backend::describe_compiler(kind);
+  const auto lock = lock_state();
+  if (!known) known = std::move(found);
+  return *known;
+}
+
+const backend::Function& Runtime::load(Device device, const backend::Artifact& artifact) {
+  const cache::Digest key = cache::key_of(device.kind, device.index, artifact.symbol, cache::digest_of(artifact.code));
+  const KeyLock loading(key);
+  if (const auto lock = lock_state(); functions_.contains(key)) return *functions_[key];
+  std::unique_ptr<backend::Function> function = backend::open_device(device).load(artifact);
+  const auto lock = lock_state();
+  return *(functions_[key] = std::move(function));
+}
+
+}  // namespace hone::dispatch

@@ -1,0 +1,66 @@
+// What the kernels of one Engine share.
+#pragma once
+
+#include <fmt/format.h>
+#include <hone/engine.h>
+
+#include <array>
+#include <atomic>
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "backends/device.h"
+#include "cache/cache.h"
+#include "engine/worker/pool.h"
+
+namespace hone::dispatch {
+
+/// A count that many threads raise at once, without all writing to one cache line.
+class SpreadCounter {
+ public:
+  void add() {
+    // Threads' stacks are megabytes apart, so a local's address tells them apart.
+    const char local = 0;
+    const auto stack = static_cast<std::uint32_t>(reinterpret_cast<std::uintptr_t>(&local) >> 20);
+    stripes_[(stack * 0x9e3779b1U) >> 27].count.fetch_add(1, std::memory_order_relaxed);
+  }
+  std::uint64_t total() const;
+
+ private:
+  struct alignas(64) Stripe {
+    std::atomic<std::uint64_t> count = 0;
+  };
+  std::array<Stripe, 32> stripes_;
+};
+
+struct Runtime {
+  /// Throws ConfigError for a bad setting.
+  explicit Runtime(Settings given);
+
+  template <class... Args>
+  void log(LogLevel level, fmt::format_string<Args...> format, Args&&... args) const {
+    if (level <= settings.log) write_log(level, fmt::format(format, std::forward<Args>(args)...));
+  }
+
+  const backend::CompilerInfo& compiler(Device::Kind kind);
+  /// It stays loaded as long as the engine lives: queued launches and captured graphs refer to it.
+  const backend::Function& load(Device device, const backend::Artifact& artifact);
+
+  const Settings settings;
+  cache::Cache cache;
+  worker::Pool workers;
+
+  SpreadCounter memory_hits;
+  std::atomic<std::uint64_t> compiles = 0;
+  std::atomic<std::uint64_t> trials = 0;
+  std::atomic<std::uint64_t> disk_hits = 0;
+
+ private:
+  void write_log(LogLevel level, const std::string& message) const;
+
+  std::array<std::optional<backend::CompilerInfo>, 2> compilers_;
+  std::map<cache::Digest, std::unique_ptr<backend::Function>> functions_;
+};
+
+}  // namespace hone::dispatch

@@ -1,0 +1,97 @@
+#include "engine/dispatch/site.h"
+
+#include "backends/registry.h"
+#include "engine/dispatch/records.h"
+
+namespace hone::dispatch {
+namespace {
+
+using frontend::Expression;
+
+frontend::Scope scope_of(const frontend::Definition& definition, const Selection& selection, const Request& request,
+                         Device device, const backend::DeviceInfo& info) {
+  std::vector<const ArgumentData*> by_parameter(definition.rules.size());
+  for (std::size_t i = 0; i < request.arguments.size(); ++i) by_parameter[definition.passed[i]] = &request.arguments[i];
+  frontend::Scope scope{&definition, selection.options,
+                        frontend::deduce_types(definition, by_parameter, frontend::needs_wide_integers(request.arguments))};
+  // An `arg` may yet widen an integer that it shares with the caller's arguments.
+  for (std::size_t i = 0; i < definition.rules.size(); ++i) {
+    const std::optional<std::size_t> deduced = definition.declaration.parameters[i].deduces;
+    const auto is_tensor = [&](const frontend::Parameter& other) { return other.is_pointer && other.deduces == deduced; };
+    if (!definition.rules[i].position && deduced && std::ranges::none_of(definition.declaration.parameters, is_tensor)) {
+      scope.types[*deduced].reset();
+    }
+  }
+  scope.values.insert({{"device.cpu", {!device.is_cuda()}},
+                       {"device.cuda", {device.is_cuda()}},
+                       {"device.cc", {info.cc}},
+                       {"device.processors", {info.processors}},
+                       {"device.max_shared", {info.max_shared}},
+                       {"device.max_cluster", {info.max_cluster}}});
+  return scope;
+}
+
+tune::Space space_of(const Site& site) {
+  tune::Space space;
+  for (const frontend::Directive& tunable : site.program.definition.tunables) {
+    space.sizes.push_back(static_cast<std::uint32_t>(tunable.values.size()));
+  }
+  space.rules_out = [&site](const tune::Point& point) -> std::optional<std::size_t> {
+    const Conditions conditions(site.conditions, site.scope.with(frontend::config_at(site.program.definition, point)));
+    const Condition* failure = conditions.certain_failure();
+    return failure != nullptr ? std::optional(failure->depth) : std::nullopt;
+  };
+  return space;
+}
+
+/// What selects a record, besides the signature: `key`, and a geometry that the caller gave.
+std::vector<Expression> keys_of(const Site& site) {
+  std::vector<Expression> keys;
+  if (!site.is_tunable) return keys;
+  for (const Expression& key : site.program.definition.keys) {
+    const Expression bound = site.scope.bind(key);
+    if (!frontend::is_bound(bound)) frontend::fail(key.origin->location, "a key cannot depend on a tunable");
+    frontend::collect_integer_parts(bound, keys);
+  }
+  for (const Condition& condition : site.conditions) {
+    if (condition.value.op != frontend::Op::given_geometry) continue;
+    if (condition.kind != Condition::Kind::grid) {
+      keys.push_back(condition.value);
+    } else if (site.program.definition.keys.empty()) {
+      keys.push_back(frontend::make_operation(frontend::Op::next_pow2, {condition.value}));
+    }
+  }
+  return keys;
+}
+
+}  // namespace
+
+Site::Site(Program& owner, const Selection& selection, const Request& request, Device target)
+    : program(owner),
+      device(target),
+      backend(backend::open_device(device)),
+      mode(program.runtime->settings.tune),
+      scope(scope_of(program.definition, selection, request, device, backend.info())),
+      conditions(list_conditions(scope, backend.info(), request.overrides.present,
+                                 program.definition.find_name("num_warps") != nullptr ||
+                                     (selection.pinned && selection.pinned->contains("num_warps")))),
+      space(space_of(*this)),
+      is_tunable(!selection.pinned && std::ranges::any_of(space.sizes, [](std::uint32_t size) { return size > 1; })),
+      defaults(selection.pinned ? std::make_shared<Choice>(*this, *selection.pinned)
+                                : std::make_shared<Choice>(*this, nullptr)),
+      choices(keys_of(*this)) {}
+
+Pick Site::pick(const Request& request, Launch& launch) {
+  const frontend::Inputs inputs = request.inputs();
+  if (Choice* known = choices.find(inputs)) return known->pick(request, launch);
+  if (!is_tunable) return choices.insert(inputs, defaults).pick(request, launch);
+  if (defaults->peek(request, launch).candidate->conditions.check(inputs, launch.shape).is_empty()) {
+    return defaults->pick(request, launch);
+  }
+  const Found found = find_record(*this, request);
+  if (!found.is_final) return defaults->pick(request, launch);
+  return choices.insert(inputs, found.record ? std::make_shared<Choice>(*this, found.record.get()) : defaults)
+      .pick(request, launch);
+}
+
+}  // namespace hone::dispatch

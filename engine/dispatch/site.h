@@ -1,0 +1,42 @@
+// All launches of a kernel that have one signature.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "engine/dispatch/choice.h"
+
+namespace hone::dispatch {
+
+/// What `Kernel::with` has set.
+struct Selection {
+  frontend::Values options;
+  std::optional<Config> pinned;
+};
+
+struct Site {
+  /// Throws ArgumentError if the arguments' types or devices do not go together.
+  Site(Program& owner, const Selection& selection, const Request& request, Device target);
+
+  /// Finds or makes the tuning record for `request`, and from it what to launch.
+  Pick pick(const Request& request, Launch& launch);
+
+  Program& program;
+  const Device device;
+  backend::Device& backend;
+  const TuneMode mode;
+  /// Knows all but the tunables.
+  const frontend::Scope scope;
+  const std::vector<Condition> conditions;
+  /// Rules out only what fails whatever the arguments.
+  const tune::Space space;
+  /// Whether there is more than one config to choose from.
+  const bool is_tunable;
+  /// What serves without a record.
+  const std::shared_ptr<Choice> defaults;
+  /// By the values of `key`.
+  Keyed<Choice> choices;
+};
+
+}  // namespace hone::dispatch

@@ -1,0 +1,136 @@
+// Maps that a launch reads with no lock. They only grow, and what they hold lives as long as they do.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "engine/dispatch/locks.h"
+#include "frontend/expression.h"
+
+namespace hone::dispatch {
+
+/// A key under construction, in storage of the caller's.
+class Words {
+ public:
+  explicit Words(std::uint64_t* storage) : begin_(storage), end_(storage) {}
+
+  void push(std::uint64_t word) {
+    *end_++ = word;
+    hash_ = (hash_ + word) * 0x9e3779b97f4a7c15;
+  }
+  std::span<const std::uint64_t> span() const { return {begin_, end_}; }
+  /// Only its high bits are well mixed.
+  std::uint64_t hash() const { return hash_; }
+
+ private:
+  std::uint64_t* begin_;
+  std::uint64_t* end_;
+  std::uint64_t hash_ = 1;
+};
+
+template <class T>
+class Table {
+ public:
+  Table() { grow(); }
+
+  [[gnu::always_inline]] T* find(const Words& key) const {
+    const Slots& slots = *current_.load(std::memory_order_acquire);
+    for (std::size_t i = key.hash() >> slots.shift;; i = (i + 1) & (slots.nodes.size() - 1)) {
+      const Node* node = slots.nodes[i].load(std::memory_order_acquire);
+      if (node == nullptr) return nullptr;
+      if (node->matches(key)) return node->value.get();
+    }
+  }
+
+  /// Returns what the key now maps to: `value`, unless another thread came first.
+  T& insert(const Words& key, const std::shared_ptr<T>& value) {
+    const auto lock = lock_state();
+    if (T* existing = find(key)) return *existing;
+    if (2 * (nodes_.size() + 1) > generations_.back()->nodes.size()) grow();
+    nodes_.push_back(std::make_unique<Node>(Node{key.hash(), {key.span().begin(), key.span().end()}, value}));
+    generations_.back()->place(*nodes_.back());
+    return *value;
+  }
+
+ private:
+  struct Node {
+    std::uint64_t hash;
+    std::vector<std::uint64_t> words;
+    std::shared_ptr<T> value;
+
+    bool matches(const Words& key) const { return hash == key.hash() && std::ranges::equal(words, key.span()); }
+  };
+
+  struct Slots {
+    int shift;
+    std::vector<std::atomic<const Node*>> nodes;
+
+    void place(const Node& node) {
+      std::size_t i = node.hash >> shift;
+      while (nodes[i].load(std::memory_order_relaxed) != nullptr) i = (i + 1) & (nodes.size() - 1);
+      nodes[i].store(&node, std::memory_order_release);
+    }
+  };
+
+  /// Readers may still be in the old slots, so those stay. Together they are smaller than the new.
+  void grow() {
+    const int bits = 3 + static_cast<int>(generations_.size());
+    generations_.push_back(std::make_unique<Slots>(64 - bits, std::vector<std::atomic<const Node*>>(1ULL << bits)));
+    for (const auto& node : nodes_) generations_.back()->place(*node);
+    current_.store(generations_.back().get(), std::memory_order_release);
+  }
+
+  std::atomic<const Slots*> current_;
+  std::vector<std::unique_ptr<Slots>> generations_;
+  std::vector<std::unique_ptr<Node>> nodes_;
+};
+
+/// Things told apart by the values that some expressions have at a launch. Mostly there are no such
+/// expressions, and finding the one thing is a load.
+template <class T>
+class Keyed {
+ public:
+  static constexpr std::size_t max_selectors = 256;
+
+  explicit Keyed(std::vector<frontend::Expression> selectors) : selectors_(std::move(selectors)) {
+    if (selectors_.size() > max_selectors) {
+      frontend::fail(selectors_.back().origin->location, "a kernel depends on at most {} values", max_selectors);
+    }
+  }
+
+  [[gnu::always_inline]] T* find(frontend::Inputs inputs) const {
+    T* only = only_.load(std::memory_order_acquire);
+    return only != nullptr ? only : look_up(inputs);
+  }
+
+  T& insert(frontend::Inputs inputs, const std::shared_ptr<T>& value) {
+    std::uint64_t storage[max_selectors];
+    T& kept = table_.insert(key(inputs, storage), value);
+    if (selectors_.empty()) only_.store(&kept, std::memory_order_release);
+    return kept;
+  }
+
+  const std::vector<frontend::Expression>& selectors() const { return selectors_; }
+
+ private:
+  Words key(frontend::Inputs inputs, std::uint64_t* storage) const {
+    Words words(storage);
+    for (const auto& selector : selectors_) words.push(static_cast<std::uint64_t>(evaluate(selector, inputs)));
+    return words;
+  }
+
+  [[gnu::noinline]] T* look_up(frontend::Inputs inputs) const {
+    std::uint64_t storage[max_selectors];
+    return table_.find(key(inputs, storage));
+  }
+
+  std::atomic<T*> only_ = nullptr;
+  std::vector<frontend::Expression> selectors_;
+  Table<T> table_;
+};
+
+}  // namespace hone::dispatch

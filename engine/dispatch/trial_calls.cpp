@@ -1,0 +1,59 @@
+#include "engine/dispatch/trial_calls.h"
+
+namespace hone::dispatch {
+
+std::optional<std::string> obstacle_to_copying(const frontend::Definition& definition, const Request& request) {
+  for (std::size_t i = 0; i < request.arguments.size(); ++i) {
+    if (request.arguments[i].type.kind != ArgumentKind::pointer || request.arguments[i].bits == 0) continue;
+    return fmt::format("'{0}' is a raw pointer of unknown size; pass a tensor, or add an 'extent {0} = ...' that no "
+                       "tunable changes", definition.declaration.parameters[definition.passed[i]].name);
+  }
+  return std::nullopt;
+}
+
+std::vector<trial::TensorSpec> tensors_of(const frontend::Definition& definition, const Instance& instance,
+                                          const Request& request) {
+  if (const auto obstacle = obstacle_to_copying(definition, request)) throw trial::Unavailable(*obstacle);
+  std::vector<trial::TensorSpec> tensors;
+  for (std::size_t i = 0; i < request.arguments.size(); ++i) {
+    const ArgumentData& argument = request.arguments[i];
+    if (argument.type.kind != ArgumentKind::tensor) continue;
+    const std::size_t parameter = definition.passed[i];
+    const frontend::ParameterRules& rules = definition.rules[parameter];
+    const bool written = !instance.binary->content.artifact->parameters[parameter].points_to_const && !rules.readonly;
+    trial::TensorSpec& tensor = tensors.emplace_back(
+        trial::TensorSpec{.name = definition.declaration.parameters[parameter].name,
+                          .address = argument.bits,
+                          .dtype = argument.type.dtype,
+                          .item_size = argument.type.item_size,
+                          .written = written,
+                          .output = written && rules.output,
+                          .tolerance = {rules.tolerance.atol, rules.tolerance.rtol, rules.tolerance.skip}});
+    for (std::size_t axis = 0; axis < argument.type.rank; ++axis) {
+      tensor.shape.push_back(frontend::shape_of(argument, axis));
+      tensor.strides.push_back(frontend::stride_of(argument, axis));
+    }
+  }
+  return tensors;
+}
+
+trial::Call call_of(const frontend::Definition& definition, const Instance& instance, const Request& request,
+                    const backend::Geometry& geometry) {
+  Launch launch;
+  launch.point_at(request.arguments);
+  instance.packing.apply(request.inputs(), launch);
+  trial::Call call{{instance.binary, &*instance.binary->content.artifact}, geometry};
+  std::uint32_t next_tensor = 0;
+  for (std::size_t i = 0; i < definition.rules.size(); ++i) {
+    const std::optional<std::size_t> position = definition.rules[i].position;
+    const backend::ParameterType& type = call.artifact->parameters[i];
+    if (position && request.arguments[*position].type.kind == ArgumentKind::tensor) {
+      call.parameters.push_back({.tensor = next_tensor++});
+    } else {
+      call.parameters.push_back({.bytes = {static_cast<const char*>(launch.parameters[i]), type.is_pointer ? sizeof(void*) : type.size}});
+    }
+  }
+  return call;
+}
+
+}  // namespace hone::dispatch

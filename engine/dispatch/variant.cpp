@@ -1,0 +1,74 @@
+#include "engine/dispatch/variant.h"
+
+namespace hone::dispatch {
+namespace {
+
+bool same(const Selection& left, const Selection& right) {
+  const auto value = [](const auto& entry) -> const Value& { return entry.second.value; };
+  return left.pinned == right.pinned && std::ranges::equal(left.options, right.options, {}, value, value);
+}
+
+/// Finds the change that `matches`, or adds the one that `make` gives. The table's key is a hash and
+/// the number of the attempt, so that changes whose hashes collide are still told apart.
+template <class Change, class Matches, class Make>
+Variant& find_change(Table<const Change>& changes, std::uint64_t hash, const Matches& matches, const Make& make) {
+  for (std::uint64_t attempt = 0;; ++attempt) {
+    std::uint64_t storage[2];
+    Words key(storage);
+    key.push(hash);
+    key.push(attempt);
+    const Change* change = changes.find(key);
+    if (change == nullptr) change = &changes.insert(key, std::make_shared<const Change>(make()));
+    if (matches(*change)) return *change->result;
+  }
+}
+
+}  // namespace
+
+Variant::Variant(Program& program, Selection selection)
+    : program_(program),
+      memory_hits_(program.runtime->memory_hits),
+      selection_(std::move(selection)),
+      argument_count_(program.definition.passed.size()),
+      extents_(argument_count_) {
+  frontend::Scope scope{&program.definition, selection_.options};
+  if (selection_.pinned) scope = scope.with(*selection_.pinned);
+  for (std::size_t i = 0; i < argument_count_; ++i) {
+    const auto& extent = program.definition.rules[program.definition.passed[i]].extent;
+    if (!extent) continue;
+    frontend::Expression bound = scope.bind(*extent);
+    if (frontend::is_bound(bound)) extents_[i] = std::move(bound);
+  }
+}
+
+Variant& Variant::variant_of(Selection selection) const {
+  auto fresh = std::make_unique<Variant>(program_, std::move(selection));
+  const auto lock = lock_state();
+  for (const auto& variant : program_.variants) {
+    if (same(variant->selection_, fresh->selection_)) return *variant;
+  }
+  return *program_.variants.emplace_back(std::move(fresh));
+}
+
+Variant& Variant::with(std::string_view option, const Value& value) {
+  const auto matches = [&](const Change& change) { return change.option == option && change.value == value; };
+  return find_change(changes_, std::hash<std::string_view>()(option) ^ value.hash(), matches, [&] {
+    Selection selection = selection_;
+    frontend::set_option(selection.options, program_.definition, option, value);
+    return Change{std::string(option), value, {}, &variant_of(std::move(selection))};
+  });
+}
+
+Variant& Variant::with(const Config& config) {
+  const auto matches = [&](const Change& change) { return change.option.empty() && change.config == config; };
+  return find_change(changes_, config.hash(), matches, [&] {
+    frontend::Pinned pinned = frontend::pin(program_.definition, selection_.options, config);
+    if (!pinned.unknown.empty()) {
+      const std::string names = fmt::to_string(fmt::join(pinned.unknown, ", "));
+      program_.warn_once("unknown " + names, fmt::format("the config sets {}, which the kernel does not know", names));
+    }
+    return Change{"", {}, config, &variant_of({selection_.options, std::move(pinned.config)})};
+  });
+}
+
+}  // namespace hone::dispatch

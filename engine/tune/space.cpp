@@ -1,0 +1,23 @@
+#include "engine/tune/space.h"
+
+#include <algorithm>
+
+namespace hone::tune {
+
+bool Space::advance(Point& point, std::size_t depth) const {
+  std::fill(point.begin() + static_cast<std::ptrdiff_t>(depth), point.end(), 0);
+  while (depth-- > 0) {
+    if (++point[depth] < sizes[depth]) return true;
+    point[depth] = 0;
+  }
+  return false;
+}
+
+bool Space::seek(Point& point) const {
+  while (const std::optional<std::size_t> depth = rules_out(point)) {
+    if (!advance(point, *depth)) return false;
+  }
+  return true;
+}
+
+}  // namespace hone::tune

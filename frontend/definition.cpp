@@ -1,0 +1,210 @@
+#include "frontend/definition.h"
+
+#include <hone/config.h>
+
+#include <algorithm>
+
+#include "frontend/names.h"
+
+namespace hone::frontend {
+namespace {
+
+using Kind = Directive::Kind;
+
+/// Checks on directives compare each with each.
+constexpr std::size_t max_directives = 512;
+
+std::vector<Directive> read_directives(const Declaration& declaration, const HostInput& host) {
+  std::vector<Directive> from_file;
+  std::vector<Directive> from_host;
+  for (const auto& [where, tokens] : declaration.pragmas) {
+    std::ranges::move(parse_directive(tokens, where), std::back_inserter(from_file));
+  }
+  for (const std::string& text : host.directives) {
+    // One text may hold several lines.
+    const std::vector<Token> tokens = tokenize(text);
+    for (auto next = tokens.begin(); next != tokens.end();) {
+      Tokens line(next, std::find_if(next + 1, tokens.end(), [](const Token& token) { return token.first; }));
+      next += std::ssize(line);
+      if (line.size() > 3 && line[0] == "#" && line[1] == "pragma" && line[2] == "hone") line = line.subspan(3);
+      const Location where{fmt::format("{}: directive '{}'", declaration.name, spell(line))};
+      std::ranges::move(parse_directive(line, where), std::back_inserter(from_host));
+    }
+  }
+  if (from_file.size() + from_host.size() > max_directives) {
+    fail(declaration.location, "a kernel has at most {} directives", max_directives);
+  }
+  return merge_directives(std::move(from_file), from_host);
+}
+
+std::pair<std::string, std::string> read_define(const std::string& define) {
+  const std::size_t equals = define.find('=');
+  const std::string name = define.substr(0, equals);
+  const std::vector<Token> tokens = tokenize(name);
+  const bool well_named = !tokens.empty() && tokens[0].is_identifier() && (tokens.size() == 1 || tokens[1] == "(");
+  if (!well_named || define.find_first_of("\r\n") != std::string::npos || define.ends_with('\\')) {
+    fail({fmt::format("define '{}'", define)}, "write NAME or NAME=VALUE, on one line");
+  }
+  return {spell(tokens), equals == std::string::npos ? "1" : define.substr(equals + 1)};
+}
+
+void add_parameter_rule(Definition& definition, const NameResolver& names, const Directive& directive) {
+  const Location& where = directive.location();
+  const std::size_t index = names.parameter_index(directive.subject, where);
+  const Parameter& parameter = definition.declaration.parameters[index];
+  ParameterRules& rules = definition.rules[index];
+  // An alias may hide a `*`, so only what is surely a number is refused here.
+  const bool is_number = !rules.position || (!parameter.is_pointer && dtype_of_spelling(parameter.base_type));
+  const bool wants_number = directive.kind == Kind::arg ||
+                            (directive.kind == Kind::specialize && directive.fact != Directive::Fact::none);
+  if (wants_number && parameter.is_pointer) {
+    fail(where, "'{}' needs an integer parameter, but '{}' is a pointer", directive.origin->text, parameter.text);
+  }
+  if (directive.kind != Kind::specialize && !wants_number && is_number) {
+    fail(where, "'{}' needs a pointer parameter, but '{}' is a number", directive.origin->text, parameter.text);
+  }
+  switch (directive.kind) {
+    case Kind::output: rules.output = true; break;
+    case Kind::readonly: rules.readonly = true; break;
+    case Kind::extent: rules.extent = directive.expressions[0]; break;
+    case Kind::tolerance: rules.tolerance = directive.tolerance; break;
+    case Kind::arg: rules.value = directive.expressions[0]; break;
+    default:
+      if (rules.position) rules.value.origin = directive.origin;
+      rules.on_alignment &= directive.fact != Directive::Fact::none;
+      rules.on_value |= directive.fact == Directive::Fact::value;
+      rules.on_unit |= directive.fact == Directive::Fact::unit;
+      if (directive.fact == Directive::Fact::multiple) rules.on_multiple = directive.expressions[0];
+  }
+}
+
+void check_typed_field(const Definition& definition, const Directive& directive) {
+  const Location& where = directive.location();
+  if (!Config::is_typed_field(directive.subject)) {
+    if (!directive.element) return;
+    fail(where, "'{}' is not one of Config's lists, so its elements cannot be tuned one by one", directive.subject);
+  }
+  for (const Literal& literal : directive.values) {
+    try {
+      Config().set(directive.subject, directive.element ? Value(Value::List{literal.value}) : literal.value);
+    } catch (const ConfigError& error) {
+      fail(where, "{}", error.what());
+    }
+  }
+  const auto is_previous = [&](const Directive& other) {
+    return other.subject == directive.subject && other.element == *directive.element - 1;
+  };
+  if (directive.element > 0U && std::ranges::none_of(definition.tunables, is_previous)) {
+    fail(where, "add 'tune {}[{}] = ...' too; one value is enough", directive.subject, *directive.element - 1);
+  }
+}
+
+/// Returns whether the name reaches the compiler.
+bool check_name(Definition& definition, const NameResolver& names, const Directive& directive) {
+  const std::string& name = directive.subject;
+  const Location& where = directive.location();
+  const Declaration& declaration = definition.declaration;
+  const bool is_template_parameter = names.template_parameter(name) != nullptr;
+  check_typed_field(definition, directive);
+  if (std::ranges::count(declaration.parameters, name, &Parameter::name) > 0) {
+    fail(where, "'{0}' is a function parameter; choose another name, or supply it with 'arg {0} = ...'", name);
+  }
+  if (directive.is_macro) {
+    if (is_template_parameter) fail(where, "'{}' is a template parameter, so it cannot be a macro", name);
+    bool named = definition.file.identifiers.contains(name) || names.was_used(name);
+    for (const auto& [defined, text] : definition.defines) {
+      if (defined == name) fail(where, "the host also defines the macro '{}'; keep one of the two", name);
+      named |= std::ranges::count(tokenize(text), name, &Token::text) > 0;
+    }
+    if (!named && !definition.file.has_includes) fail(where, "nothing uses the macro '{}'; check its spelling", name);
+    if (!named) definition.header_macros.push_back(directive);
+    return true;
+  }
+  if (is_template_parameter || Config::is_typed_field(name)) return true;
+  if (names.was_used(name)) return false;
+  std::vector<std::string_view> known(declaration.template_parameters.size());
+  std::ranges::transform(declaration.template_parameters, known.begin(), &TemplateParameter::name);
+  fail(where, "nothing uses '{0}': it is not a template parameter of {1}<{2}>, and no directive reads it. Check its "
+              "spelling; if it is a macro, write 'macro {0}'",
+       name, declaration.name, fmt::join(known, ", "));
+}
+
+/// A template parameter takes a NAME's value, else an argument's type, else its default.
+void check_template_parameters(Definition& definition) {
+  Declaration& declaration = definition.declaration;
+  for (std::size_t i = 0; i < declaration.template_parameters.size(); ++i) {
+    const TemplateParameter& parameter = declaration.template_parameters[i];
+    const bool deduced = std::ranges::count(declaration.parameters, std::optional(i), &Parameter::deduces) > 0;
+    if (deduced || !parameter.default_value.empty() || definition.find_name(parameter.name) != nullptr) continue;
+    fail(declaration.location,
+         "nothing decides the template parameter '{0}' of '{1}'; add 'tune {0} = ...', 'option {0} = ...' or "
+         "'let {0} = ...', or give it a default",
+         parameter.name, declaration.name);
+  }
+}
+
+}  // namespace
+
+Definition::Definition(SourceFile source, std::string_view name, HostInput from_host)
+    : file(std::move(source)), host(std::move(from_host)), declaration(find_kernel(file, name, host.signature)) {
+  std::ranges::transform(host.defines, std::back_inserter(defines), read_define);
+  const std::vector<Directive> directives = read_directives(declaration, host);
+  NameResolver names(declaration, directives);
+
+  Tolerance for_all;
+  for (const Directive& directive : directives) {
+    if (directive.kind == Kind::tolerance && directive.subject.empty()) for_all = directive.tolerance;
+    for (Parameter& parameter : declaration.parameters) {
+      if (directive.kind <= Kind::let && parameter.base_type == directive.subject) parameter.deduces.reset();
+    }
+  }
+  for (std::size_t i = 0; i < declaration.parameters.size(); ++i) {
+    const auto position = static_cast<std::int64_t>(passed.size());
+    rules.push_back({.position = names.position_of(i),
+                     .value = {.op = Op::argument, .number = position, .name = declaration.parameters[i].name},
+                     .tolerance = for_all});
+    if (rules.back().position) passed.push_back(i);
+  }
+
+  for (Directive directive : directives) {
+    for (Expression& expression : directive.expressions) expression = names.resolve(expression);
+    switch (directive.kind) {
+      case Kind::tune: tunables.push_back(std::move(directive)); break;
+      case Kind::option: options.push_back(std::move(directive)); break;
+      case Kind::let: lets.push_back(std::move(directive)); break;
+      case Kind::require: requirements.push_back(std::move(directive.expressions[0])); break;
+      case Kind::grid: grid = std::move(directive.expressions); break;
+      case Kind::block: block = std::move(directive.expressions); break;
+      case Kind::shared: shared = std::move(directive.expressions); break;
+      case Kind::key: keys = std::move(directive.expressions); break;
+      default:
+        if (!directive.subject.empty()) add_parameter_rule(*this, names, directive);
+    }
+  }
+
+  for (const Directive& directive : tunables) check_name(*this, names, directive);
+  for (const Directive& directive : options) check_name(*this, names, directive);
+  std::erase_if(lets, [&](const Directive& directive) { return !check_name(*this, names, directive); });
+  check_template_parameters(*this);
+}
+
+const Directive* Definition::find_name(std::string_view name) const {
+  for (const std::vector<Directive>* names : {&tunables, &options, &lets}) {
+    const auto found = std::ranges::find(*names, name, &Directive::subject);
+    if (found != names->end()) return &*found;
+  }
+  return nullptr;
+}
+
+bool Definition::may_use_field(std::string_view name) const {
+  const auto names_it = [&](const Expression& node) { return node.op == Op::name && node.name == name; };
+  const auto reads_it = [&](const Expression& expression) { return expression.any(names_it); };
+  for (const std::vector<Expression>* list : {&requirements, &grid, &block, &shared}) {
+    if (std::ranges::any_of(*list, reads_it)) return true;
+  }
+  return std::ranges::any_of(lets, [&](const Directive& let) { return reads_it(let.expressions[0]); }) ||
+         std::ranges::any_of(rules, reads_it, &ParameterRules::value) || (name == "num_warps" && block.empty()) ||
+         file.identifiers.contains(name) || (file.has_includes && file.identifiers.contains("hone"));
+}
+
+}  // namespace hone::frontend

@@ -1,0 +1,74 @@
+// A kernel's declaration and directives, checked against each other: all that is known at load.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "frontend/declaration.h"
+#include "frontend/directive.h"
+
+namespace hone::frontend {
+
+/// What the directives say of one function parameter.
+struct ParameterRules {
+  /// Its place among the caller's arguments; none if `arg` supplies it.
+  std::optional<std::size_t> position;
+  /// Its value: the argument, or what `arg` says.
+  Expression value;
+  std::optional<Expression> extent;
+  bool output = false;
+  bool readonly = false;
+  Tolerance tolerance;
+
+  /// What it is specialized on.
+  bool on_alignment = true;
+  bool on_value = false;
+  bool on_unit = false;
+  std::optional<Expression> on_multiple;
+};
+
+/// What the host adds to a file.
+struct HostInput {
+  std::vector<std::string> defines;
+  std::vector<std::string> directives;
+  std::string signature;
+};
+
+/// Its expressions have `let` and `arg` written out, and arguments by position. The names left in
+/// them are tunables, options, typed Config fields and `device.*`.
+struct Definition {
+  /// Throws SourceError.
+  Definition(SourceFile source, std::string_view name, HostInput from_host);
+
+  SourceFile file;
+  HostInput host;
+  Declaration declaration;
+  /// `host.defines`, as name and replacement.
+  std::vector<std::pair<std::string, std::string>> defines;
+
+  std::vector<Directive> tunables;
+  std::vector<Directive> options;
+  /// Only those that reach the compiler.
+  std::vector<Directive> lets;
+  /// Macros that the file never names, so that one of its headers must.
+  std::vector<Directive> header_macros;
+
+  std::vector<Expression> requirements;
+  /// Each is empty without its directive.
+  std::vector<Expression> grid, block, shared, keys;
+
+  /// One for each function parameter.
+  std::vector<ParameterRules> rules;
+  /// For each of the caller's arguments, the index of its function parameter.
+  std::vector<std::size_t> passed;
+
+  /// The tunable, option or compiled `let` of that name, or null.
+  const Directive* find_name(std::string_view name) const;
+  /// Whether the kernel could be reading `hone::config`.
+  bool may_read_config() const { return file.has_includes || file.identifiers.contains("config"); }
+  /// Whether a directive or the file names that typed Config field, or a header could.
+  bool may_use_field(std::string_view name) const;
+};
+
+}  // namespace hone::frontend

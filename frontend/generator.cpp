@@ -1,0 +1,166 @@
+#include "frontend/generator.h"
+
+#include <algorithm>
+#include <filesystem>
+
+namespace hone::frontend {
+namespace {
+
+/// The file's name as a `#line` can hold it.
+std::string file_name(const Definition& definition) {
+  std::string name = std::filesystem::path(definition.file.path).filename().string();
+  std::ranges::replace_if(name, [](char c) { return c == '"' || c == '\\' || (c >= 0 && c < ' '); }, '_');
+  return name.empty() ? "kernel.cu" : name;
+}
+
+/// Makes the compiler blame what follows on the user's line.
+std::string blame(const Definition& definition, int line) {
+  return line == 0 ? "#line 1 \"<host>\"\n" : fmt::format("#line {} \"{}\"\n", line, file_name(definition));
+}
+
+/// CUDA's headers for narrow floats double the time of a small compile, so each comes only if needed.
+std::string narrow_float_includes(const Definition& definition, const std::string& generated) {
+  const std::vector<Token> tokens = tokenize(generated);
+  std::string includes;
+  for (const auto& [header, word] : {std::pair{"fp16", "half"}, {"bf16", "bfloat16"}, {"fp8", "fp8"}}) {
+    const auto names_it = [word = word](const std::string& name) {
+      return (name.starts_with("__") || name.starts_with("nv_")) && name.find(word) != std::string::npos;
+    };
+    if (std::ranges::any_of(definition.file.identifiers, names_it) || std::ranges::any_of(tokens, names_it, &Token::text)) {
+      includes += fmt::format("#include <cuda_{}.h>\n", header);
+    }
+  }
+  return includes;
+}
+
+/// A NAME's macro expands to a second macro that holds the value. After the source, the second one is
+/// changed: if the first does not follow, the source has redefined it, even to the same value.
+void add_macros(const Definition& definition, const Values& values, std::string& before, std::string& after) {
+  for (const auto& [name, literal] : values) {
+    const Directive* directive = definition.find_name(name);
+    if (directive == nullptr || !directive->is_macro) continue;
+    const auto redefinition = definition.file.macro_lines.find(name);
+    const int line = redefinition == definition.file.macro_lines.end() ? directive->location().line : redefinition->second;
+    before += fmt::format("#define {0} hone_value_of_{0}\n#define hone_value_of_{0} {1}\n", name, to_cpp(literal));
+    after += fmt::format(
+        "#undef hone_value_of_{0}\n#define hone_value_of_{0} 0x686f6e65\n{1}#if {0} != 0x686f6e65\n{1}"
+        "#error the source redefines the macro {0}, which a hone directive sets. Put its definition under #ifndef {0}\n"
+        "#endif\n#undef hone_value_of_{0}\n#define hone_value_of_{0} {2}\n",
+        name, blame(definition, line), to_cpp(literal));
+  }
+}
+
+std::string assumptions(const Definition& definition, const std::vector<Fact>& facts) {
+  std::string text;
+  for (const Fact& fact : facts) {
+    const Parameter& parameter = definition.declaration.parameters[fact.parameter];
+    if (!parameter.named) continue;
+    const char* word = fact.kind == Fact::Kind::aligned ? "aligned" : fact.kind == Fact::Kind::equal ? "equal" : "multiple";
+    text += fmt::format(" ::hone::detail::assume_{}<{}>({});", word, to_cpp(Literal{fact.number}), parameter.name);
+  }
+  return text;
+}
+
+/// The user's text with `insertion` at the top of the kernel's body, and without its directives, which
+/// compilers warn of. Every line keeps its number.
+std::string user_text(const Definition& definition, const std::string& insertion) {
+  std::string text = definition.file.text;
+  for (const PreprocessorLine& line : definition.file.lines) {
+    if (line.kind != PreprocessorLine::Kind::hone) continue;
+    const std::size_t begin = line.tokens.front().begin;
+    for (char& c : std::span(text).subspan(begin, line.tokens.back().end - begin)) c = c == '\n' ? c : ' ';
+  }
+  if (definition.declaration.body) text.insert(*definition.declaration.body, insertion);
+  // The second line end is for a file whose last line is continued.
+  return blame(definition, 1) + text + "\n";
+}
+
+/// Each template argument gets its parameter's name, so that later defaults can refer to it.
+std::string instantiation(const Definition& definition, const Specialization& specialization) {
+  const Declaration& declaration = definition.declaration;
+  std::string text;
+  std::vector<std::string> arguments;
+  for (std::size_t i = 0; i < declaration.template_parameters.size(); ++i) {
+    const TemplateParameter& parameter = declaration.template_parameters[i];
+    const Directive* directive = definition.find_name(parameter.name);
+    const auto named = specialization.values.find(parameter.name);
+    std::string value = spell(parameter.default_value);
+    if (directive != nullptr) {
+      const Literal literal = named == specialization.values.end() ? Literal{} : named->second;
+      const bool is_text = literal.value.kind() == Value::Kind::string;
+      value = is_text && parameter.kind != TemplateParameter::Kind::value ? literal.value.as_string() : to_cpp(literal);
+    } else if (specialization.types[i]) {
+      value = to_cpp(*specialization.types[i]);
+    }
+    if (parameter.kind == TemplateParameter::Kind::template_name) {
+      arguments.push_back(value);
+      continue;
+    }
+    arguments.push_back(parameter.name);
+    text += blame(definition, directive != nullptr ? directive->location().line : declaration.location.line);
+    if (parameter.kind == TemplateParameter::Kind::type) {
+      text += fmt::format("using {} = {};\n", parameter.name, value);
+    } else if (directive == nullptr || value.starts_with('{')) {
+      text += fmt::format("constexpr {} {} = {};\n", parameter.type, parameter.name, value);
+    } else {
+      // Braces refuse a value that does not fit.
+      text += fmt::format("constexpr {} {}{{{}}};\n", parameter.type, parameter.name, value);
+    }
+  }
+  return text + blame(definition, declaration.location.line) +
+         fmt::format("constexpr auto hone_entry = &{}{};\n", declaration.name,
+                     arguments.empty() ? "" : fmt::format("<{}>", fmt::join(arguments, ", ")));
+}
+
+Generated assemble(const Definition& definition, const Specialization& specialization, bool instantiate) {
+  std::string opening;
+  std::string closing = "}\n";
+  std::string entry = "::";
+  for (const Namespace& space : definition.declaration.namespaces) {
+    opening += fmt::format("{}namespace {} {{ ", space.is_inline ? "inline " : "", space.name);
+    closing += "}\n";
+    if (!space.name.empty()) entry += space.name + "::";
+  }
+  const std::string instance = instantiation(definition, specialization);
+
+  // Macros with reserved names configure headers; the others could break them.
+  std::string reserved;
+  std::string macros;
+  std::string checks;
+  for (const auto& [name, text] : definition.defines) {
+    (name.starts_with("__") ? reserved : macros) += fmt::format("#define {} {}\n", name, text);
+  }
+  add_macros(definition, specialization.values, macros, checks);
+
+  std::string source = "#include <hone/prelude.cuh>\n#include <hone/facts.cuh>\n" + reserved;
+  source += narrow_float_includes(definition, instance + macros);
+  if (definition.may_read_config()) {
+    Config fields;
+    for (const auto& [name, literal] : specialization.values) {
+      if (Config::is_typed_field(name)) fields.set(name, literal.value);
+    }
+    source += config_constants(fields);
+  }
+  source += macros + user_text(definition, assumptions(definition, specialization.facts)) + checks;
+  source += opening + "namespace hone_instance {\n";
+  source += instantiate ? instance : "__global__ void hone_nothing() {}\nconstexpr auto hone_entry = &hone_nothing;\n";
+  source += closing;
+  // The back end appends code of its own.
+  for (const auto& [name, literal] : specialization.values) {
+    const Directive* directive = definition.find_name(name);
+    if (directive != nullptr && directive->is_macro) source += fmt::format("#undef {}\n", name);
+  }
+  return {file_name(definition), std::move(source), entry + "hone_instance::hone_entry"};
+}
+
+}  // namespace
+
+Generated generate(const Definition& definition, const Specialization& specialization) {
+  return assemble(definition, specialization, true);
+}
+
+Generated generate_uninstantiated(const Definition& definition, const Specialization& specialization) {
+  return assemble(definition, specialization, false);
+}
+
+}  // namespace hone::frontend

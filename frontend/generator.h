@@ -1,0 +1,28 @@
+// Writes the translation unit that instantiates one specialization of a kernel.
+#pragma once
+
+#include <string>
+
+#include "frontend/specialization.h"
+
+namespace hone::frontend {
+
+struct Generated {
+  /// The file's name without its folder: all that the source knows of where it lies.
+  std::string name;
+  std::string source;
+  /// The qualified name of a constant in `source` that holds the instantiation's address.
+  std::string entry;
+};
+
+/// Throws ConfigError if a `let` gives a typed Config field a value that it cannot have.
+Generated generate(const Definition& definition, const Specialization& specialization);
+
+/// The same source with the kernel left uninstantiated. If that fails to compile, the fault lies with
+/// no template argument.
+Generated generate_uninstantiated(const Definition& definition, const Specialization& specialization);
+
+/// The constants of `hone::config`.
+std::string config_constants(const Config& config);
+
+}  // namespace hone::frontend

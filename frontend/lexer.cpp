@@ -1,0 +1,196 @@
+#include "frontend/lexer.h"
+
+#include <algorithm>
+#include <array>
+
+namespace hone::frontend {
+namespace {
+
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+bool is_letter(char c) {
+  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '$' || (c & 0x80) != 0;
+}
+bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\f' || c == '\v' || c == '\r'; }
+
+class Lexer {
+ public:
+  explicit Lexer(std::string_view text) : original_(text) {
+    for (std::size_t i = 0; i < text.size(); ++i) {
+      if (text[i] == '\\') {
+        std::size_t after = i + 1;
+        while (after < text.size() && is_blank(text[after])) ++after;
+        if (after < text.size() && text[after] == '\n') {
+          i = after;
+          continue;
+        }
+      }
+      text_ += text[i];
+      offsets_.push_back(static_cast<std::uint32_t>(i));
+    }
+  }
+
+  std::vector<Token> run() {
+    std::vector<Token> tokens;
+    bool first = true;
+    int line = 1;
+    std::size_t counted = 0;
+    while (true) {
+      const std::size_t before = at_;
+      first |= skip_space();
+      if (at_ >= text_.size()) return tokens;
+      const std::size_t start = at_;
+      const Token::Kind kind = scan();
+      at_ = std::min(at_, text_.size());
+      line += static_cast<int>(std::count(original_.begin() + counted, original_.begin() + offsets_[start], '\n'));
+      counted = offsets_[start];
+      tokens.push_back({kind, text_.substr(start, at_ - start), start != before, first, line, offsets_[start],
+                        offsets_[at_ - 1] + std::size_t{1}});
+      first = false;
+    }
+  }
+
+ private:
+  char peek(std::size_t ahead = 0) const { return at_ + ahead < text_.size() ? text_[at_ + ahead] : '\0'; }
+  void skip_past(std::string_view end, std::size_t from) {
+    const std::size_t found = text_.find(end, from);
+    at_ = found == std::string::npos ? text_.size() : found + end.size();
+  }
+
+  /// Returns whether a line ended.
+  bool skip_space() {
+    bool line_ended = false;
+    while (true) {
+      if (is_blank(peek()) || peek() == '\n') {
+        line_ended |= text_[at_++] == '\n';
+      } else if (peek() == '/' && peek(1) == '/') {
+        skip_past("\n", at_);
+        line_ended = true;
+      } else if (peek() == '/' && peek(1) == '*') {
+        skip_past("*/", at_ + 2);
+      } else {
+        return line_ended;
+      }
+    }
+  }
+
+  Token::Kind scan() {
+    if (is_letter(peek())) return scan_word();
+    if (is_digit(peek()) || (peek() == '.' && is_digit(peek(1)))) return scan_number();
+    if (peek() == '"' || peek() == '\'') return scan_quoted();
+    constexpr std::array<std::string_view, 9> long_ones{"...", "::", "<<", "<=", "==", "!=", "&&", "||", "->"};
+    const std::string_view rest = std::string_view(text_).substr(at_);
+    const auto* found = std::ranges::find_if(long_ones, [&](auto text) { return rest.starts_with(text); });
+    at_ += found == long_ones.end() ? 1 : found->size();
+    return Token::Kind::punctuation;
+  }
+
+  Token::Kind scan_word() {
+    const std::size_t start = at_;
+    while (is_letter(peek()) || is_digit(peek())) ++at_;
+    const std::string_view word = std::string_view(text_).substr(start, at_ - start);
+    const bool raw = word == "R" || word == "u8R" || word == "uR" || word == "UR" || word == "LR";
+    if (!raw || peek() != '"') return Token::Kind::identifier;
+    const std::size_t open = std::min(text_.find('(', at_), text_.size());
+    skip_past(")" + text_.substr(at_ + 1, open - at_ - 1) + "\"", open);
+    return Token::Kind::string;
+  }
+
+  Token::Kind scan_number() {
+    for (++at_;; ++at_) {
+      const char previous = static_cast<char>(text_[at_ - 1] | 0x20);
+      const bool sign = (peek() == '+' || peek() == '-') && (previous == 'e' || previous == 'p');
+      const bool separator = peek() == '\'' && (is_digit(peek(1)) || is_letter(peek(1)));
+      if (!(is_letter(peek()) || is_digit(peek()) || peek() == '.' || sign || separator)) break;
+    }
+    return Token::Kind::number;
+  }
+
+  /// An unclosed quote, as in `#error don't`, ends with its line.
+  Token::Kind scan_quoted() {
+    const char quote = text_[at_++];
+    while (at_ < text_.size() && peek() != quote && peek() != '\n') at_ += peek() == '\\' ? 2 : 1;
+    if (peek() == quote) ++at_;
+    return Token::Kind::string;
+  }
+
+  std::string_view original_;
+  /// The text with continued lines joined, and where each of its bytes came from.
+  std::string text_;
+  std::vector<std::uint32_t> offsets_;
+  std::size_t at_ = 0;
+};
+
+bool is_opening(const Token& token) { return token == "(" || token == "[" || token == "{"; }
+bool is_closing(const Token& token) { return token == ")" || token == "]" || token == "}"; }
+bool opens_angle(Tokens tokens, std::size_t i) { return tokens[i] == "<" && i > 0 && tokens[i - 1].is_identifier(); }
+
+}  // namespace
+
+std::string normalize_text(std::string_view text, const std::string& file) {
+  if (text.size() > max_source_bytes) fail({file}, "a kernel's source has at most {} MiB", max_source_bytes >> 20);
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+    fail({file}, "the file is saved as UTF-16; save it as UTF-8");
+  }
+  if (text.find('\0') != std::string_view::npos) {
+    fail({file}, "the file holds NUL bytes, so it is binary or UTF-16; give CUDA C++ source as UTF-8");
+  }
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  std::string result;
+  result.reserve(text.size() + 1);
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '\r' && i + 1 < text.size() && text[i + 1] == '\n') continue;
+    result += text[i] == '\r' ? '\n' : text[i];
+  }
+  if (!result.ends_with('\n')) result += '\n';
+  return result;
+}
+
+std::vector<Token> tokenize(std::string_view text) { return Lexer(text).run(); }
+
+std::string spell(Tokens tokens) {
+  std::string text;
+  for (const Token& token : tokens) {
+    if (token.spaced && !text.empty()) text += ' ';
+    text += token.text;
+  }
+  return text;
+}
+
+std::size_t find_closing(Tokens tokens, std::size_t open) {
+  const bool angle = tokens[open] == "<";
+  int brackets = angle ? 0 : 1;
+  int angles = angle ? 1 : 0;
+  for (std::size_t i = open + 1; i < tokens.size(); ++i) {
+    if (is_opening(tokens[i])) {
+      ++brackets;
+    } else if (is_closing(tokens[i])) {
+      if (--brackets < 0) break;
+    } else if (angle && brackets == 0) {
+      if (tokens[i] == ";") break;
+      angles += opens_angle(tokens, i) ? 1 : tokens[i] == ">" ? -1 : 0;
+    }
+    if (brackets == 0 && angles == 0) return i;
+  }
+  return tokens.size();
+}
+
+std::size_t find_outside_brackets(Tokens tokens, std::string_view text) {
+  for (std::size_t i = 0; i < tokens.size(); ++i) {
+    if (tokens[i] == text) return i;
+    if (is_opening(tokens[i]) || opens_angle(tokens, i)) i = find_closing(tokens, i);
+  }
+  return tokens.size();
+}
+
+std::vector<Tokens> split_at_commas(Tokens tokens) {
+  std::vector<Tokens> pieces;
+  if (tokens.empty()) return pieces;
+  while (true) {
+    const std::size_t comma = find_outside_brackets(tokens, ",");
+    pieces.push_back(tokens.first(comma));
+    if (comma == tokens.size()) return pieces;
+    tokens = tokens.subspan(comma + 1);
+  }
+}
+
+}  // namespace hone::frontend

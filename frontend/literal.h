@@ -1,0 +1,36 @@
+// The values that directives give to names, and how each is written in C++.
+#pragma once
+
+#include <hone/dtype.h>
+#include <hone/value.h>
+
+#include <optional>
+
+#include "frontend/lexer.h"
+
+namespace hone::frontend {
+
+struct Literal {
+  /// What JSON cannot tell: `RowMajor` from `"RowMajor"`, and `0.5f` from `0.5`.
+  enum class Style : std::uint8_t { plain, name, single_precision };
+  Value value;
+  Style style = Style::plain;
+};
+
+/// Reads a number, bool, `null`, quoted string, `[list]` or C++ name. Throws SourceError.
+Literal parse_literal(Tokens tokens, const Location& where);
+
+/// `value` as a value of the same sort as those `declared`, if it can be one: 1 stands for `true`
+/// or 1.0, and a string for a C++ name.
+std::optional<Literal> conform(const Value& value, std::span<const Literal> declared);
+
+std::string to_cpp(const Literal& literal);
+
+/// How a kernel names a dtype.
+std::string_view to_cpp(DType dtype);
+/// The dtype of a built-in or standard type, by its spelling.
+std::optional<DType> dtype_of_spelling(std::string_view type);
+/// The same for sizes, knowing CUDA's vector types too.
+std::optional<std::size_t> size_of_spelling(std::string_view type);
+
+}  // namespace hone::frontend

@@ -1,0 +1,52 @@
+// A kernel's template parameters and function parameters, as they are written.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "frontend/lexer.h"
+
+namespace hone::frontend {
+
+/// Bounds the arrays that a launch keeps on its stack.
+inline constexpr std::size_t max_parameters = 64;
+
+/// Begins the name of the template parameter that an `auto` function parameter makes.
+inline constexpr std::string_view auto_prefix = "hone_auto_";
+
+struct TemplateParameter {
+  enum class Kind : std::uint8_t { type, value, template_name };
+  Kind kind = Kind::type;
+  /// Made up if the source gives none, as for an `auto` function parameter.
+  std::string name;
+  /// A value's type.
+  std::string type;
+  /// Empty if there is no default.
+  std::vector<Token> default_value;
+};
+
+struct Parameter {
+  /// `arg0`, `arg1` and so on if the source gives none.
+  std::string name;
+  bool named = true;
+  /// The whole declaration, such as `const T* x`.
+  std::string text;
+  /// The type without qualifiers or `*`, such as `T` or `unsigned int`.
+  std::string base_type;
+  /// Whether it is written with a `*` or `[]`. An alias may hide one.
+  bool is_pointer = false;
+  /// For `T x`, `T* x` and `auto`, the index of the template parameter that its argument decides.
+  std::optional<std::size_t> deduces;
+};
+
+struct Signature {
+  /// Those that `auto` makes come last.
+  std::vector<TemplateParameter> template_parameters;
+  std::vector<Parameter> parameters;
+};
+
+/// Takes what stands between `template <` and `>`, and between the parentheses. Throws SourceError.
+Signature parse_signature(Tokens template_list, Tokens parameter_list, const Location& where);
+
+}  // namespace hone::frontend
