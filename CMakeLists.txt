@@ -24,7 +24,12 @@ foreach(part frontend cache backends engine)
   endif()
 endforeach()
 
+if(TARGET hone)
+  include(cmake/install.cmake)
+endif()
+
 if(HONE_TESTS)
   enable_testing()
+  add_subdirectory(examples)
   add_subdirectory(tests)
 endif()
