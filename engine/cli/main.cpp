@@ -1,3 +1,6 @@
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <iostream>
 
 #include "engine/cli/commands.h"
@@ -6,6 +9,14 @@
 namespace {
 
 enum ExitStatus : std::uint8_t { done = 0, failed = 1, wrong_usage = 2 };
+
+/// A closed standard stream would pass its number to the next file opened, and messages would go
+/// into that file. Its stand-in is read-only, so that writing still fails.
+void occupy_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY);
+  }
+}
 
 ExitStatus refuse(const CLI::App& program, const std::string& cause) {
   const std::vector<CLI::App*> chosen = program.get_subcommands();
@@ -40,6 +51,7 @@ ExitStatus run_program(int count, char** words) {
 }  // namespace
 
 int main(int count, char** words) {
+  occupy_closed_streams();
   try {
     return run_program(count, words);
   } catch (const std::bad_alloc&) {

@@ -64,6 +64,15 @@ Device choose_device(const std::optional<std::string>& name) {
   }
 }
 
+/// Without this, a missing device would be blamed on the first tensor.
+void check_device(Device device) {
+  try {
+    synchronize(device);
+  } catch (const DeviceError& error) {
+    throw DeviceError(fmt::format("cannot use {}: {}", to_string(device), error.what()));
+  }
+}
+
 Kernel load_kernel(const Engine& engine, const Request& request,
                    const std::map<std::string, Value>& options) {
   Kernel kernel = engine.load(request.file, request.kernel,
@@ -122,6 +131,7 @@ void run(const Request& request) {
   const Engine engine;
   const Kernel kernel = load_kernel(engine, request, options).on(device);
   check_names(kernel.name(), kernel.parameters(), values);
+  check_device(device);
 
   const Arguments arguments(kernel.parameters(), values, device);
   const Report report = launch(engine, kernel, arguments);
