@@ -16,7 +16,7 @@ namespace hone::backend::cpu {
 namespace {
 
 /// More pieces even out uneven blocks better; each costs an atomic operation.
-constexpr std::uint64_t pieces_per_lane = 8;
+constexpr std::uint64_t pieces_per_lane = 4;
 
 /// A thread's share of the blocks. The same lane gets the same share at each launch, and so finds its
 /// data in its cache; a thread that is done takes pieces from the other lanes.

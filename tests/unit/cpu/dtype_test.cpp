@@ -34,7 +34,7 @@ bool same(double left, double right) {
 
 /// Every value of the dtype and every point half way between two, each with its nearest neighbours.
 std::vector<double> telling_values(DType dtype) {
-  std::vector<double> values{0.0, -0.0, 1e300, -1e300, 1e-300, -1e-300, 1e38, 1e-44, INFINITY, -INFINITY};
+  std::vector<double> values{0.0, -0.0, 1e300, -1e300, 1e-300, -1e-300, 1e38, 1e-44, HUGE_VAL, -HUGE_VAL};
   for (std::uint64_t code = 0; code >> 8 * size_of(dtype) == 0; ++code) {
     const double value = decode_float(dtype, code), half_step = (value - decode_float(dtype, code ^ 1)) / 2;
     for (const double point : {value, value + half_step}) {
