@@ -1,38 +1,56 @@
 #include "engine/cli/guards.h"
 
 #include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
-#include <atomic>
+#include <cerrno>
+#include <csignal>
 #include <cstdio>
-#include <string_view>
 
 namespace hone::cli {
 namespace {
 
-void report_crash(int signal) {
-  // Several threads may crash at once. The first speaks, and ends them all.
-  static std::atomic_flag reported;
-  while (reported.test_and_set()) pause();
-  const std::string_view message = signal == SIGSEGV || signal == SIGBUS
-                                       ? "hone: error: the kernel crashed on a bad address; check the sizes "
-                                         "of its tensors. Nothing was saved.\n"
-                                       : "hone: error: the kernel crashed on an assertion, a trap or a "
-                                         "division by zero. Nothing was saved.\n";
-  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, message.data(), message.size());
+/// Null for a signal that comes from outside.
+const char* crash_cause(int signal) {
+  switch (signal) {
+    case SIGSEGV:
+    case SIGBUS: return "an invalid memory access; check that the kernel stays within its tensors";
+    case SIGFPE: return "an integer division by zero";
+    case SIGILL:
+    case SIGTRAP: return "a trap or an illegal instruction";
+    case SIGABRT: return "a failed assertion, or memory that the kernel overwrote";
+    default: return nullptr;
+  }
+}
+
+[[noreturn]] void end_as(pid_t child) {
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0) {
+    if (errno != EINTR) _exit(1);
+  }
+  if (WIFEXITED(status)) _exit(WEXITSTATUS(status));
+  if (const char* const cause = crash_cause(WTERMSIG(status))) {
+    std::fprintf(stderr, "hone: error: the run crashed on %s\n", cause);
+  } else {
+    std::raise(WTERMSIG(status));
+  }
   _exit(1);
 }
 
 }  // namespace
 
-CrashGuard::CrashGuard() {
-  struct sigaction action{};
-  action.sa_handler = report_crash;
-  for (std::size_t i = 0; i < signals.size(); ++i) sigaction(signals[i], &action, &previous_[i]);
-}
-
-CrashGuard::~CrashGuard() {
-  for (std::size_t i = 0; i < signals.size(); ++i) sigaction(signals[i], &previous_[i], nullptr);
+void continue_under_watch() {
+  // Were it inherited as ignored, the child's status would be lost.
+  std::signal(SIGCHLD, SIG_DFL);
+  const pid_t parent = getpid();
+  const pid_t child = fork();
+  if (child > 0) end_as(child);
+  // With no process to spare, the work goes on unwatched.
+  if (child < 0) return;
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != parent) _exit(1);
 }
 
 // The copy closes on exec: a worker that held it would keep a reader from seeing the output's end.

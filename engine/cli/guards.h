@@ -1,23 +1,13 @@
 // A kernel on the CPU runs in this process, and one on either device can print.
 #pragma once
 
-#include <array>
-#include <csignal>
-
 namespace hone::cli {
 
-/// While it lives, a crash ends the program with a message and exit status 1.
-class CrashGuard {
- public:
-  CrashGuard();
-  CrashGuard(const CrashGuard&) = delete;
-  CrashGuard& operator=(const CrashGuard&) = delete;
-  ~CrashGuard();
-
- private:
-  static constexpr std::array signals{SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT};
-  std::array<struct sigaction, signals.size()> previous_{};
-};
+/// Returns in a child process, which does the rest of the work. The parent waits and ends as the
+/// child does, except that a crash becomes a message and exit status 1. A signal handler could not
+/// do this: a kernel that runs past its tensors may overwrite all that the handler needs.
+/// Call it before any thread starts.
+void continue_under_watch();
 
 /// While it lives, all that is written to standard output goes to standard error.
 class OutputDiversion {

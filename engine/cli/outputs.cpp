@@ -52,9 +52,13 @@ Outputs::Outputs(const std::vector<std::string>& saves, const NamedValues& value
   }
 }
 
-void Outputs::stage(const Arguments& arguments) {
+void Outputs::gather(const Arguments& arguments) {
+  for (Output& output : outputs_) output.array = arguments.read(output.name);
+}
+
+void Outputs::stage() {
   for (Output& output : outputs_) {
-    const Array array = arguments.read(output.name);
+    const Array& array = output.array;
     saving(output.path, [&] { output.file.emplace(output.path).write({npy_preamble(array), array.bytes}); });
   }
 }

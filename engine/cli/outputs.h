@@ -14,14 +14,17 @@ class Outputs {
   /// for a wrong name, and Error for a file that cannot be written.
   Outputs(const std::vector<std::string>& saves, const NamedValues& values);
 
+  /// Copies the tensors to the host.
+  void gather(const Arguments& arguments);
   /// Writes every file under a hidden name.
-  void stage(const Arguments& arguments);
+  void stage();
   void commit();
 
  private:
   struct Output {
     std::string name;
     std::filesystem::path path;
+    Array array{};
     std::optional<detail::StagedFile> file;
   };
 

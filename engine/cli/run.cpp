@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <hone/hone.h>
 
+#include <csignal>
 #include <cstdio>
 
 #include "engine/cli/arguments.h"
@@ -104,7 +105,6 @@ Report launch(const Engine& engine, const Kernel& kernel, const Arguments& argum
   const Plan plan = kernel.prepare_list(arguments.list());
   // Timed first, so that the copies are of the inputs and not of the results.
   const std::optional<double> time_us = try_to_measure(engine, kernel, arguments);
-  const CrashGuard guard;
   kernel.launch_list(arguments.list());
   synchronize(plan.device());
   return {kernel.name(), kernel.parameters(), plan, engine.stats(), time_us};
@@ -124,20 +124,23 @@ void run(const Request& request) {
   const auto options = parse_each(request.options, "--set NAME=VALUE", parse_option);
   const Device device = choose_device(request.device);
   Outputs outputs(request.saves, values);
+  if (!device.is_cuda()) continue_under_watch();
 
-  // What a kernel prints would spoil the JSON.
-  std::optional<OutputDiversion> diversion;
-  if (request.json) diversion.emplace();
-  const Engine engine;
-  const Kernel kernel = load_kernel(engine, request, options).on(device);
-  check_names(kernel.name(), kernel.parameters(), values);
-  check_device(device);
-
-  const Arguments arguments(kernel.parameters(), values, device);
-  const Report report = launch(engine, kernel, arguments);
-  diversion.reset();
-
-  outputs.stage(arguments);
+  Report report;
+  {
+    // What a kernel prints would spoil the JSON.
+    std::optional<OutputDiversion> diversion;
+    if (request.json) diversion.emplace();
+    const Engine engine;
+    const Kernel kernel = load_kernel(engine, request, options).on(device);
+    check_names(kernel.name(), kernel.parameters(), values);
+    check_device(device);
+    const Arguments arguments(kernel.parameters(), values, device);
+    report = launch(engine, kernel, arguments);
+    outputs.gather(arguments);
+  }
+  // Only now is anything written: a kernel's stray write may come to light when memory is freed.
+  outputs.stage();
   print(request.json ? to_json(report) : to_summary(report));
   outputs.commit();
 }

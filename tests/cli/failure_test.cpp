@@ -81,6 +81,9 @@ TEST_CASE("a kernel that crashes gives status 1, and saves nothing") {
       "k.cu",
       "#pragma hone grid 1\n#pragma hone block 1\n__global__ void k(float* y, const float* x) { *y = *x; }");
   workspace.hone("run k.cu k 'y=f32[1]' x=null --save y=y.npy").check_failure(1, {"hone: error:"});
+  workspace
+      .hone("run axpy.cu axpy 'y=f32[300]' 'x=f32[300]' a=1 n=2000000000 --save y=y.npy", "HONE_TUNE=off")
+      .check_failure(1, {"hone: error:"});
   CHECK(!std::filesystem::exists(workspace / "y.npy"));
 }
 
