@@ -18,15 +18,12 @@ find_package(fmt 8 REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 
 # Each part sees only the headers of the parts that it links.
-foreach(part frontend cache backends engine)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
-    add_subdirectory(${part})
-  endif()
-endforeach()
+add_subdirectory(frontend)
+add_subdirectory(cache)
+add_subdirectory(backends)
+add_subdirectory(engine)
 
-if(TARGET hone)
-  include(cmake/install.cmake)
-endif()
+include(cmake/install.cmake)
 
 if(HONE_TESTS)
   enable_testing()

@@ -24,6 +24,4 @@ target_link_options(hone PRIVATE LINKER:--no-undefined LINKER:-z,nodelete LINKER
 set_target_properties(hone PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 add_dependencies(hone hone-worker)
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cli/CMakeLists.txt)
-  add_subdirectory(cli)
-endif()
+add_subdirectory(cli)

@@ -29,9 +29,11 @@ constexpr ListField list_fields[] = {
 std::string item(std::string_view type, const Value& value) {
   switch (value.kind()) {
     case Value::Kind::null: return "{}";
-    case Value::Kind::string: return fmt::format("{}::{}", type, value.as_string().empty() ? "none" : value.as_string());
+    case Value::Kind::string:
+      return fmt::format("{}::{}", type, value.as_string().empty() ? "none" : value.as_string());
     case Value::Kind::list: return fmt::format("{{{}, {}}}", value.as_list().size(), to_cpp(Literal{value}));
-    default: return type.starts_with("Optional") ? fmt::format("{{true, {}}}", value.to_json()) : value.to_json();
+    default:
+      return type.starts_with("Optional") ? fmt::format("{{true, {}}}", value.to_json()) : value.to_json();
   }
 }
 
@@ -57,8 +59,8 @@ std::string config_constants(const Config& config) {
       fallback = item(field.item_type, config[field.name]);
     }
     items.push_back(fallback);
-    text += fmt::format("constexpr List<{}, {}> {}{{{{{}}}}};\n", field.item_type, items.size() - 1, field.name,
-                        fmt::join(items, ", "));
+    text += fmt::format("constexpr List<{}, {}> {}{{{{{}}}}};\n", field.item_type, items.size() - 1,
+                        field.name, fmt::join(items, ", "));
   }
   return text + "}\n";
 }

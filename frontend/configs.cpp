@@ -82,7 +82,8 @@ void set_option(Values& options, const Definition& definition, std::string_view 
   throw ConfigError(fmt::format(
       "{}: there is no option '{}'{}; {}", definition.declaration.name, name,
       is_tunable ? " (it is a tunable: pin it with a Config)" : "",
-      options.empty() ? "the kernel has none" : fmt::format("there is: {}", fmt::join(options | std::views::keys, ", "))));
+      options.empty() ? "the kernel has none"
+                      : fmt::format("there is: {}", fmt::join(options | std::views::keys, ", "))));
 }
 
 Pinned pin(const Definition& definition, const Values& options, const Config& config) {
@@ -96,9 +97,10 @@ Pinned pin(const Definition& definition, const Values& options, const Config& co
     } else if (directive->kind == Directive::Kind::option) {
       const Value& current = options.at(name).value;
       if (conform_or_fail(definition, *directive, value).value == current) continue;
-      throw ConfigError(fmt::format("{}: the config would change the option '{}' from {} to {}. An option may change "
-                                    "results, so set it by itself and leave it out of the config",
-                                    definition.declaration.name, name, to_string(current), to_string(value)));
+      throw ConfigError(
+          fmt::format("{}: the config would change the option '{}' from {} to {}. An option may change "
+                      "results, so set it by itself and leave it out of the config",
+                      definition.declaration.name, name, to_string(current), to_string(value)));
     } else if (!directive->element) {
       pinned.config.set(name, conform_or_fail(definition, *directive, value).value);
     } else {

@@ -118,7 +118,8 @@ class Scanner {
 
   void read_kernel(std::size_t start) {
     Sighting kernel{.line = code_[start].line, .branches = branches_, .pragmas = std::exchange(pending, {})};
-    for (const auto& scope : scopes_) kernel.namespaces.insert(kernel.namespaces.end(), scope.begin(), scope.end());
+    for (const auto& scope : scopes_)
+      kernel.namespaces.insert(kernel.namespaces.end(), scope.begin(), scope.end());
     // The name is the last one before a parenthesis; those before it are attributes or their macros.
     std::size_t i = start + 1;
     bool settled = false;
@@ -127,7 +128,8 @@ class Scanner {
       if (!is(i, "(")) continue;
       const std::size_t close = find_closing(code_, i);
       const Token& before = code_[i - 1];
-      if (!settled && close < code_.size() && before.is_identifier() && (before == wanted_ || !is_attribute(before))) {
+      if (!settled && close < code_.size() && before.is_identifier() &&
+          (before == wanted_ || !is_attribute(before))) {
         kernel.name = before.text;
         kernel.line = before.line;
         kernel.parameter_list = code_.subspan(i + 1, close - i - 1);
@@ -142,7 +144,8 @@ class Scanner {
     }
     kernel.template_list = template_list_.value_or(Tokens());
     if (is(i, "{")) kernel.body = code_[i].end;
-    kernel.condition_line = std::max(condition_within(kernel.template_list), condition_within(kernel.parameter_list));
+    kernel.condition_line =
+        std::max(condition_within(kernel.template_list), condition_within(kernel.parameter_list));
     sightings.push_back(std::move(kernel));
   }
 
@@ -189,7 +192,8 @@ const Sighting& the_definition(const SourceFile& file, const Scanner& scanner, s
   std::erase_if(found, [](const Sighting* sighting) { return !sighting->body; });
   if (found.size() > 1) {
     fail({file.path, found[1]->line},
-         "'{}' is defined here as {} and at line {} as {}; qualify the name, or give the kernels different names",
+         "'{}' is defined here as {} and at line {} as {}; qualify the name, or give the kernels different "
+         "names",
          name, found[1]->qualified_name(), found[0]->line, found[0]->qualified_name());
   }
   if (!found.empty()) return *found[0];
@@ -197,14 +201,16 @@ const Sighting& the_definition(const SourceFile& file, const Scanner& scanner, s
   for (const Sighting& sighting : scanner.sightings) {
     if (sighting.body) names.insert(sighting.qualified_name());
   }
-  fail({file.path}, "no __global__ function named '{}' is defined here{}. If a macro declares it, give its signature",
+  fail({file.path},
+       "no __global__ function named '{}' is defined here{}. If a macro declares it, give its signature",
        name, names.empty() ? "" : fmt::format(" (there is: {})", fmt::join(names, ", ")));
 }
 
 Declaration declare(const Sighting& kernel, const Location& where) {
   if (kernel.condition_line != 0) {
     fail({where.file, kernel.condition_line},
-         "a preprocessor condition lies inside the parameters of '{}'; give the signature that applies", kernel.name);
+         "a preprocessor condition lies inside the parameters of '{}'; give the signature that applies",
+         kernel.name);
   }
   Declaration declaration{parse_signature(kernel.template_list, kernel.parameter_list, where)};
   declaration.name = kernel.name;
@@ -219,8 +225,9 @@ void add_pragmas(Declaration& declaration, const SourceFile& file, const std::ve
     const std::vector<Token>& tokens = pragma.line->tokens;
     const Location where{file.path, tokens[0].line};
     if (std::ranges::mismatch(pragma.branches, branches).in1 != pragma.branches.end()) {
-      fail(where, "this directive is under a preprocessor condition that its kernel is not under. Directives are "
-                  "read before the preprocessor runs: choose with an expression, such as 'device.cpu ? 1 : 256'");
+      fail(where,
+           "this directive is under a preprocessor condition that its kernel is not under. Directives are "
+           "read before the preprocessor runs: choose with an expression, such as 'device.cpu ? 1 : 256'");
     }
     declaration.pragmas.emplace_back(where, std::vector<Token>(tokens.begin() + 3, tokens.end()));
   }
@@ -231,7 +238,8 @@ Declaration declare_by_signature(std::string_view name, std::string_view signatu
   // The marker goes after the template's parameters.
   std::vector<Token> tokens = tokenize(signature);
   std::size_t head = 0;
-  if (tokens.size() > 1 && tokens[0] == "template") head = std::min(find_closing(tokens, 1) + 1, tokens.size());
+  if (tokens.size() > 1 && tokens[0] == "template")
+    head = std::min(find_closing(tokens, 1) + 1, tokens.size());
   const SourceFile file(fmt::format("signature '{}'", signature),
                         fmt::format("{} {}{};", spell(Tokens(tokens).first(head)), marker,
                                     spell(Tokens(tokens).subspan(head))));

@@ -12,7 +12,8 @@ DType common_type(DType left, DType right) {
 }
 
 /// The dtype that the tensors among the arguments give one template parameter.
-std::optional<DType> deduce_from_tensors(const Definition& definition, std::span<const ArgumentData* const> arguments,
+std::optional<DType> deduce_from_tensors(const Definition& definition,
+                                         std::span<const ArgumentData* const> arguments,
                                          std::size_t deduced) {
   const std::vector<Parameter>& parameters = definition.declaration.parameters;
   const std::string& name = definition.declaration.template_parameters[deduced].name;
@@ -22,27 +23,31 @@ std::optional<DType> deduce_from_tensors(const Definition& definition, std::span
     const ArgumentData::Type& type = arguments[i]->type;
     if (type.kind == ArgumentKind::null || type.item_size == 0) continue;
     if (type.dtype == DType::opaque) {
-      refuse_argument(definition, i, fmt::format("has elements that are no dtype, so it cannot decide {0}; name the "
-                                                 "type with 'option {0} = ...'", name));
+      refuse_argument(definition, i,
+                      fmt::format("has elements that are no dtype, so it cannot decide {0}; name the "
+                                  "type with 'option {0} = ...'",
+                                  name));
     }
     if (!first) first = i;
     const DType expected = arguments[*first]->type.dtype;
     if (type.dtype == expected) continue;
     refuse_argument(definition, i,
-                    fmt::format("is {}, but '{}' is {} and they share {}; convert one of them", to_string(type.dtype),
-                                parameters[*first].name, to_string(expected), name));
+                    fmt::format("is {}, but '{}' is {} and they share {}; convert one of them",
+                                to_string(type.dtype), parameters[*first].name, to_string(expected), name));
   }
   return first ? std::optional(arguments[*first]->type.dtype) : std::nullopt;
 }
 
-std::optional<DType> deduce_from_numbers(const Definition& definition, std::span<const ArgumentData* const> arguments,
-                                         std::size_t deduced, bool wide) {
+std::optional<DType> deduce_from_numbers(const Definition& definition,
+                                         std::span<const ArgumentData* const> arguments, std::size_t deduced,
+                                         bool wide) {
   std::optional<DType> result;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const Parameter& parameter = definition.declaration.parameters[i];
     if (parameter.deduces != deduced || parameter.is_pointer || arguments[i] == nullptr) continue;
     if (arguments[i]->type.kind != ArgumentKind::number) {
-      refuse_argument(definition, i, fmt::format("takes a number, but was given {}", describe(*arguments[i])));
+      refuse_argument(definition, i,
+                      fmt::format("takes a number, but was given {}", describe(*arguments[i])));
     }
     result = common_type(result.value_or(DType::boolean), arguments[i]->type.dtype);
   }
@@ -54,8 +59,10 @@ std::optional<DType> deduce_from_numbers(const Definition& definition, std::span
 Types deduce_types(const Definition& definition, std::span<const ArgumentData* const> arguments, bool wide) {
   const Declaration& declaration = definition.declaration;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
-    if (arguments[i] != nullptr && declaration.parameters[i].is_pointer && arguments[i]->type.kind < ArgumentKind::null) {
-      refuse_argument(definition, i, fmt::format("takes a tensor, but was given {}", describe(*arguments[i])));
+    if (arguments[i] != nullptr && declaration.parameters[i].is_pointer &&
+        arguments[i]->type.kind < ArgumentKind::null) {
+      refuse_argument(definition, i,
+                      fmt::format("takes a tensor, but was given {}", describe(*arguments[i])));
     }
   }
   Types types(declaration.template_parameters.size());
@@ -67,24 +74,23 @@ Types deduce_types(const Definition& definition, std::span<const ArgumentData* c
     const std::optional<std::size_t> deduced = declaration.parameters[i].deduces;
     if (!deduced || types[*deduced] || arguments[i] == nullptr) continue;
     if (!declaration.template_parameters[*deduced].default_value.empty()) continue;
-    refuse_argument(definition, i,
-                    fmt::format("is {}, which has no dtype, and nothing else decides {}; pass a typed pointer",
-                                describe(*arguments[i]), declaration.template_parameters[*deduced].name));
+    refuse_argument(
+        definition, i,
+        fmt::format("is {}, which has no dtype, and nothing else decides {}; pass a typed pointer",
+                    describe(*arguments[i]), declaration.template_parameters[*deduced].name));
   }
   return types;
 }
 
 bool needs_wide_integers(std::span<const ArgumentData> arguments) {
   return std::ranges::any_of(arguments, [](const ArgumentData& argument) {
-    if (argument.type.kind != ArgumentKind::tensor) return false;
-    const Reach reach = reach_of(argument);
-    return reach.end - reach.begin >= wide_span;
+    return (argument.footprint.traits & detail::Footprint::wide) != 0;
   });
 }
 
 std::string describe(const ArgumentData& argument) {
   const ArgumentData::Type& type = argument.type;
-  const std::string elements = type.item_size == 0          ? "void"
+  const std::string elements = type.item_size == 0           ? "void"
                                : type.dtype == DType::opaque ? fmt::format("{}-byte structs", type.item_size)
                                                              : std::string(to_string(type.dtype));
   switch (type.kind) {

@@ -24,6 +24,7 @@ bool needs_wide_integers(std::span<const ArgumentData> arguments);
 std::string describe(const ArgumentData& argument);
 
 /// Throws ArgumentError: "axpy: argument 'n' (uint8_t n) " and `problem`.
-[[noreturn]] void refuse_argument(const Definition& definition, std::size_t parameter, const std::string& problem);
+[[noreturn]] void refuse_argument(const Definition& definition, std::size_t parameter,
+                                  const std::string& problem);
 
 }  // namespace hone::frontend

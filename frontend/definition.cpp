@@ -26,7 +26,8 @@ std::vector<Directive> read_directives(const Declaration& declaration, const Hos
     for (auto next = tokens.begin(); next != tokens.end();) {
       Tokens line(next, std::find_if(next + 1, tokens.end(), [](const Token& token) { return token.first; }));
       next += std::ssize(line);
-      if (line.size() > 3 && line[0] == "#" && line[1] == "pragma" && line[2] == "hone") line = line.subspan(3);
+      if (line.size() > 3 && line[0] == "#" && line[1] == "pragma" && line[2] == "hone")
+        line = line.subspan(3);
       const Location where{fmt::format("{}: directive '{}'", declaration.name, spell(line))};
       std::ranges::move(parse_directive(line, where), std::back_inserter(from_host));
     }
@@ -41,7 +42,8 @@ std::pair<std::string, std::string> read_define(const std::string& define) {
   const std::size_t equals = define.find('=');
   const std::string name = define.substr(0, equals);
   const std::vector<Token> tokens = tokenize(name);
-  const bool well_named = !tokens.empty() && tokens[0].is_identifier() && (tokens.size() == 1 || tokens[1] == "(");
+  const bool well_named =
+      !tokens.empty() && tokens[0].is_identifier() && (tokens.size() == 1 || tokens[1] == "(");
   if (!well_named || define.find_first_of("\r\n") != std::string::npos || define.ends_with('\\')) {
     fail({fmt::format("define '{}'", define)}, "write NAME or NAME=VALUE, on one line");
   }
@@ -58,10 +60,12 @@ void add_parameter_rule(Definition& definition, const NameResolver& names, const
   const bool wants_number = directive.kind == Kind::arg ||
                             (directive.kind == Kind::specialize && directive.fact != Directive::Fact::none);
   if (wants_number && parameter.is_pointer) {
-    fail(where, "'{}' needs an integer parameter, but '{}' is a pointer", directive.origin->text, parameter.text);
+    fail(where, "'{}' needs an integer parameter, but '{}' is a pointer", directive.origin->text,
+         parameter.text);
   }
   if (directive.kind != Kind::specialize && !wants_number && is_number) {
-    fail(where, "'{}' needs a pointer parameter, but '{}' is a number", directive.origin->text, parameter.text);
+    fail(where, "'{}' needs a pointer parameter, but '{}' is a number", directive.origin->text,
+         parameter.text);
   }
   switch (directive.kind) {
     case Kind::output: rules.output = true; break;
@@ -82,7 +86,8 @@ void check_typed_field(const Definition& definition, const Directive& directive)
   const Location& where = directive.location();
   if (!Config::is_typed_field(directive.subject)) {
     if (!directive.element) return;
-    fail(where, "'{}' is not one of Config's lists, so its elements cannot be tuned one by one", directive.subject);
+    fail(where, "'{}' is not one of Config's lists, so its elements cannot be tuned one by one",
+         directive.subject);
   }
   for (const Literal& literal : directive.values) {
     try {
@@ -95,7 +100,8 @@ void check_typed_field(const Definition& definition, const Directive& directive)
     return other.subject == directive.subject && other.element == *directive.element - 1;
   };
   if (directive.element > 0U && std::ranges::none_of(definition.tunables, is_previous)) {
-    fail(where, "add 'tune {}[{}] = ...' too; one value is enough", directive.subject, *directive.element - 1);
+    fail(where, "add 'tune {}[{}] = ...' too; one value is enough", directive.subject,
+         *directive.element - 1);
   }
 }
 
@@ -107,7 +113,8 @@ bool check_name(Definition& definition, const NameResolver& names, const Directi
   const bool is_template_parameter = names.template_parameter(name) != nullptr;
   check_typed_field(definition, directive);
   if (std::ranges::count(declaration.parameters, name, &Parameter::name) > 0) {
-    fail(where, "'{0}' is a function parameter; choose another name, or supply it with 'arg {0} = ...'", name);
+    fail(where, "'{0}' is a function parameter; choose another name, or supply it with 'arg {0} = ...'",
+         name);
   }
   if (directive.is_macro) {
     if (is_template_parameter) fail(where, "'{}' is a template parameter, so it cannot be a macro", name);
@@ -116,7 +123,8 @@ bool check_name(Definition& definition, const NameResolver& names, const Directi
       if (defined == name) fail(where, "the host also defines the macro '{}'; keep one of the two", name);
       named |= std::ranges::count(tokenize(text), name, &Token::text) > 0;
     }
-    if (!named && !definition.file.has_includes) fail(where, "nothing uses the macro '{}'; check its spelling", name);
+    if (!named && !definition.file.has_includes)
+      fail(where, "nothing uses the macro '{}'; check its spelling", name);
     if (!named) definition.header_macros.push_back(directive);
     return true;
   }
@@ -124,8 +132,9 @@ bool check_name(Definition& definition, const NameResolver& names, const Directi
   if (names.was_used(name)) return false;
   std::vector<std::string_view> known(declaration.template_parameters.size());
   std::ranges::transform(declaration.template_parameters, known.begin(), &TemplateParameter::name);
-  fail(where, "nothing uses '{0}': it is not a template parameter of {1}<{2}>, and no directive reads it. Check its "
-              "spelling; if it is a macro, write 'macro {0}'",
+  fail(where,
+       "nothing uses '{0}': it is not a template parameter of {1}<{2}>, and no directive reads it. Check its "
+       "spelling; if it is a macro, write 'macro {0}'",
        name, declaration.name, fmt::join(known, ", "));
 }
 
@@ -134,8 +143,10 @@ void check_template_parameters(Definition& definition) {
   Declaration& declaration = definition.declaration;
   for (std::size_t i = 0; i < declaration.template_parameters.size(); ++i) {
     const TemplateParameter& parameter = declaration.template_parameters[i];
-    const bool deduced = std::ranges::count(declaration.parameters, std::optional(i), &Parameter::deduces) > 0;
-    if (deduced || !parameter.default_value.empty() || definition.find_name(parameter.name) != nullptr) continue;
+    const bool deduced =
+        std::ranges::count(declaration.parameters, std::optional(i), &Parameter::deduces) > 0;
+    if (deduced || !parameter.default_value.empty() || definition.find_name(parameter.name) != nullptr)
+      continue;
     fail(declaration.location,
          "nothing decides the template parameter '{0}' of '{1}'; add 'tune {0} = ...', 'option {0} = ...' or "
          "'let {0} = ...', or give it a default",
@@ -146,7 +157,9 @@ void check_template_parameters(Definition& definition) {
 }  // namespace
 
 Definition::Definition(SourceFile source, std::string_view name, HostInput from_host)
-    : file(std::move(source)), host(std::move(from_host)), declaration(find_kernel(file, name, host.signature)) {
+    : file(std::move(source)),
+      host(std::move(from_host)),
+      declaration(find_kernel(file, name, host.signature)) {
   std::ranges::transform(host.defines, std::back_inserter(defines), read_define);
   const std::vector<Directive> directives = read_directives(declaration, host);
   NameResolver names(declaration, directives);
@@ -160,9 +173,10 @@ Definition::Definition(SourceFile source, std::string_view name, HostInput from_
   }
   for (std::size_t i = 0; i < declaration.parameters.size(); ++i) {
     const auto position = static_cast<std::int64_t>(passed.size());
-    rules.push_back({.position = names.position_of(i),
-                     .value = {.op = Op::argument, .number = position, .name = declaration.parameters[i].name},
-                     .tolerance = for_all});
+    rules.push_back(
+        {.position = names.position_of(i),
+         .value = {.op = Op::argument, .number = position, .name = declaration.parameters[i].name},
+         .tolerance = for_all});
     if (rules.back().position) passed.push_back(i);
   }
 
@@ -203,8 +217,9 @@ bool Definition::may_use_field(std::string_view name) const {
     if (std::ranges::any_of(*list, reads_it)) return true;
   }
   return std::ranges::any_of(lets, [&](const Directive& let) { return reads_it(let.expressions[0]); }) ||
-         std::ranges::any_of(rules, reads_it, &ParameterRules::value) || (name == "num_warps" && block.empty()) ||
-         file.identifiers.contains(name) || (file.has_includes && file.identifiers.contains("hone"));
+         std::ranges::any_of(rules, reads_it, &ParameterRules::value) ||
+         (name == "num_warps" && block.empty()) || file.identifiers.contains(name) ||
+         (file.has_includes && file.identifiers.contains("hone"));
 }
 
 }  // namespace hone::frontend

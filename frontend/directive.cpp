@@ -67,7 +67,8 @@ class Parser {
 
  private:
   void need(bool satisfied) const {
-    if (!satisfied) fail(directive_.location(), "cannot read '{}'; write '{}'", directive_.origin->text, syntax_.form);
+    if (!satisfied)
+      fail(directive_.location(), "cannot read '{}'; write '{}'", directive_.origin->text, syntax_.form);
   }
   bool accept(std::string_view text) {
     if (rest_.empty() || rest_[0] != text) return false;
@@ -153,9 +154,11 @@ class Parser {
 
 bool same_subject(const Directive& left, const Directive& right) {
   // A name has one role, and a tensor is either written or not.
-  const auto group = [](Kind kind) { return kind <= Kind::let ? Kind::tune : kind == Kind::readonly ? Kind::output : kind; };
-  return group(left.kind) == group(right.kind) && left.kind != Kind::require && left.subject == right.subject &&
-         (!left.element || !right.element || left.element == right.element);
+  const auto group = [](Kind kind) {
+    return kind <= Kind::let ? Kind::tune : kind == Kind::readonly ? Kind::output : kind;
+  };
+  return group(left.kind) == group(right.kind) && left.kind != Kind::require &&
+         left.subject == right.subject && (!left.element || !right.element || left.element == right.element);
 }
 
 void refuse_repeats(const std::vector<Directive>& directives) {
@@ -178,10 +181,12 @@ std::vector<Directive> parse_directive(Tokens tokens, const Location& where) {
     if (!tokens.empty() && tokens[0] == syntax.word) return Parser(syntax, tokens, where).run();
     words.push_back(syntax.word);
   }
-  fail(where, "'{}' is not a directive; there are {}", tokens.empty() ? "" : tokens[0].text, fmt::join(words, ", "));
+  fail(where, "'{}' is not a directive; there are {}", tokens.empty() ? "" : tokens[0].text,
+       fmt::join(words, ", "));
 }
 
-std::vector<Directive> merge_directives(std::vector<Directive> from_file, const std::vector<Directive>& from_host) {
+std::vector<Directive> merge_directives(std::vector<Directive> from_file,
+                                        const std::vector<Directive>& from_host) {
   refuse_repeats(from_file);
   refuse_repeats(from_host);
   // A replacement takes the place of what it replaces: the order of tunables decides the default.

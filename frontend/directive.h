@@ -56,6 +56,7 @@ std::vector<Directive> parse_directive(Tokens tokens, const Location& where);
 
 /// The file's directives with the host's added, each of which replaces those of the file on the
 /// same subject. Throws SourceError if either says one thing twice.
-std::vector<Directive> merge_directives(std::vector<Directive> from_file, const std::vector<Directive>& from_host);
+std::vector<Directive> merge_directives(std::vector<Directive> from_file,
+                                        const std::vector<Directive>& from_host);
 
 }  // namespace hone::frontend

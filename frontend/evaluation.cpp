@@ -11,8 +11,8 @@ namespace {
 [[noreturn, gnu::cold, gnu::noinline]] void refuse(const Expression& expression, const char* problem,
                                                    std::int64_t number = 0) {
   const std::string subject = expression.op == Op::literal ? to_cpp(expression.literal) : expression.name;
-  fail<ArgumentError>(expression.origin->location, "{} in '{}'", fmt::format(fmt::runtime(problem), subject, number),
-                      expression.origin->text);
+  fail<ArgumentError>(expression.origin->location, "{} in '{}'",
+                      fmt::format(fmt::runtime(problem), subject, number), expression.origin->text);
 }
 
 [[gnu::noinline]] std::int64_t read_argument(const Expression& expression, Inputs inputs) {
@@ -30,7 +30,6 @@ namespace {
   if (kind < ArgumentKind::null) refuse(expression, "argument '{0}' must be a tensor or a pointer");
   switch (expression.op) {
     case Op::item_size: return argument.type.item_size;
-    case Op::capacity: return kind == ArgumentKind::tensor ? reach_of(argument).end : INT64_MAX;
     case Op::aligned: {
       const std::int64_t bytes = evaluate(expression.operands[0], inputs);
       if (bytes <= 0) refuse(expression, "'{0}' cannot be aligned to {1} bytes", bytes);
@@ -40,7 +39,8 @@ namespace {
   }
   if (kind == ArgumentKind::null) return 0;
   if (kind == ArgumentKind::pointer) {
-    refuse(expression, "argument '{0}' is a raw pointer of unknown size (pass a tensor, or add 'extent {0} = ...')");
+    refuse(expression,
+           "argument '{0}' is a raw pointer of unknown size (pass a tensor, or add 'extent {0} = ...')");
   }
   if (expression.op == Op::size) return argument.size;
   const std::int64_t rank = argument.type.rank;

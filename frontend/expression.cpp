@@ -19,7 +19,8 @@ std::optional<Literal> fold_values(const Expression& expression) {
   switch (expression.op) {
     case Op::equal:
     case Op::not_equal:
-      return Literal{(operands[0].value().value == operands[1].value().value) == (expression.op == Op::equal)};
+      return Literal{(operands[0].value().value == operands[1].value().value) ==
+                     (expression.op == Op::equal)};
     case Op::type: {
       std::string text;
       for (const Expression& part : operands) text += to_cpp(part.value());
@@ -55,12 +56,14 @@ Expression fold(Expression expression) {
 }  // namespace
 
 bool Expression::any(const std::function<bool(const Expression&)>& test) const {
-  return test(*this) || std::ranges::any_of(operands, [&](const Expression& operand) { return operand.any(test); });
+  return test(*this) ||
+         std::ranges::any_of(operands, [&](const Expression& operand) { return operand.any(test); });
 }
 
 Expression make_constant(const Literal& literal, std::shared_ptr<const Origin> origin) {
   switch (literal.value.kind()) {
-    case Value::Kind::boolean: return {.number = literal.value.as_bool() ? 1 : 0, .origin = std::move(origin)};
+    case Value::Kind::boolean:
+      return {.number = literal.value.as_bool() ? 1 : 0, .origin = std::move(origin)};
     case Value::Kind::integer: return {.number = literal.value.as_int(), .origin = std::move(origin)};
     default: return {.op = Op::literal, .literal = literal, .origin = std::move(origin)};
   }
@@ -74,7 +77,8 @@ Expression make_operation(Op op, std::vector<Expression> operands) {
 Expression substitute(const Expression& expression, const Resolver& resolve) {
   if (expression.is_constant()) return expression;
   const Op op = expression.op;
-  Expression result{.op = op, .number = expression.number, .name = expression.name, .origin = expression.origin};
+  Expression result{
+      .op = op, .number = expression.number, .name = expression.name, .origin = expression.origin};
   result.operands.reserve(expression.operands.size());
   for (const Expression& operand : expression.operands) {
     result.operands.push_back(substitute(operand, resolve));
@@ -93,7 +97,8 @@ Literal evaluate_literal(const Expression& expression, Inputs inputs) {
   if (is_integer_valued(expression)) return {evaluate(expression, inputs)};
   if (expression.op == Op::literal) return expression.literal;
   if (expression.op == Op::choose) {
-    return evaluate_literal(expression.operands[evaluate(expression.operands[0], inputs) != 0 ? 1 : 2], inputs);
+    return evaluate_literal(expression.operands[evaluate(expression.operands[0], inputs) != 0 ? 1 : 2],
+                            inputs);
   }
   Expression known{.op = expression.op, .origin = expression.origin};
   for (const Expression& operand : expression.operands) {

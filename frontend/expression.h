@@ -35,8 +35,6 @@ enum class Op : std::uint8_t {
   stride,
   aligned,
   item_size,
-  /// Elements from a tensor's address to its end; the largest integer for other pointers.
-  capacity,
   /// Number `number` of what `Kernel::grid`, `block` and `shared` gave.
   given_geometry,
 
@@ -71,7 +69,7 @@ enum class Op : std::uint8_t {
   ceil_div,
 };
 
-constexpr bool reads_argument(Op op) { return op >= Op::argument && op <= Op::capacity; }
+constexpr bool reads_argument(Op op) { return op >= Op::argument && op <= Op::item_size; }
 
 /// The directive that an expression came from.
 struct Origin {

@@ -16,11 +16,11 @@ struct BinaryOperator {
 };
 
 constexpr BinaryOperator binary_operators[] = {
-    {"*", 10, Op::multiply},      {"/", 10, Op::divide},    {"%", 10, Op::remainder}, {"+", 9, Op::add},
-    {"-", 9, Op::subtract},       {"<<", 8, Op::shift_left}, {">>", 8, Op::shift_right}, {"<", 7, Op::less},
-    {"<=", 7, Op::less_equal},    {">", 7, Op::greater},    {">=", 7, Op::greater_equal}, {"==", 6, Op::equal},
-    {"!=", 6, Op::not_equal},     {"&", 5, Op::bit_and},    {"^", 4, Op::bit_xor},    {"|", 3, Op::bit_or},
-    {"&&", 2, Op::logical_and},   {"||", 1, Op::logical_or}};
+    {"*", 10, Op::multiply},    {"/", 10, Op::divide},     {"%", 10, Op::remainder},     {"+", 9, Op::add},
+    {"-", 9, Op::subtract},     {"<<", 8, Op::shift_left}, {">>", 8, Op::shift_right},   {"<", 7, Op::less},
+    {"<=", 7, Op::less_equal},  {">", 7, Op::greater},     {">=", 7, Op::greater_equal}, {"==", 6, Op::equal},
+    {"!=", 6, Op::not_equal},   {"&", 5, Op::bit_and},     {"^", 4, Op::bit_xor},        {"|", 3, Op::bit_or},
+    {"&&", 2, Op::logical_and}, {"||", 1, Op::logical_or}};
 
 class Parser {
  public:
@@ -108,7 +108,8 @@ class Parser {
   /// Takes the tokens between the bracket that comes next and its partner.
   Tokens bracketed() {
     const std::size_t close = find_closing(tokens_, at_);
-    if (close == tokens_.size()) fail(origin_->location, "'{}' is not closed in '{}'", tokens_[at_].text, origin_->text);
+    if (close == tokens_.size())
+      fail(origin_->location, "'{}' is not closed in '{}'", tokens_[at_].text, origin_->text);
     const Tokens inside = tokens_.subspan(at_ + 1, close - at_ - 1);
     at_ = close + 1;
     return inside;
@@ -145,7 +146,8 @@ class Parser {
       return leaf(member == "shape" ? Op::shape : Op::stride, name, {subscript()});
     }
     if (name == "device") return leaf(Op::name, "device." + member);
-    fail(origin_->location, "'{0}.{1}' is unknown; a tensor has {0}.size, {0}.shape[i] and {0}.stride[i]", name, member);
+    fail(origin_->location, "'{0}.{1}' is unknown; a tensor has {0}.size, {0}.shape[i] and {0}.stride[i]",
+         name, member);
   }
 
   Expression call(const std::string& function) {
@@ -160,7 +162,8 @@ class Parser {
       need(operands.size() >= 2, "a, b, ...");
       Expression result = std::move(operands[0]);
       for (Expression& operand : std::span(operands).subspan(1)) {
-        result = make_operation(function == "min" ? Op::min : Op::max, {std::move(result), std::move(operand)});
+        result =
+            make_operation(function == "min" ? Op::min : Op::max, {std::move(result), std::move(operand)});
       }
       return result;
     }
@@ -176,7 +179,8 @@ class Parser {
       need(operands.size() == 1, "a");
       return make_operation(Op::next_pow2, std::move(operands));
     }
-    fail(origin_->location, "'{}' is not a function; there are min, max, ceil_div, next_pow2, sizeof, aligned and type",
+    fail(origin_->location,
+         "'{}' is not a function; there are min, max, ceil_div, next_pow2, sizeof, aligned and type",
          function);
   }
 

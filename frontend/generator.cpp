@@ -26,7 +26,8 @@ std::string narrow_float_includes(const Definition& definition, const std::strin
     const auto names_it = [word = word](const std::string& name) {
       return (name.starts_with("__") || name.starts_with("nv_")) && name.find(word) != std::string::npos;
     };
-    if (std::ranges::any_of(definition.file.identifiers, names_it) || std::ranges::any_of(tokens, names_it, &Token::text)) {
+    if (std::ranges::any_of(definition.file.identifiers, names_it) ||
+        std::ranges::any_of(tokens, names_it, &Token::text)) {
       includes += fmt::format("#include <cuda_{}.h>\n", header);
     }
   }
@@ -40,11 +41,14 @@ void add_macros(const Definition& definition, const Values& values, std::string&
     const Directive* directive = definition.find_name(name);
     if (directive == nullptr || !directive->is_macro) continue;
     const auto redefinition = definition.file.macro_lines.find(name);
-    const int line = redefinition == definition.file.macro_lines.end() ? directive->location().line : redefinition->second;
-    before += fmt::format("#define {0} hone_value_of_{0}\n#define hone_value_of_{0} {1}\n", name, to_cpp(literal));
+    const int line =
+        redefinition == definition.file.macro_lines.end() ? directive->location().line : redefinition->second;
+    before +=
+        fmt::format("#define {0} hone_value_of_{0}\n#define hone_value_of_{0} {1}\n", name, to_cpp(literal));
     after += fmt::format(
         "#undef hone_value_of_{0}\n#define hone_value_of_{0} 0x686f6e65\n{1}#if {0} != 0x686f6e65\n{1}"
-        "#error the source redefines the macro {0}, which a hone directive sets. Put its definition under #ifndef {0}\n"
+        "#error the source redefines the macro {0}, which a hone directive sets. Put its definition under "
+        "#ifndef {0}\n"
         "#endif\n#undef hone_value_of_{0}\n#define hone_value_of_{0} {2}\n",
         name, blame(definition, line), to_cpp(literal));
   }
@@ -55,8 +59,11 @@ std::string assumptions(const Definition& definition, const std::vector<Fact>& f
   for (const Fact& fact : facts) {
     const Parameter& parameter = definition.declaration.parameters[fact.parameter];
     if (!parameter.named) continue;
-    const char* word = fact.kind == Fact::Kind::aligned ? "aligned" : fact.kind == Fact::Kind::equal ? "equal" : "multiple";
-    text += fmt::format(" ::hone::detail::assume_{}<{}>({});", word, to_cpp(Literal{fact.number}), parameter.name);
+    const char* word = fact.kind == Fact::Kind::aligned ? "aligned"
+                       : fact.kind == Fact::Kind::equal ? "equal"
+                                                        : "multiple";
+    text += fmt::format(" ::hone::detail::assume_{}<{}>({});", word, to_cpp(Literal{fact.number}),
+                        parameter.name);
   }
   return text;
 }
@@ -88,7 +95,8 @@ std::string instantiation(const Definition& definition, const Specialization& sp
     if (directive != nullptr) {
       const Literal literal = named == specialization.values.end() ? Literal{} : named->second;
       const bool is_text = literal.value.kind() == Value::Kind::string;
-      value = is_text && parameter.kind != TemplateParameter::Kind::value ? literal.value.as_string() : to_cpp(literal);
+      value = is_text && parameter.kind != TemplateParameter::Kind::value ? literal.value.as_string()
+                                                                          : to_cpp(literal);
     } else if (specialization.types[i]) {
       value = to_cpp(*specialization.types[i]);
     }
@@ -112,7 +120,9 @@ std::string instantiation(const Definition& definition, const Specialization& sp
                      arguments.empty() ? "" : fmt::format("<{}>", fmt::join(arguments, ", ")));
 }
 
-Generated assemble(const Definition& definition, const Specialization& specialization, bool instantiate) {
+}  // namespace
+
+Generated generate(const Definition& definition, const Specialization& specialization) {
   std::string opening;
   std::string closing = "}\n";
   std::string entry = "::";
@@ -142,25 +152,13 @@ Generated assemble(const Definition& definition, const Specialization& specializ
     source += config_constants(fields);
   }
   source += macros + user_text(definition, assumptions(definition, specialization.facts)) + checks;
-  source += opening + "namespace hone_instance {\n";
-  source += instantiate ? instance : "__global__ void hone_nothing() {}\nconstexpr auto hone_entry = &hone_nothing;\n";
-  source += closing;
+  source += opening + "namespace hone_instance {\n" + instance + closing;
   // The back end appends code of its own.
   for (const auto& [name, literal] : specialization.values) {
     const Directive* directive = definition.find_name(name);
     if (directive != nullptr && directive->is_macro) source += fmt::format("#undef {}\n", name);
   }
   return {file_name(definition), std::move(source), entry + "hone_instance::hone_entry"};
-}
-
-}  // namespace
-
-Generated generate(const Definition& definition, const Specialization& specialization) {
-  return assemble(definition, specialization, true);
-}
-
-Generated generate_uninstantiated(const Definition& definition, const Specialization& specialization) {
-  return assemble(definition, specialization, false);
 }
 
 }  // namespace hone::frontend

@@ -18,10 +18,6 @@ struct Generated {
 /// Throws ConfigError if a `let` gives a typed Config field a value that it cannot have.
 Generated generate(const Definition& definition, const Specialization& specialization);
 
-/// The same source with the kernel left uninstantiated. If that fails to compile, the fault lies with
-/// no template argument.
-Generated generate_uninstantiated(const Definition& definition, const Specialization& specialization);
-
 /// The constants of `hone::config`.
 std::string config_constants(const Config& config);
 

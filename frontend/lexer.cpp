@@ -41,7 +41,8 @@ class Lexer {
       const std::size_t start = at_;
       const Token::Kind kind = scan();
       at_ = std::min(at_, text_.size());
-      line += static_cast<int>(std::count(original_.begin() + counted, original_.begin() + offsets_[start], '\n'));
+      line += static_cast<int>(
+          std::count(original_.begin() + counted, original_.begin() + offsets_[start], '\n'));
       counted = offsets_[start];
       tokens.push_back({kind, text_.substr(start, at_ - start), start != before, first, line, offsets_[start],
                         offsets_[at_ - 1] + std::size_t{1}});
@@ -77,7 +78,8 @@ class Lexer {
     if (is_letter(peek())) return scan_word();
     if (is_digit(peek()) || (peek() == '.' && is_digit(peek(1)))) return scan_number();
     if (peek() == '"' || peek() == '\'') return scan_quoted();
-    constexpr std::array<std::string_view, 9> long_ones{"...", "::", "<<", "<=", "==", "!=", "&&", "||", "->"};
+    constexpr std::array<std::string_view, 9> long_ones{
+        "...", "::", "<<", "<=", "==", "!=", "&&", "||", "->"};
     const std::string_view rest = std::string_view(text_).substr(at_);
     const auto* found = std::ranges::find_if(long_ones, [&](auto text) { return rest.starts_with(text); });
     at_ += found == long_ones.end() ? 1 : found->size();
@@ -122,12 +124,15 @@ class Lexer {
 
 bool is_opening(const Token& token) { return token == "(" || token == "[" || token == "{"; }
 bool is_closing(const Token& token) { return token == ")" || token == "]" || token == "}"; }
-bool opens_angle(Tokens tokens, std::size_t i) { return tokens[i] == "<" && i > 0 && tokens[i - 1].is_identifier(); }
+bool opens_angle(Tokens tokens, std::size_t i) {
+  return tokens[i] == "<" && i > 0 && tokens[i - 1].is_identifier();
+}
 
 }  // namespace
 
 std::string normalize_text(std::string_view text, const std::string& file) {
-  if (text.size() > max_source_bytes) fail({file}, "a kernel's source has at most {} MiB", max_source_bytes >> 20);
+  if (text.size() > max_source_bytes)
+    fail({file}, "a kernel's source has at most {} MiB", max_source_bytes >> 20);
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
     fail({file}, "the file is saved as UTF-16; save it as UTF-8");
   }

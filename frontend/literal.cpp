@@ -17,7 +17,8 @@ Literal parse_number(const Token& token, bool negative, const Location& where) {
     const char* end = digits.data() + digits.size() - (single ? 1 : 0);
     double value = 0;
     const auto result = std::from_chars(digits.data(), end, value);
-    if (result.ec != std::errc() || result.ptr != end) fail(where, "'{}' is not a number in range", token.text);
+    if (result.ec != std::errc() || result.ptr != end)
+      fail(where, "'{}' is not a number in range", token.text);
     return {negative ? -value : value, single ? Literal::Style::single_precision : Literal::Style::plain};
   }
   digits.erase(digits.find_last_not_of("uUlL") + 1);
@@ -47,7 +48,8 @@ bool is_cpp_name(Tokens tokens) {
     if (tokens[i] == "<") {
       i = find_closing(tokens, i);
       if (i == tokens.size()) return false;
-    } else if (!tokens[i].is_identifier() && tokens[i] != "::" && (tokens[i] != "*" || i + 1 < tokens.size())) {
+    } else if (!tokens[i].is_identifier() && tokens[i] != "::" &&
+               (tokens[i] != "*" || i + 1 < tokens.size())) {
       return false;
     }
   }
@@ -77,8 +79,11 @@ Literal parse_at_depth(Tokens tokens, const Location& where, int depth) {
     if (tokens[0] == "null") return {};
   }
   if (is_cpp_name(tokens)) return {spell(tokens), Literal::Style::name};
-  fail(where, "'{}' is not a value; write numbers, true, false, null, \"strings\", [lists] or C++ names, with commas "
-              "between them", spell(tokens));
+  fail(
+      where,
+      "'{}' is not a value; write numbers, true, false, null, \"strings\", [lists] or C++ names, with commas "
+      "between them",
+      spell(tokens));
 }
 
 bool is_whole(const Value& value) {
@@ -97,7 +102,8 @@ Literal parse_literal(Tokens tokens, const Location& where) { return parse_at_de
 
 std::optional<Literal> conform(const Value& value, std::span<const Literal> declared) {
   using Kind = Value::Kind;
-  if (const auto same = std::ranges::find(declared, value, &Literal::value); same != declared.end()) return *same;
+  if (const auto same = std::ranges::find(declared, value, &Literal::value); same != declared.end())
+    return *same;
   for (const Literal& model : declared) {
     if (model.value.kind() != value.kind() && !(is_whole(model.value) && is_whole(value))) continue;
     if (model.style == Literal::Style::name && !holds_only_names(value)) return std::nullopt;
@@ -122,7 +128,8 @@ std::string to_cpp(const Literal& literal) {
     case Value::Kind::big_integer: return value.to_json() + "ULL";
     case Value::Kind::floating:
       return value.to_json() + (literal.style == Literal::Style::single_precision ? "f" : "");
-    case Value::Kind::string: return literal.style == Literal::Style::name ? value.as_string() : value.to_json();
+    case Value::Kind::string:
+      return literal.style == Literal::Style::name ? value.as_string() : value.to_json();
     case Value::Kind::list: {
       std::vector<std::string> items;
       for (const Value& item : value.as_list()) items.push_back(to_cpp(Literal{item, literal.style}));

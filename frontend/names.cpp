@@ -63,8 +63,10 @@ bool NameResolver::is_listed_value(const std::string& name) const {
   });
 }
 
-Expression NameResolver::write_out(const std::string& name, const Expression& meaning, const Location& where) {
-  if (std::ranges::count(being_written_out_, name) > 0) fail(where, "'{}' is defined in terms of itself", name);
+Expression NameResolver::write_out(const std::string& name, const Expression& meaning,
+                                   const Location& where) {
+  if (std::ranges::count(being_written_out_, name) > 0)
+    fail(where, "'{}' is defined in terms of itself", name);
   being_written_out_.push_back(name);
   if (being_written_out_.size() > max_let_depth) fail(where, "'let' nests at most {} deep", max_let_depth);
   Expression result = resolve(meaning);
@@ -88,16 +90,19 @@ std::optional<Expression> NameResolver::resolve_name(const Expression& node) {
     return Expression{.op = Op::argument, .number = position, .name = name, .origin = node.origin};
   }
   const TemplateParameter* parameter = template_parameter(name);
-  if (parameter != nullptr && parameter->kind == TemplateParameter::Kind::value && !parameter->default_value.empty()) {
+  if (parameter != nullptr && parameter->kind == TemplateParameter::Kind::value &&
+      !parameter->default_value.empty()) {
     return write_out(name, parse_expressions(parameter->default_value, node.origin)[0], where);
   }
   if (Config::is_typed_field(name) || std::ranges::count(device_names, name) > 0) return std::nullopt;
-  if (name.starts_with("device.")) fail(where, "'{}' is unknown; there are {}", name, fmt::join(device_names, ", "));
+  if (name.starts_with("device."))
+    fail(where, "'{}' is unknown; there are {}", name, fmt::join(device_names, ", "));
   if (is_listed_value(name) || name.find("::") != std::string::npos || size_of_spelling(name)) {
     return make_constant({name, Literal::Style::name}, node.origin);
   }
-  fail(where, "'{0}' is unknown in '{1}'. An expression sees the kernel's arguments and the names that tune, option "
-              "and let define, but not macros or constants of the source; type({0}) spells a C++ name",
+  fail(where,
+       "'{0}' is unknown in '{1}'. An expression sees the kernel's arguments and the names that tune, option "
+       "and let define, but not macros or constants of the source; type({0}) spells a C++ name",
        name, node.origin->text);
 }
 
@@ -112,13 +117,15 @@ std::optional<Expression> NameResolver::resolve_size_of(const Expression& node) 
   }
   if (const TemplateParameter* parameter = template_parameter(node.name)) {
     const auto index = static_cast<std::size_t>(parameter - declaration_.template_parameters.data());
-    if (std::ranges::count(declaration_.parameters, std::optional(index), &Parameter::deduces) > 0) return std::nullopt;
+    if (std::ranges::count(declaration_.parameters, std::optional(index), &Parameter::deduces) > 0)
+      return std::nullopt;
     Expression of_default = node;
     of_default.name = spell(parameter->default_value);
     return write_out(node.name, of_default, where);
   }
   if (const auto size = size_of_spelling(node.name)) return make_constant({*size}, node.origin);
-  fail(where, "the size of '{}' is unknown before compiling; sizeof takes template parameters and built-in types",
+  fail(where,
+       "the size of '{}' is unknown before compiling; sizeof takes template parameters and built-in types",
        node.name);
 }
 

@@ -29,7 +29,8 @@ std::vector<Token> essentials(Tokens tokens) {
     const bool more = i + 1 < tokens.size();
     if (more && tokens[i] == "[" && tokens[i + 1] == "[") {
       i = find_closing(tokens, i);
-    } else if (more && is_one_of(tokens[i], {"__attribute__", "__align__", "alignas"}) && tokens[i + 1] == "(") {
+    } else if (more && is_one_of(tokens[i], {"__attribute__", "__align__", "alignas"}) &&
+               tokens[i + 1] == "(") {
       i = find_closing(tokens, i + 1);
     } else if (!is_qualifier(tokens[i])) {
       kept.push_back(tokens[i]);
@@ -43,10 +44,12 @@ TemplateParameter parse_template_parameter(Tokens tokens, std::size_t index, con
   const Tokens head = tokens.first(equals);
   if (head.empty()) fail(where, "template parameter {} is empty", index + 1);
   if (find_outside_brackets(head, "...") != head.size()) {
-    fail(where, "the parameter pack '{}' cannot be specialized; wrap the kernel in one without it", spell(head));
+    fail(where, "the parameter pack '{}' cannot be specialized; wrap the kernel in one without it",
+         spell(head));
   }
   TemplateParameter parameter;
-  if (equals < tokens.size()) parameter.default_value.assign(tokens.begin() + std::ssize(head) + 1, tokens.end());
+  if (equals < tokens.size())
+    parameter.default_value.assign(tokens.begin() + std::ssize(head) + 1, tokens.end());
   const bool introduces_type = is_one_of(head.back(), {"class", "typename"});
   const bool named = !introduces_type && ends_with_name(head);
   parameter.name = named ? head.back().text : fmt::format("hone_unnamed_{}", index);

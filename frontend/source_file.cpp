@@ -61,7 +61,8 @@ SourceFile::SourceFile(std::string file_path, std::string_view content)
   const std::vector<Token> tokens = tokenize(text);
   Conditions conditions;
   for (auto next = tokens.begin(); next != tokens.end();) {
-    const Tokens line(next, std::find_if(next + 1, tokens.end(), [](const Token& token) { return token.first; }));
+    const Tokens line(next,
+                      std::find_if(next + 1, tokens.end(), [](const Token& token) { return token.first; }));
     next += std::ssize(line);
     std::optional<PreprocessorLine::Kind> kind;
     const bool preprocessor = line[0] == "#" && line.size() > 1;

@@ -28,7 +28,8 @@ std::optional<Expression> bind_size_of(const Scope& scope, const Expression& nod
     if (!parameters[i].deduces || parameters[i].base_type != node.name) continue;
     if (scope.types.empty() && parameters[i].is_pointer) {
       const auto position = static_cast<std::int64_t>(*scope.definition->rules[i].position);
-      return Expression{.op = Op::item_size, .number = position, .name = parameters[i].name, .origin = node.origin};
+      return Expression{
+          .op = Op::item_size, .number = position, .name = parameters[i].name, .origin = node.origin};
     }
     if (!scope.types.empty() && scope.types[*parameters[i].deduces]) {
       return make_constant({size_of(*scope.types[*parameters[i].deduces])}, node.origin);
@@ -51,7 +52,8 @@ Expression is_unit(const Scope& scope, const ParameterRules& rules) {
 }
 
 Expression is_multiple(const Scope& scope, const ParameterRules& rules) {
-  Expression remainder = make_operation(Op::remainder, {scope.bind(rules.value), scope.bind(*rules.on_multiple)});
+  Expression remainder =
+      make_operation(Op::remainder, {scope.bind(rules.value), scope.bind(*rules.on_multiple)});
   remainder.origin = rules.on_multiple->origin;
   return make_operation(Op::logical_not, {std::move(remainder)});
 }
@@ -87,20 +89,23 @@ Expression Scope::bind(const Expression& expression) const {
   return substitute(expression, [this](const Expression& node) -> std::optional<Expression> {
     if (node.op == Op::size_of) return bind_size_of(*this, node);
     if (node.op != Op::name) return std::nullopt;
-    if (const auto found = values.find(node.name); found != values.end()) return make_constant(found->second, node.origin);
+    if (const auto found = values.find(node.name); found != values.end())
+      return make_constant(found->second, node.origin);
     const std::optional<Literal> fallback = has_config ? default_of_field(node.name) : std::nullopt;
     return fallback ? std::optional(make_constant(*fallback, node.origin)) : std::nullopt;
   });
 }
 
 bool is_bound(const Expression& expression) {
-  return !expression.any([](const Expression& node) { return node.op == Op::name || node.op == Op::size_of; });
+  return !expression.any(
+      [](const Expression& node) { return node.op == Op::name || node.op == Op::size_of; });
 }
 
 std::vector<Expression> specialization_selectors(const Scope& scope) {
   const Definition& definition = *scope.definition;
   std::vector<Expression> selectors;
-  for (const Directive& let : definition.lets) collect_integer_parts(scope.bind(let.expressions[0]), selectors);
+  for (const Directive& let : definition.lets)
+    collect_integer_parts(scope.bind(let.expressions[0]), selectors);
   for (std::size_t i = 0; i < definition.rules.size(); ++i) {
     const ParameterRules& rules = definition.rules[i];
     if (rules.on_value) selectors.push_back(bits_of(scope, rules));
@@ -110,8 +115,9 @@ std::vector<Expression> specialization_selectors(const Scope& scope) {
     Expression value = scope.bind(rules.value);
     if (value.is_constant()) continue;
     // Whether it needs 64 bits.
-    selectors.push_back(make_operation(Op::logical_or, {make_operation(Op::greater, {value, constant(INT32_MAX)}),
-                                                        make_operation(Op::less, {value, constant(INT32_MIN)})}));
+    selectors.push_back(
+        make_operation(Op::logical_or, {make_operation(Op::greater, {value, constant(INT32_MAX)}),
+                                        make_operation(Op::less, {value, constant(INT32_MIN)})}));
   }
   return selectors;
 }
@@ -119,9 +125,10 @@ std::vector<Expression> specialization_selectors(const Scope& scope) {
 std::vector<ArgumentData> complete_arguments(const Scope& scope, std::span<const ArgumentData> arguments) {
   std::vector<ArgumentData> all;
   for (const ParameterRules& rules : scope.definition->rules) {
-    all.push_back(rules.position
-                      ? arguments[*rules.position]
-                      : number_argument(evaluate_literal(scope.bind(rules.value), {arguments.data()}), rules.value));
+    all.push_back(
+        rules.position
+            ? arguments[*rules.position]
+            : number_argument(evaluate_literal(scope.bind(rules.value), {arguments.data()}), rules.value));
   }
   return all;
 }

@@ -9,7 +9,8 @@ namespace {
 
 void check_size(std::size_t buffer_bytes, std::size_t other_bytes, std::string_view other) {
   if (buffer_bytes == other_bytes) return;
-  throw ArgumentError(fmt::format("the Buffer has {} bytes and the {} has {}; they must be equal", buffer_bytes, other, other_bytes));
+  throw ArgumentError(fmt::format("the Buffer has {} bytes and the {} has {}; they must be equal",
+                                  buffer_bytes, other, other_bytes));
 }
 
 }  // namespace
@@ -19,28 +20,34 @@ Memory::Memory(Device device, std::size_t count, std::size_t item_size) : device
   if (count == 0) return;
   void* memory = count <= PTRDIFF_MAX / item_size ? backend.allocate(count * item_size) : nullptr;
   if (memory == nullptr) {
-    throw DeviceError(fmt::format("{} has no room for {} elements of {} bytes", to_string(device), count, item_size));
+    throw DeviceError(
+        fmt::format("{} has no room for {} elements of {} bytes", to_string(device), count, item_size));
   }
-  data_ = {memory, {&backend, count * item_size}};
+  data_ = {memory, {&backend}};
+  bytes_ = count * item_size;
+  footprint_ =
+      Footprint::of(reinterpret_cast<std::uintptr_t>(memory), item_size, static_cast<std::int64_t>(count));
   backend.fill(memory, 0, bytes(), nullptr);
   // Streams that do not wait for the default one must see the zeros too.
   backend.synchronize(nullptr);
 }
 
-void Memory::Release::operator()(void* memory) const { static_cast<backend::Device*>(backend)->release(memory); }
+void Memory::Release::operator()(void* memory) const {
+  static_cast<backend::Device*>(backend)->release(memory);
+}
 
 void Memory::write(const void* host, std::size_t bytes, const Stream& stream) {
-  check_size(this->bytes(), bytes, "range");
+  check_size(bytes_, bytes, "range");
   if (bytes > 0) backend::open_device(device_).upload(data(), host, bytes, stream.handle());
 }
 
 void Memory::read(void* host, std::size_t bytes, const Stream& stream) const {
-  check_size(this->bytes(), bytes, "range");
+  check_size(bytes_, bytes, "range");
   if (bytes > 0) backend::open_device(device_).download(host, data(), bytes, stream.handle());
 }
 
 const Tensor& Memory::check_whole(const Tensor& view) const {
-  check_size(this->bytes(), static_cast<std::size_t>(view.size()) * view.item_size(), "view");
+  check_size(bytes_, static_cast<std::size_t>(view.size()) * view.item_size(), "view");
   return view;
 }
 

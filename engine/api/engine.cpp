@@ -33,19 +33,24 @@ std::string folder_name(const fs::path& folder) {
   return name;
 }
 
-std::shared_ptr<dispatch::Variant> load_program(const std::shared_ptr<dispatch::Runtime>& runtime, frontend::SourceFile file,
-                                                std::string_view name, const LoadOptions& options,
+std::shared_ptr<dispatch::Variant> load_program(const std::shared_ptr<dispatch::Runtime>& runtime,
+                                                frontend::SourceFile file, std::string_view name,
+                                                const LoadOptions& options,
                                                 std::vector<std::string> folders) {
   for (const fs::path& folder : options.includes) folders.push_back(folder_name(folder));
   for (const std::string& flag : options.flags) {
-    for (const std::string_view prefix : {"-I", "--include-path", "-include", "--pre-include", "-arch", "--gpu-architecture"}) {
+    for (const std::string_view prefix :
+         {"-I", "--include-path", "-include", "--pre-include", "-arch", "--gpu-architecture"}) {
       if (!flag.starts_with(prefix)) continue;
-      throw ConfigError(fmt::format("{}: the flag '{}' is not allowed. Give folders in LoadOptions::includes and include "
-                                    "headers in the source; the architecture is the device's", name, flag));
+      throw ConfigError(
+          fmt::format("{}: the flag '{}' is not allowed. Give folders in LoadOptions::includes and include "
+                      "headers in the source; the architecture is the device's",
+                      name, flag));
     }
   }
   auto program = std::make_shared<dispatch::Program>(
-      runtime, frontend::Definition(std::move(file), name, {options.defines, options.directives, options.signature}),
+      runtime,
+      frontend::Definition(std::move(file), name, {options.defines, options.directives, options.signature}),
       std::move(folders), options.flags);
   return {program, program->variants.front().get()};
 }
@@ -57,7 +62,8 @@ Engine::Engine() : Engine(Settings::from_environment()) {}
 Engine::Engine(Settings settings) : runtime_(std::make_shared<dispatch::Runtime>(std::move(settings))) {}
 
 Kernel Engine::load(const fs::path& file, std::string_view name, const LoadOptions& options) const {
-  return {load_program(runtime_, {file, read_source(file)}, name, options, {folder_name(file.parent_path())}), {}};
+  return {load_program(runtime_, {file, read_source(file)}, name, options, {folder_name(file.parent_path())}),
+          {}};
 }
 
 Kernel Engine::load(const Source& source, std::string_view name, const LoadOptions& options) const {

@@ -7,7 +7,8 @@ namespace hone {
 namespace dispatch {
 
 struct PlanBuilder {
-  static Plan build(const Pick& pick, std::span<const ArgumentData> arguments, const backend::Geometry& geometry) {
+  static Plan build(const Pick& pick, std::span<const ArgumentData> arguments,
+                    const backend::Geometry& geometry) {
     Plan plan;
     plan.config_ = pick.candidate->config;
     plan.device_ = pick.candidate->site.device;
@@ -23,7 +24,8 @@ struct PlanBuilder {
     return plan;
   }
 
-  /// For an empty grid nothing is compiled. Where the declaration does not tell a type, the argument's stands in.
+  /// For an empty grid nothing is compiled. Where the declaration does not tell a type, the argument's stands
+  /// in.
   static std::vector<backend::ParameterType> declared_types(const frontend::Scope& scope,
                                                             std::span<const ArgumentData> arguments) {
     const frontend::Types deduced = frontend::specialize(scope, arguments).types;
@@ -31,8 +33,10 @@ struct PlanBuilder {
     std::vector<backend::ParameterType> types;
     for (std::size_t i = 0; i < all.size(); ++i) {
       const frontend::Parameter& parameter = scope.definition->declaration.parameters[i];
-      const auto known = parameter.deduces ? deduced[*parameter.deduces] : frontend::dtype_of_spelling(parameter.base_type);
-      types.push_back({.dtype = known.value_or(all[i].type.dtype), .size = parameter.base_type == "void" ? 0U : 1U});
+      const auto known =
+          parameter.deduces ? deduced[*parameter.deduces] : frontend::dtype_of_spelling(parameter.base_type);
+      types.push_back(
+          {.dtype = known.value_or(all[i].type.dtype), .size = parameter.base_type == "void" ? 0U : 1U});
     }
     return types;
   }
@@ -53,7 +57,8 @@ class ArgumentCopy {
  public:
   /// No kernel takes more arguments than fit. Of a longer list only the count is used, to refuse it.
   explicit ArgumentCopy(std::span<const Argument> arguments) : count_(arguments.size()) {
-    if (count_ > 0 && count_ <= frontend::max_parameters) std::memcpy(storage_, arguments.data(), arguments.size_bytes());
+    if (count_ > 0 && count_ <= frontend::max_parameters)
+      std::memcpy(storage_, arguments.data(), arguments.size_bytes());
   }
   std::span<ArgumentData> span() { return {reinterpret_cast<ArgumentData*>(storage_), count_}; }
 
@@ -64,34 +69,26 @@ class ArgumentCopy {
 
 }  // namespace
 
-void Kernel::launch_in_place(std::span<Argument> arguments) const {
-  variant_->launch({reinterpret_cast<ArgumentData*>(arguments.data()), arguments.size()}, overrides_);
+void Kernel::launch_in_place(std::span<Argument> arguments, unsigned kinds) const {
+  variant_->launch({reinterpret_cast<ArgumentData*>(arguments.data()), arguments.size()}, kinds, overrides_);
 }
 
 void Kernel::launch_list(std::span<const Argument> arguments) const {
-  variant_->launch(ArgumentCopy(arguments).span(), overrides_);
+  variant_->launch(ArgumentCopy(arguments).span(), kinds_of(arguments), overrides_);
 }
 
 Plan Kernel::prepare_list(std::span<const Argument> arguments) const {
   ArgumentCopy copy(arguments);
   dispatch::Launch launch;
-  const dispatch::Pick pick = variant_->prepare(copy.span(), overrides_, launch);
+  const dispatch::Pick pick = variant_->prepare(copy.span(), kinds_of(arguments), overrides_, launch);
   return dispatch::PlanBuilder::build(pick, copy.span(), launch.shape.geometry);
 }
 
 double Kernel::measure_list(std::span<const Argument> arguments) const {
   ArgumentCopy copy(arguments);
   dispatch::Launch launch;
-  const dispatch::Pick pick = variant_->prepare(copy.span(), overrides_, launch);
+  const dispatch::Pick pick = variant_->prepare(copy.span(), kinds_of(arguments), overrides_, launch);
   return dispatch::measure(pick, {copy.span(), overrides_}, launch);
-}
-
-Kernel Kernel::on(Stream stream) const {
-  Kernel changed = *this;
-  changed.overrides_.present &= ~Overrides::has_stream;
-  if (stream.handle() != nullptr) changed.overrides_.present |= Overrides::has_stream;
-  changed.overrides_.stream = std::move(stream);
-  return changed;
 }
 
 Kernel Kernel::on(Device device) const {
@@ -134,7 +131,8 @@ std::vector<std::string> Kernel::parameters() const {
   const frontend::Definition& definition = variant_->program().definition;
   std::vector<std::string> names;
   names.reserve(definition.passed.size());
-  for (const std::size_t parameter : definition.passed) names.push_back(definition.declaration.parameters[parameter].name);
+  for (const std::size_t parameter : definition.passed)
+    names.push_back(definition.declaration.parameters[parameter].name);
   return names;
 }
 

@@ -27,7 +27,8 @@ class Variable {
   void read_seconds(double& seconds) const {
     if (text_.empty()) return;
     const auto [end, error] = std::from_chars(text_.begin(), text_.end(), seconds);
-    if (error != std::errc() || end != text_.end() || !std::isfinite(seconds) || seconds <= 0) refuse("a positive number of seconds");
+    if (error != std::errc() || end != text_.end() || !std::isfinite(seconds) || seconds <= 0)
+      refuse("a positive number of seconds");
   }
 
   /// `words` are in the order of the enumerators.

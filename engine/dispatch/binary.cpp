@@ -22,23 +22,21 @@ void check_header_macros(const Program& program, const Binary& binary) {
       return std::ranges::count(frontend::tokenize(text.view()), macro.subject, &frontend::Token::text) > 0;
     };
     if (std::ranges::any_of(binary.manifest, names_it)) continue;
-    frontend::fail(macro.location(), "neither the file nor a header that it includes uses the macro '{}'; check its spelling",
+    frontend::fail(macro.location(),
+                   "neither the file nor a header that it includes uses the macro '{}'; check its spelling",
                    macro.subject);
   }
 }
 
-worker::Compiled run_compiler(Program& program, const BinaryRequest& request) {
-  const frontend::Generated& generated = request.generated;
-  return program.runtime->workers.compile(
-      request.kind,
-      {generated.name, generated.source, generated.entry, program.flags, request.label.device, program.include_folders},
-      program.folders(request.kind));
-}
-
 void compile(Program& program, const BinaryRequest& request, Binary& binary) {
   Runtime& runtime = *program.runtime;
-  worker::Compiled compiled = run_compiler(program, request);
-  binary.content = {request.label, request.config.to_json(), request.generated.source,
+  const frontend::Generated& generated = request.generated;
+  worker::Compiled compiled =
+      runtime.workers.compile(request.kind,
+                              {generated.name, generated.source, generated.entry, program.flags,
+                               request.label.device, program.include_folders},
+                              binary.query.folders);
+  binary.content = {request.label, request.config.to_json(),     generated.source,
                     program.flags, std::move(compiled.artifact), std::move(compiled.diagnostics)};
   binary.failure = compiled.failure;
   binary.manifest = std::move(compiled.manifest);
@@ -46,16 +44,19 @@ void compile(Program& program, const BinaryRequest& request, Binary& binary) {
   if (!binary.compiled()) return;
   ++runtime.compiles;
   if (!binary.content.diagnostics.empty()) {
-    runtime.log(LogLevel::info, "{}: the compiler says:\n{}", program.name(), diagnostics_of(program, binary));
+    runtime.log(LogLevel::info, "{}: the compiler says:\n{}", program.name(),
+                diagnostics_of(program, binary));
   }
   check_header_macros(program, binary);
 }
 
-std::shared_ptr<Binary> read_or_compile(Program& program, const BinaryRequest& request, const cache::Digest& key) {
+std::shared_ptr<Binary> read_or_compile(Program& program, const BinaryRequest& request,
+                                        const cache::Digest& key) {
   Runtime& runtime = *program.runtime;
   const backend::CompilerInfo& compiler = runtime.compiler(request.kind);
   auto binary = std::make_shared<Binary>();
-  binary->query = {cache::Kind::binary, key, compiler.build.empty() ? "" : compiler.build + " " + compiler.lowering,
+  binary->query = {cache::Kind::binary, key,
+                   compiler.build.empty() ? "" : compiler.build + " " + compiler.lowering,
                    program.folders(request.kind)};
 
   cache::Lookup lookup = runtime.cache.find(binary->query);
@@ -67,15 +68,18 @@ std::shared_ptr<Binary> read_or_compile(Program& program, const BinaryRequest& r
     return binary;
   }
 
-  const std::string subject = fmt::format("{}<{}> with {}", program.name(), request.label.types, to_string(request.config));
+  const std::string subject =
+      fmt::format("{}<{}> with {}", program.name(), request.label.types, to_string(request.config));
   const std::string reason = lookup.hit ? "its entry cannot be read" : lookup.reason;
   if (!request.may_compile) {
-    throw NotCachedError(fmt::format("{}: no binary is cached ({}), and the mode is cached-only. Warm the cache by "
-                                     "running once with HONE_TUNE=on", subject, reason));
+    throw NotCachedError(
+        fmt::format("{}: no binary is cached ({}), and the mode is cached-only. Warm the cache by "
+                    "running once with HONE_TUNE=on",
+                    subject, reason));
   }
   if (compiler.build.empty()) {
-    throw DeviceError(fmt::format("{}: no binary is cached ({}), and there is no compiler: {}", subject, reason,
-                                  compiler.problem));
+    throw DeviceError(fmt::format("{}: no binary is cached ({}), and there is no compiler: {}", subject,
+                                  reason, compiler.problem));
   }
   runtime.log(LogLevel::info, "compiling {}: {}", subject, reason);
   compile(program, request, *binary);
@@ -87,8 +91,8 @@ std::shared_ptr<Binary> read_or_compile(Program& program, const BinaryRequest& r
 std::shared_ptr<Binary> obtain_binary(Program& program, const BinaryRequest& request,
                                       const std::function<void(const backend::Artifact&)>& accept) {
   const frontend::Generated& generated = request.generated;
-  const cache::Digest key = cache::key_of("binary", request.kind, request.label.device, generated.name, generated.source,
-                                          generated.entry, program.flags);
+  const cache::Digest key = cache::key_of("binary", request.kind, request.label.device, generated.name,
+                                          generated.source, generated.entry, program.flags);
   const KeyLock building(key);
   std::shared_ptr<Binary> binary;
   if (const auto lock = lock_state(); program.binaries.contains(key)) binary = program.binaries[key];
@@ -106,12 +110,8 @@ std::shared_ptr<Binary> obtain_binary(Program& program, const BinaryRequest& req
 }
 
 void save(Program& program, Binary& binary) {
-  if (binary.unsaved.exchange(false)) program.runtime->cache.put(binary.query, binary.manifest, cache::encode(binary.content));
-}
-
-bool compiles(Program& program, const BinaryRequest& request) {
-  if (!request.may_compile || program.runtime->compiler(request.kind).build.empty()) return true;
-  return run_compiler(program, request).failure == Failure::none;
+  if (binary.unsaved.exchange(false))
+    program.runtime->cache.put(binary.query, binary.manifest, cache::encode(binary.content));
 }
 
 std::string diagnostics_of(const Program& program, const Binary& binary) {

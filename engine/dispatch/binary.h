@@ -41,9 +41,6 @@ std::shared_ptr<Binary> obtain_binary(Program& program, const BinaryRequest& req
 
 void save(Program& program, Binary& binary);
 
-/// Whether the compiler takes the source, as far as that can be asked. Keeps nothing.
-bool compiles(Program& program, const BinaryRequest& request);
-
 /// The compiler's diagnostics, with the user's path in place of the file's bare name.
 std::string diagnostics_of(const Program& program, const Binary& binary);
 

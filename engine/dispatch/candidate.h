@@ -20,9 +20,12 @@ struct Instance {
   Packing packing;
   /// Null if it did not compile, and in a trial.
   const backend::Function* function = nullptr;
+  /// It can run every launch that gets this far, and they need no packing: a shortcut, as most are so.
+  bool is_plain = false;
 
   bool can_run(const backend::Geometry& geometry) const {
-    return function != nullptr && geometry.block[0] * geometry.block[1] * geometry.block[2] <= function->max_threads &&
+    return function != nullptr &&
+           geometry.block[0] * geometry.block[1] * geometry.block[2] <= function->max_threads &&
            geometry.shared <= function->max_dynamic_shared;
   }
 };
@@ -34,8 +37,6 @@ struct Candidate {
   Instance build(const Request& request) const;
   /// The loaded instance for these arguments, built if need be.
   const Instance& instance(const Request& request);
-  /// Whether the source fails to compile whatever the config, even with the kernel uninstantiated.
-  bool source_is_broken(const Request& request) const;
 
   const Site& site;
   const Config config;

@@ -17,36 +17,65 @@ std::optional<tune::Point> point_of(const frontend::Definition& definition, cons
   }
 }
 
-std::exception_ptr explain(const Candidate& candidate, const Instance& instance, const backend::Geometry& geometry) {
+std::exception_ptr explain(const Candidate& candidate, const Instance& instance,
+                           const backend::Geometry& geometry) {
   const Program& program = candidate.site.program;
-  const std::string subject = fmt::format("{}<{}>{}", program.name(), instance.binary->content.label.types,
-                                          candidate.config.empty() ? "" : " with " + to_string(candidate.config));
+  const std::string subject =
+      fmt::format("{}<{}>{}", program.name(), instance.binary->content.label.types,
+                  candidate.config.empty() ? "" : " with " + to_string(candidate.config));
   if (instance.function == nullptr) {
-    return std::make_exception_ptr(CompileError(fmt::format("{} does not compile for {}:\n{}", subject,
-                                                            to_string(candidate.site.device),
-                                                            diagnostics_of(program, *instance.binary))));
+    return std::make_exception_ptr(
+        CompileError(fmt::format("{} does not compile for {}:\n{}", subject, to_string(candidate.site.device),
+                                 diagnostics_of(program, *instance.binary))));
   }
   const std::uint32_t threads = geometry.block[0] * geometry.block[1] * geometry.block[2];
   return std::make_exception_ptr(ConfigError(
       threads > instance.function->max_threads
-          ? fmt::format("{}: a block has {} threads, and its registers or launch bounds allow {}", subject, threads,
-                        instance.function->max_threads)
-          : fmt::format("{}: it asks for {} bytes of dynamic shared memory, and its static shared memory leaves {}", subject,
-                        geometry.shared, instance.function->max_dynamic_shared)));
+          ? fmt::format("{}: a block has {} threads, and its registers or launch bounds allow {}", subject,
+                        threads, instance.function->max_threads)
+          : fmt::format(
+                "{}: it asks for {} bytes of dynamic shared memory, and its static shared memory leaves {}",
+                subject, geometry.shared, instance.function->max_dynamic_shared)));
+}
+
+/// Whether no config would compile, so that a typing error is reported at once and not after the whole
+/// space. Compilers name the template arguments of an error that depends on them, so the sign is that
+/// a config which differs in every tunable gets the very same message. Macros leave no such trace.
+bool fails_for_all(const Candidate& candidate, const Binary& refusal, const Request& request) {
+  const frontend::Definition& definition = candidate.site.program.definition;
+  const auto leaves_no_trace = [&](const frontend::Directive& name) {
+    return name.is_macro || (Config::is_typed_field(name.subject) && definition.may_read_config());
+  };
+  if (std::ranges::any_of(definition.tunables, leaves_no_trace) ||
+      std::ranges::any_of(definition.lets, leaves_no_trace)) {
+    return false;
+  }
+  tune::Point other = candidate.point;
+  for (std::size_t i = 0; i < other.size(); ++i) other[i] = (other[i] + 1) % candidate.site.space.sizes[i];
+  try {
+    const Instance probe = Candidate(candidate.site, frontend::config_at(definition, other)).build(request);
+    return !probe.binary->compiled() && probe.binary->content.diagnostics == refusal.content.diagnostics;
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 }  // namespace
 
 Choice::Choice(const Site& site, const stored::Record* record) : site_(site) {
-  for (const stored::Trial& trial : record != nullptr ? std::span(record->trials) : std::span<const stored::Trial>()) {
+  for (const stored::Trial& trial :
+       record != nullptr ? std::span(record->trials) : std::span<const stored::Trial>()) {
     const std::optional<tune::Point> point = point_of(site.program.definition, trial);
     // What failed to compile or to fit may do both for other arguments, and is cheap to ask again.
-    const bool depends_on_arguments = trial.status == tune::Status::compile_failed || trial.status == tune::Status::does_not_fit;
+    const bool depends_on_arguments =
+        trial.status == tune::Status::compile_failed || trial.status == tune::Status::does_not_fit;
     if (!point || depends_on_arguments || !recorded_.insert(*point).second) continue;
     if (trial.status == tune::Status::ok) ranked_.push_back(*point);
   }
   const tune::Point origin(site.space.sizes.size());
-  std::unique_ptr<Candidate> first = !ranked_.empty() ? make(ranked_[0], 0) : recorded_.contains(origin) ? seek(origin) : nullptr;
+  std::unique_ptr<Candidate> first = !ranked_.empty()             ? make(ranked_[0], 0)
+                                     : recorded_.contains(origin) ? seek(origin)
+                                                                  : nullptr;
   first_ = owned_.emplace_back(first ? std::move(first) : make(origin, std::nullopt)).get();
 }
 
@@ -84,7 +113,8 @@ Candidate* Choice::successor(Candidate& candidate, std::size_t depth) {
   }
   if (!next) return nullptr;
   const auto lock = lock_state();
-  if (link.load() == nullptr) link.store(owned_.emplace_back(std::move(next)).get(), std::memory_order_release);
+  if (link.load() == nullptr)
+    link.store(owned_.emplace_back(std::move(next)).get(), std::memory_order_release);
   return link.load();
 }
 
@@ -117,8 +147,10 @@ Pick Choice::walk(const Request& request, Launch& launch, bool build) {
     if (!first_error || first_refusal) first_error = explain(*candidate, instance, launch.shape.geometry);
     if (instance.function == nullptr) refused.push_back(instance.binary);
     Candidate* next = successor(*candidate, candidate->successors.size() - 1);
-    const bool is_news = first_refusal && (instance.binary->unsaved || instance.binary->failure != worker::Compiled::Failure::refused);
-    if (refused.size() == max_failed_compiles || (next != nullptr && is_news && candidate->source_is_broken(request))) break;
+    if (refused.size() == max_failed_compiles) break;
+    if (next != nullptr && first_refusal && instance.binary->unsaved &&
+        fails_for_all(*candidate, *instance.binary, request))
+      break;
     candidate = next;
   }
   std::rethrow_exception(first_error);

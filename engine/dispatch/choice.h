@@ -35,7 +35,10 @@ class Choice {
         continue;
       }
       const Instance* instance = candidate->instances.find(inputs);
-      if (instance == nullptr) [[unlikely]] break;
+      if (instance == nullptr) [[unlikely]]
+        break;
+      if (instance->is_plain) [[likely]]
+        return {candidate, instance};
       if (instance->can_run(launch.shape.geometry)) [[likely]] {
         instance->packing.apply(inputs, launch);
         return {candidate, instance};

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/dispatch/launch.h"
+#include "engine/dispatch/formula.h"
 #include "frontend/specialization.h"
 
 namespace hone::dispatch {
@@ -14,7 +14,7 @@ namespace hone::dispatch {
 struct Condition {
   enum class Kind : std::uint8_t { require, extent, grid, block, threads, shared };
 
-  frontend::Expression value;
+  Formula value;
   std::int64_t low = 0;
   std::int64_t high = 0;
   /// Where in the Shape its value goes.
@@ -22,14 +22,15 @@ struct Condition {
   Kind kind = Kind::require;
   /// How many of the leading tunables it can depend on.
   std::size_t depth = 0;
-  /// Of an extent, the function parameter.
-  std::size_t parameter = 0;
+  /// Of an extent, the tensor's position among the arguments. Its capacity takes the place of `high`.
+  std::size_t tensor = 0;
 };
 
 /// The conditions of all configs of a site, whose `Overrides::present` is `overridden`. Throws
 /// SourceError if nothing gives the grid or the block.
-std::vector<Condition> list_conditions(const frontend::Scope& scope, const backend::DeviceInfo& device,
-                                       std::uint8_t overridden, bool has_num_warps);
+std::vector<Condition> list_conditions(const frontend::Scope& scope, std::span<const ArgumentData> arguments,
+                                       const backend::DeviceInfo& device, unsigned overridden,
+                                       bool has_num_warps);
 
 /// The first condition that failed, and its value.
 struct Verdict {
@@ -43,17 +44,28 @@ struct Verdict {
 /// The conditions of one config. Those that hold whatever the arguments are already applied.
 class Conditions {
  public:
-  Conditions(const std::vector<Condition>& of_site, const frontend::Scope& scope);
+  /// Only the types of `arguments` matter.
+  Conditions(const std::vector<Condition>& of_site, const frontend::Scope& scope,
+             std::span<const ArgumentData> arguments);
 
   [[gnu::always_inline]] Verdict check(frontend::Inputs inputs, Shape& shape) const {
     shape = constant_shape_;
     for (const Condition& condition : open_) {
-      const std::int64_t value = evaluate(condition.value, inputs);
+      const std::int64_t value = condition.value(inputs);
       shape.set(condition.slot, value);
-      if (value < condition.low || value > condition.high) [[unlikely]] return {&condition, value};
+      if (value < condition.low || value > condition.high) [[unlikely]] {
+        // An extent's `high` is 0, which keeps this test off the path of all other conditions.
+        const bool fits = condition.kind == Condition::Kind::extent && value >= 0 &&
+                          value <= frontend::capacity_of(inputs.arguments[condition.tensor]);
+        if (!fits) return {&condition, value};
+      }
     }
     return {};
   }
+
+  /// Whether every launch has the same block and shared memory.
+  bool has_fixed_block() const;
+  const backend::Geometry& fixed_geometry() const { return constant_shape_.geometry; }
 
   /// The first condition, if it fails whatever the arguments.
   const Condition* certain_failure() const;
@@ -64,7 +76,7 @@ class Conditions {
 };
 
 /// Says why a condition failed: an ArgumentError where no config could help, else a ConfigError.
-std::exception_ptr explain(const Verdict& verdict, const frontend::Definition& definition, const Config& config,
-                           frontend::Inputs inputs);
+std::exception_ptr explain(const Verdict& verdict, const frontend::Definition& definition,
+                           const Config& config, frontend::Inputs inputs);
 
 }  // namespace hone::dispatch

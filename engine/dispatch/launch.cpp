@@ -1,45 +1,63 @@
-// The path of every launch. What is warm stays in this file's first two functions.
+// The path of every launch. A warm one goes no further than `Variant::find`.
 #include "engine/dispatch/placement.h"
-#include "engine/dispatch/signature.h"
 #include "engine/dispatch/variant.h"
 
 namespace hone::dispatch {
 
-[[gnu::always_inline]] inline Pick Variant::find(std::span<ArgumentData> arguments, const Overrides& overrides,
-                                                 Launch& launch) {
-  if (arguments.size() != argument_count_) [[unlikely]] refuse_count(arguments.size());
-  std::uint64_t storage[max_signature_words];
-  Words signature(storage);
-  if (overrides.present != 0 || !write_signature<false>(arguments, signature)) {
-    const Device device = place(arguments, overrides);
-    signature = Words(storage);
-    signature.push(std::uint64_t{1} << 63 | overrides.present << 16 | std::bit_cast<std::uint16_t>(device));
-    write_signature<true>(arguments, signature);
-  }
+namespace {
+
+std::uint64_t word_of(const Overrides& overrides, Device device) {
+  return overrides.present | std::uint64_t{std::bit_cast<std::uint16_t>(device)} << 16;
+}
+
+}  // namespace
+
+template <std::size_t Count>
+[[gnu::always_inline]] inline Pick Variant::find(std::span<ArgumentData> arguments, unsigned kinds,
+                                                 const Overrides& overrides, Launch& launch) {
+  if (arguments.size() != (Count == std::dynamic_extent ? argument_count_ : Count)) [[unlikely]]
+    refuse_count(arguments.size());
+  // Tensors carry their device in the signature; without them, or beside raw pointers, it must be found.
+  constexpr auto tensor = static_cast<unsigned>(ArgumentKind::tensor);
+  const bool is_placed = (kinds & (tensor | static_cast<unsigned>(ArgumentKind::pointer))) == tensor;
+  const Device device = is_placed ? overrides.device : place(arguments, overrides);
 
   const frontend::Inputs inputs{arguments.data(), overrides.geometry.data()};
-  if (const Site* site = sites_.find(signature)) [[likely]] {
-    if (const Choice* choice = site->choices.find(inputs)) [[likely]] {
-      launch.point_at(arguments);
-      const Pick pick = choice->pick_warm(inputs, launch);
-      if (pick.candidate != nullptr) [[likely]] {
-        memory_hits_.add();
-        return pick;
+  const Signature<Count> signature(word_of(overrides, device),
+                                   std::span<const ArgumentData, Count>(arguments), launch);
+  if (const Sites* sites = sites_.find(signature)) [[likely]] {
+    if (const Site* site = sites->find(arguments.data())) [[likely]] {
+      if (const Choice* choice = site->choices.find(inputs)) [[likely]] {
+        const Pick pick = choice->pick_warm(inputs, launch);
+        if (pick.candidate != nullptr) [[likely]] {
+          memory_hits_.add(&launch);
+          return pick;
+        }
       }
     }
   }
-  return find_cold({arguments, overrides}, Words(signature), launch);
+  return find_cold(arguments, overrides, device, launch);
 }
 
-void Variant::launch(std::span<ArgumentData> arguments, const Overrides& overrides) {
+template <std::size_t Count>
+void Variant::launch_with(Variant& variant, std::span<ArgumentData> arguments, unsigned kinds,
+                          const Overrides& overrides) {
   Launch launch;
-  const Pick pick = find(arguments, overrides, launch);
-  if (pick.instance == nullptr) [[unlikely]] return;
+  const Pick pick = variant.find<Count>(arguments, kinds, overrides, launch);
+  if (pick.instance == nullptr) [[unlikely]]
+    return;
   pick.instance->function->launch(launch.shape.geometry, launch.parameters, overrides.stream.handle());
 }
 
-Pick Variant::prepare(std::span<ArgumentData> arguments, const Overrides& overrides, Launch& launch) {
-  return find(arguments, overrides, launch);
+Variant::Launcher Variant::launcher_for(std::size_t count) {
+  constexpr Launcher unrolled[] = {launch_with<2>, launch_with<3>, launch_with<4>, launch_with<5>,
+                                   launch_with<6>, launch_with<7>, launch_with<8>};
+  return count >= 2 && count <= 8 ? unrolled[count - 2] : launch_with<std::dynamic_extent>;
+}
+
+Pick Variant::prepare(std::span<ArgumentData> arguments, unsigned kinds, const Overrides& overrides,
+                      Launch& launch) {
+  return find<std::dynamic_extent>(arguments, kinds, overrides, launch);
 }
 
 Device Variant::place(std::span<ArgumentData> arguments, const Overrides& overrides) const {
@@ -56,16 +74,23 @@ Device Variant::place(std::span<ArgumentData> arguments, const Overrides& overri
                                 fmt::format("cannot have an extent of {}", argument.size));
     }
     argument.type.kind = ArgumentKind::tensor;
+    argument.footprint = detail::Footprint::of(argument.bits, argument.type.item_size, argument.size);
+    argument.footprint.traits |= detail::Footprint::from_extent;
   }
   return device;
 }
 
-[[gnu::noinline]] Pick Variant::find_cold(const Request& request, const Words& signature, Launch& launch) {
-  Site* site = sites_.find(signature);
+[[gnu::noinline]] Pick Variant::find_cold(std::span<const ArgumentData> arguments, const Overrides& overrides,
+                                          Device placed, Launch& launch) {
+  const Request request{arguments, overrides};
+  const Signature<std::dynamic_extent> signature(word_of(overrides, placed), arguments, launch);
+  Sites* sites = sites_.find(signature);
+  Site* site = sites != nullptr ? sites->find(arguments.data()) : nullptr;
   if (site == nullptr) {
-    const Device device = choose_device(request.arguments, request.overrides);
+    const Device device = choose_device(arguments, overrides);
     check_placement(program_.definition, request, device);
-    site = &sites_.insert(signature, std::make_shared<Site>(program_, selection_, request, device));
+    const auto fresh = std::make_shared<Site>(program_, selection_, request, device);
+    site = &sites_.insert(signature, std::make_shared<Sites>(arguments)).insert(arguments.data(), fresh);
   }
   return site->pick(request, launch);
 }
@@ -74,9 +99,10 @@ void Variant::refuse_count(std::size_t count) const {
   const frontend::Definition& definition = program_.definition;
   std::vector<std::string_view> names;
   names.reserve(definition.passed.size());
-  for (const std::size_t parameter : definition.passed) names.push_back(definition.declaration.parameters[parameter].name);
-  throw ArgumentError(fmt::format("{} takes {} argument{} ({}), but was given {}", program_.name(), names.size(),
-                                  names.size() == 1 ? "" : "s", fmt::join(names, ", "), count));
+  for (const std::size_t parameter : definition.passed)
+    names.push_back(definition.declaration.parameters[parameter].name);
+  throw ArgumentError(fmt::format("{} takes {} argument{} ({}), but was given {}", program_.name(),
+                                  names.size(), names.size() == 1 ? "" : "s", fmt::join(names, ", "), count));
 }
 
 }  // namespace hone::dispatch

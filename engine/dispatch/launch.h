@@ -40,7 +40,11 @@ static_assert(offsetof(Shape, unused) == Shape::unused_slot * sizeof(std::uint32
 
 /// Lives on the stack, and is filled only as far as the kernel needs.
 struct Launch {
-  Shape shape;
+  Launch() {}
+
+  union {
+    Shape shape;
+  };
   /// Where each parameter's bytes are: among the caller's arguments, or in `values`.
   void* parameters[frontend::max_parameters];
   std::uint64_t values[frontend::max_parameters];

@@ -39,7 +39,8 @@ Packing::Packing(const frontend::Scope& scope, const std::vector<backend::Parame
     : definition_(scope.definition) {
   const frontend::Declaration& declaration = definition_->declaration;
   if (types.size() != declaration.parameters.size()) {
-    frontend::fail(declaration.location, "'{}' is written with {} parameters but compiles to {}; give its signature",
+    frontend::fail(declaration.location,
+                   "'{}' is written with {} parameters but compiles to {}; give its signature",
                    declaration.name, declaration.parameters.size(), types.size());
   }
   std::vector<ArgumentData> all = frontend::complete_arguments(scope, arguments);
@@ -48,10 +49,13 @@ Packing::Packing(const frontend::Scope& scope, const std::vector<backend::Parame
     const backend::ParameterType& type = types[i];
     ArgumentData& argument = all[i];
     const ArgumentKind wanted = type.dtype == DType::opaque ? ArgumentKind::object : ArgumentKind::number;
-    const bool suits = type.is_pointer ? argument.type.kind >= ArgumentKind::null
-                                       : argument.type.kind == wanted &&
-                                             (wanted == ArgumentKind::number || argument.type.item_size == type.size);
-    if (!suits) refuse_argument(*definition_, i, fmt::format("takes {}, but was given {}", describe(type), describe(argument)));
+    const bool suits = type.is_pointer
+                           ? argument.type.kind >= ArgumentKind::null
+                           : argument.type.kind == wanted &&
+                                 (wanted == ArgumentKind::number || argument.type.item_size == type.size);
+    if (!suits)
+      refuse_argument(*definition_, i,
+                      fmt::format("takes {}, but was given {}", describe(type), describe(argument)));
 
     if (!rules.position) {
       frontend::Expression value = scope.bind(rules.value);
@@ -62,26 +66,31 @@ Packing::Packing(const frontend::Scope& scope, const std::vector<backend::Parame
       } else {
         argument.type.dtype = DType::i64;
       }
-      steps_.push_back({.kind = Step::Kind::supply, .parameter = i, .value = std::move(value)});
+      steps_.push_back({.kind = Step::Kind::supply, .parameter = i, .value = {std::move(value), arguments}});
     } else if (argument.type.kind == ArgumentKind::object) {
       steps_.push_back({Step::Kind::object, i, *rules.position});
     } else if (*rules.position != i) {
       steps_.push_back({Step::Kind::move, i, *rules.position});
     }
     if (type.is_pointer) add_pointer(i, type, argument);
-    if (argument.type.kind == ArgumentKind::number) add_number(i, type.dtype, argument, follows_tensor(declaration, i));
+    if (argument.type.kind == ArgumentKind::number)
+      add_number(i, type.dtype, argument, follows_tensor(declaration, i));
   }
 }
 
-void Packing::add_pointer(std::size_t parameter, const backend::ParameterType& type, const ArgumentData& argument) {
+void Packing::add_pointer(std::size_t parameter, const backend::ParameterType& type,
+                          const ArgumentData& argument) {
   const bool both_typed = type.size != 0 && argument.type.item_size != 0;
   if (both_typed && (type.dtype != argument.type.dtype || type.size != argument.type.item_size)) {
-    refuse_argument(*definition_, parameter, fmt::format("takes {}, but was given {}", describe(type), describe(argument)));
+    refuse_argument(*definition_, parameter,
+                    fmt::format("takes {}, but was given {}", describe(type), describe(argument)));
   }
   if (argument.type.readonly && !type.points_to_const && !definition_->rules[parameter].readonly) {
-    refuse_argument(*definition_, parameter,
-                    fmt::format("may be written, but was given read-only memory. If the kernel only reads it, make it "
-                                "const or add 'readonly {}'", definition_->declaration.parameters[parameter].name));
+    refuse_argument(
+        *definition_, parameter,
+        fmt::format("may be written, but was given read-only memory. If the kernel only reads it, make it "
+                    "const or add 'readonly {}'",
+                    definition_->declaration.parameters[parameter].name));
   }
   const bool known_aligned = argument.bits % frontend::vector_alignment == 0;
   if (type.alignment > (known_aligned ? frontend::vector_alignment : 1)) {
@@ -93,7 +102,8 @@ void Packing::add_number(std::size_t parameter, DType to, const ArgumentData& ar
   DType from = argument.type.dtype;
   if (from == to) return;
   if (is_floating(from) && !is_floating(to) && !follows_tensor) {
-    refuse_argument(*definition_, parameter, fmt::format("takes an integer, but was given {}", describe(argument)));
+    refuse_argument(*definition_, parameter,
+                    fmt::format("takes an integer, but was given {}", describe(argument)));
   }
   if (is_floating(from) || is_floating(to)) {
     steps_.push_back({.kind = Step::Kind::convert, .parameter = parameter, .from = from, .to = to});
@@ -101,7 +111,12 @@ void Packing::add_number(std::size_t parameter, DType to, const ArgumentData& ar
     from = DType::i64;
   }
   const auto [low, high] = range_of(to);
-  const Step check{.kind = Step::Kind::check_range, .parameter = parameter, .from = from, .to = to, .low = low, .high = high};
+  const Step check{.kind = Step::Kind::check_range,
+                   .parameter = parameter,
+                   .from = from,
+                   .to = to,
+                   .low = low,
+                   .high = high};
   if (from == DType::u64) refuse_value(check, argument.bits);
   if (range_of(from).first < low || range_of(from).second > high) steps_.push_back(check);
 }
@@ -112,9 +127,13 @@ void Packing::apply_steps(frontend::Inputs inputs, Launch& launch) const {
     const auto bits = [&] { return *static_cast<const std::uint64_t*>(parameter); };
     const auto store = [&](std::uint64_t value) { parameter = &(launch.values[step.parameter] = value); };
     switch (step.kind) {
-      case Step::Kind::move: parameter = const_cast<std::uint64_t*>(&inputs.arguments[step.position].bits); break;
-      case Step::Kind::object: parameter = reinterpret_cast<void*>(inputs.arguments[step.position].bits); break;
-      case Step::Kind::supply: store(static_cast<std::uint64_t>(evaluate(step.value, inputs))); break;
+      case Step::Kind::move:
+        parameter = const_cast<std::uint64_t*>(&inputs.arguments[step.position].bits);
+        break;
+      case Step::Kind::object:
+        parameter = reinterpret_cast<void*>(inputs.arguments[step.position].bits);
+        break;
+      case Step::Kind::supply: store(static_cast<std::uint64_t>(step.value(inputs))); break;
       case Step::Kind::convert: store(convert(step, bits())); break;
       case Step::Kind::check_range: {
         const auto value = static_cast<std::int64_t>(bits());
@@ -132,7 +151,8 @@ std::uint64_t Packing::convert(const Step& step, std::uint64_t bits) const {
   const auto integer = static_cast<std::int64_t>(bits);
   if (!is_floating(step.from) && step.to == DType::f32) {
     // Through a double it would round twice.
-    return std::bit_cast<std::uint32_t>(step.from == DType::u64 ? static_cast<float>(bits) : static_cast<float>(integer));
+    return std::bit_cast<std::uint32_t>(step.from == DType::u64 ? static_cast<float>(bits)
+                                                                : static_cast<float>(integer));
   }
   const double value = step.from == DType::f64   ? std::bit_cast<double>(bits)
                        : is_floating(step.from)  ? detail::decode_float(step.from, bits)
@@ -152,10 +172,13 @@ void Packing::refuse_value(const Step& step, std::uint64_t bits) const {
   const frontend::Parameter& parameter = definition_->declaration.parameters[step.parameter];
   const auto [low, high] = range_of(step.to);
   const std::uint64_t highest = step.to == DType::u64 ? UINT64_MAX : static_cast<std::uint64_t>(high);
-  refuse_argument(*definition_, step.parameter,
-                  fmt::format("is {}, which does not fit {} ({} to {}){}",
-                              describe(ArgumentData{{ArgumentKind::number, step.from}, bits}), to_string(step.to), low, highest,
-                              parameter.deduces ? fmt::format(", the type that other arguments gave {}", parameter.base_type) : ""));
+  refuse_argument(
+      *definition_, step.parameter,
+      fmt::format(
+          "is {}, which does not fit {} ({} to {}){}",
+          describe(ArgumentData{{ArgumentKind::number, step.from}, bits}), to_string(step.to), low, highest,
+          parameter.deduces ? fmt::format(", the type that other arguments gave {}", parameter.base_type)
+                            : ""));
 }
 
 }  // namespace hone::dispatch

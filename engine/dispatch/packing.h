@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "engine/dispatch/launch.h"
+#include "engine/dispatch/formula.h"
 #include "frontend/specialization.h"
 
 namespace hone::dispatch {
@@ -22,6 +22,7 @@ class Packing {
   void apply(frontend::Inputs inputs, Launch& launch) const {
     if (!steps_.empty()) apply_steps(inputs, launch);
   }
+  bool is_empty() const { return steps_.empty(); }
 
  private:
   struct Step {
@@ -35,7 +36,7 @@ class Packing {
     std::int64_t low = 0;
     /// The highest value, or the alignment.
     std::int64_t high = 0;
-    frontend::Expression value;
+    Formula value;
   };
 
   void add_pointer(std::size_t parameter, const backend::ParameterType& type, const ArgumentData& argument);

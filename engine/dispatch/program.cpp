@@ -4,8 +4,8 @@
 
 namespace hone::dispatch {
 
-Program::Program(std::shared_ptr<Runtime> engine, frontend::Definition kernel, std::vector<std::string> folders,
-                 std::vector<std::string> compiler_flags)
+Program::Program(std::shared_ptr<Runtime> engine, frontend::Definition kernel,
+                 std::vector<std::string> folders, std::vector<std::string> compiler_flags)
     : runtime(std::move(engine)),
       definition(std::move(kernel)),
       include_folders(std::move(folders)),
@@ -22,7 +22,8 @@ stored::Label Program::label(const frontend::Types& types, const std::string& de
     if (parameter.starts_with(frontend::auto_prefix)) parameter.remove_prefix(frontend::auto_prefix.size());
     if (types[i]) deduced.push_back(fmt::format("{}={}", parameter, to_string(*types[i])));
   }
-  return {name(), std::filesystem::path(definition.file.path).filename(), fmt::to_string(fmt::join(deduced, ", ")), device};
+  return {name(), std::filesystem::path(definition.file.path).filename(),
+          fmt::to_string(fmt::join(deduced, ", ")), device};
 }
 
 void Program::warn_once(const std::string& topic, const std::string& message) {

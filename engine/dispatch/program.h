@@ -23,7 +23,9 @@ struct Program : std::enable_shared_from_this<Program> {
 
   const std::string& name() const { return definition.declaration.name; }
   stored::Label label(const frontend::Types& types, const std::string& device) const;
-  cache::Folders folders(Device::Kind kind) const { return {include_folders, runtime->compiler(kind).system_folders}; }
+  cache::Folders folders(Device::Kind kind) const {
+    return {include_folders, runtime->compiler(kind).system_folders};
+  }
   /// Logs a warning about this kernel, unless one on the same `topic` has been logged.
   void warn_once(const std::string& topic, const std::string& message);
 

@@ -1,6 +1,5 @@
 #include "engine/dispatch/records.h"
 
-#include "engine/dispatch/signature.h"
 #include "engine/dispatch/trial_calls.h"
 #include "engine/dispatch/tuning.h"
 
@@ -15,19 +14,20 @@ cache::Digest record_key(const Site& site, const Request& request) {
   key("record", definition.file.text, definition.declaration.name, definition.declaration.location.line,
       definition.host.defines, definition.host.directives, definition.host.signature, site.program.flags,
       site.backend.info().model, site.scope.types);
-  for (const frontend::Directive& option : definition.options) key(site.scope.values.at(option.subject).value.to_json());
+  for (const frontend::Directive& option : definition.options)
+    key(site.scope.values.at(option.subject).value.to_json());
 
   bool all_aligned = true;
-  std::vector<ByteRange> ranges;
+  std::vector<detail::Footprint> footprints;
   for (std::size_t i = 0; i < request.arguments.size(); ++i) {
     const ArgumentData& argument = request.arguments[i];
     if (argument.type.kind < ArgumentKind::null) continue;
     key(i, argument.bits == 0 && argument.type.kind != ArgumentKind::tensor, argument.type.dtype);
-    all_aligned &= argument.bits % frontend::vector_alignment == 0 || !definition.rules[definition.passed[i]].on_alignment;
+    all_aligned &= argument.bits % frontend::vector_alignment == 0 ||
+                   !definition.rules[definition.passed[i]].on_alignment;
     if (argument.type.kind != ArgumentKind::tensor) continue;
-    const ByteRange range = ByteRange::of(argument, frontend::reach_of(argument));
-    for (const ByteRange& earlier : ranges) key(range.overlaps(earlier));
-    ranges.push_back(range);
+    for (const detail::Footprint& earlier : footprints) key(argument.footprint.overlaps(earlier));
+    footprints.push_back(argument.footprint);
   }
   key(all_aligned, frontend::needs_wide_integers(request.arguments));
 
@@ -36,10 +36,11 @@ cache::Digest record_key(const Site& site, const Request& request) {
     if (argument.type.kind != ArgumentKind::tensor || !definition.keys.empty()) continue;
     key(argument.type.rank);
     for (std::size_t axis = 0; axis < argument.type.rank; ++axis) {
-      values.push_back(static_cast<std::int64_t>(bucket_of(frontend::shape_of(argument, axis))));
+      values.push_back(static_cast<std::int64_t>(detail::bucket_of(frontend::shape_of(argument, axis))));
     }
   }
-  for (const frontend::Expression& selector : site.choices.selectors()) values.push_back(evaluate(selector, request.inputs()));
+  for (const frontend::Expression& selector : site.choices.selectors())
+    values.push_back(evaluate(selector, request.inputs()));
   key(values);
   return cache::digest_of(key.take());
 }
@@ -51,7 +52,8 @@ void warn_untuned(Site& site, const std::string& topic, const std::string& reaso
 Found read_or_tune(Site& site, const Request& request, const cache::Digest& key) {
   Program& program = site.program;
   Runtime& runtime = *program.runtime;
-  const cache::Query query{cache::Kind::record, key, runtime.compiler(site.device.kind).build, program.folders(site.device.kind)};
+  const cache::Query query{cache::Kind::record, key, runtime.compiler(site.device.kind).build,
+                           program.folders(site.device.kind)};
   const cache::Lookup lookup = runtime.cache.find(query);
   if (auto record = lookup.hit ? stored::decode_record(lookup.hit->payload) : std::nullopt) {
     ++runtime.disk_hits;
@@ -59,18 +61,22 @@ Found read_or_tune(Site& site, const Request& request, const cache::Digest& key)
   }
   if (site.mode == TuneMode::off) return {};
 
-  const std::string subject = fmt::format("{}<{}> on {}", program.name(), program.label(site.scope.types, "").types, to_string(site.device));
+  const std::string subject = fmt::format("{}<{}> on {}", program.name(),
+                                          program.label(site.scope.types, "").types, to_string(site.device));
   const std::string reason = lookup.hit ? "its entry cannot be read" : lookup.reason;
   const std::optional<std::string> obstacle = obstacle_to_copying(program.definition, request);
   if (site.mode == TuneMode::cached_only && !obstacle) {
-    throw NotCachedError(fmt::format("{}: no tuning record is cached for these arguments ({}), and the mode is cached-only. "
-                                     "Warm the cache by running once with HONE_TUNE=on", subject, reason));
+    throw NotCachedError(
+        fmt::format("{}: no tuning record is cached for these arguments ({}), and the mode is cached-only. "
+                    "Warm the cache by running once with HONE_TUNE=on",
+                    subject, reason));
   }
   Launch launch;
   if (obstacle || site.backend.is_capturing(request.overrides.stream.handle())) {
     site.defaults->pick(request, launch);
-    warn_untuned(site, obstacle ? "pointer" : "capture",
-                 obstacle.value_or("its stream is being captured into a graph; call prepare() before the capture"));
+    warn_untuned(
+        site, obstacle ? "pointer" : "capture",
+        obstacle.value_or("its stream is being captured into a graph; call prepare() before the capture"));
     return {nullptr, obstacle.has_value()};
   }
 

@@ -20,7 +20,8 @@ std::filesystem::path default_cache_folder() {
 }
 
 Settings complete(Settings settings) {
-  if (!(settings.timeout > 0)) throw ConfigError(fmt::format("the timeout must be positive, not {}", settings.timeout));
+  if (!(settings.timeout > 0))
+    throw ConfigError(fmt::format("the timeout must be positive, not {}", settings.timeout));
   if (settings.cache_dir.empty()) settings.cache_dir = default_cache_folder();
   // The application may change its directory later.
   if (!settings.cache_dir.empty()) settings.cache_dir = std::filesystem::absolute(settings.cache_dir);
@@ -37,7 +38,8 @@ std::uint64_t SpreadCounter::total() const {
 
 Runtime::Runtime(Settings given)
     : settings(complete(std::move(given))),
-      cache({.folder = settings.cache_dir, .warn = [this](const std::string& text) { log(LogLevel::warn, "{}", text); }}),
+      cache({.folder = settings.cache_dir,
+             .warn = [this](const std::string& text) { log(LogLevel::warn, "{}", text); }}),
       workers({.timeout_seconds = settings.timeout}) {}
 
 void Runtime::write_log(LogLevel level, const std::string& message) const {
@@ -56,7 +58,8 @@ const backend::CompilerInfo& Runtime::compiler(Device::Kind kind) {
 }
 
 const backend::Function& Runtime::load(Device device, const backend::Artifact& artifact) {
-  const cache::Digest key = cache::key_of(device.kind, device.index, artifact.symbol, cache::digest_of(artifact.code));
+  const cache::Digest key =
+      cache::key_of(device.kind, device.index, artifact.symbol, cache::digest_of(artifact.code));
   const KeyLock loading(key);
   if (const auto lock = lock_state(); functions_.contains(key)) return *functions_[key];
   std::unique_ptr<backend::Function> function = backend::open_device(device).load(artifact);

@@ -19,10 +19,9 @@ namespace hone::dispatch {
 /// A count that many threads raise at once, without all writing to one cache line.
 class SpreadCounter {
  public:
-  void add() {
-    // Threads' stacks are megabytes apart, so a local's address tells them apart.
-    const char local = 0;
-    const auto stack = static_cast<std::uint32_t>(reinterpret_cast<std::uintptr_t>(&local) >> 20);
+  /// Threads' stacks are megabytes apart, so the address of something on the stack tells them apart.
+  void add(const void* local) {
+    const auto stack = static_cast<std::uint32_t>(reinterpret_cast<std::uintptr_t>(local) >> 20);
     stripes_[(stack * 0x9e3779b1U) >> 27].count.fetch_add(1, std::memory_order_relaxed);
   }
   std::uint64_t total() const;

@@ -1,74 +1,99 @@
-// A launch's signature: all of its arguments that can change the code or the tuning, as a few words.
+// A launch's signature, which is all of its arguments that can change the code or the tuning, and
+// the sites that signatures lead to.
 #pragma once
 
 #include <bit>
 
-#include "engine/dispatch/launch.h"
-#include "engine/dispatch/table.h"
+#include "engine/dispatch/site.h"
 
 namespace hone::dispatch {
 
-/// Three for each argument at most, and one for the overrides.
-inline constexpr std::size_t max_signature_words = 3 * frontend::max_parameters + 1;
-
-/// The exponent of the power of two that a dimension rounds up to; 63 for an empty one.
-inline std::uint64_t bucket_of(std::int64_t dimension) {
-  return 63 ^ static_cast<std::uint64_t>(__builtin_clzll(2 * static_cast<std::uint64_t>(dimension) - 1));
-}
-
-/// The addresses that a tensor's elements lie between.
-struct ByteRange {
-  std::uint64_t begin;
-  std::uint64_t end;
-
-  static ByteRange of(const ArgumentData& tensor, frontend::Reach reach) {
-    return {tensor.bits + static_cast<std::uint64_t>(reach.begin) * tensor.type.item_size,
-            tensor.bits + static_cast<std::uint64_t>(reach.end) * tensor.type.item_size};
+/// A key for Table, read straight from the arguments: one word for the overrides, then each argument's
+/// type and the traits of its layout. All signatures of a kernel are equally long.
+/// Where `Count` is known, its loops unroll.
+template <std::size_t Count>
+class Signature {
+ public:
+  /// Also does `launch.point_at(arguments)`, in the same pass.
+  [[gnu::always_inline]] Signature(std::uint64_t overrides, std::span<const ArgumentData, Count> arguments,
+                                   Launch& launch)
+      : overrides_(overrides), arguments_(arguments), hash_(overrides) {
+    void** parameter = launch.parameters;
+#pragma GCC unroll 8
+    for (const ArgumentData& argument : arguments) {
+      *parameter++ = const_cast<std::uint64_t*>(&argument.bits);
+      hash_ = mix(hash_ + type_word(argument), argument.footprint.traits);
+    }
   }
-  bool overlaps(const ByteRange& other) const { return begin < other.end && other.begin < end; }
+
+  std::uint64_t hash() const { return hash_; }
+
+  [[gnu::always_inline]] bool equals(const std::vector<std::uint64_t>& words) const {
+    const std::uint64_t* word = words.data();
+    if (*word != overrides_) return false;
+#pragma GCC unroll 8
+    for (const ArgumentData& argument : arguments_) {
+      if (word[1] != type_word(argument) || word[2] != argument.footprint.traits) return false;
+      word += 2;
+    }
+    return true;
+  }
+
+  std::vector<std::uint64_t> words() const {
+    std::vector<std::uint64_t> words{overrides_};
+    for (const ArgumentData& argument : arguments_)
+      words.insert(words.end(), {type_word(argument), argument.footprint.traits});
+    return words;
+  }
+
+ private:
+  static std::uint64_t type_word(const ArgumentData& argument) {
+    return std::bit_cast<std::uint64_t>(argument.type);
+  }
+
+  std::uint64_t overrides_;
+  std::span<const ArgumentData, Count> arguments_;
+  std::uint64_t hash_;
 };
 
-/// Each argument gives its type. A tensor adds its dimensions' buckets and three flags, and if it
-/// overlaps earlier tensors, which. Without `Placed`, it stops and returns false at a raw pointer, whose
-/// device and size must be found first.
-template <bool Placed>
-[[gnu::always_inline]] inline bool write_signature(std::span<const ArgumentData> arguments, Words& words) {
-  enum Flag : std::uint8_t { misaligned = 1, wide = 2, overlapping = 4 };
-  ByteRange ranges[frontend::max_parameters];
-  ByteRange* next_range = ranges;
-  for (const ArgumentData& argument : arguments) {
-    words.push(std::bit_cast<std::uint64_t>(argument.type));
-    if (argument.type.kind < ArgumentKind::pointer) continue;
-    std::uint64_t word = argument.bits % frontend::vector_alignment != 0 ? misaligned : 0;
-    if (argument.type.kind == ArgumentKind::pointer) {
-      if (!Placed) return false;
-      words.push(word);
-      continue;
-    }
+/// The sites of one signature. They differ in which tensors overlap: a config that was checked on
+/// separate tensors may be wrong in place.
+class Sites {
+ public:
+  explicit Sites(std::span<const ArgumentData> arguments);
 
-    frontend::Reach reach{0, argument.size};
-    std::uint64_t buckets = 0;
-    if (argument.shape == nullptr) {
-      buckets = bucket_of(argument.size);
-    } else {
-      for (const std::int64_t dimension : std::span(argument.shape, argument.type.rank)) {
-        buckets = buckets << 6 | bucket_of(dimension);
-      }
-      reach = frontend::reach_of(argument);
+  [[gnu::always_inline]] Site* find(const ArgumentData* arguments) const {
+    for (const Pair& pair : pairs_) {
+      if (pair.overlaps(arguments)) [[unlikely]]
+        return find_overlapping(arguments);
     }
-    word += buckets << 3;
-    if (reach.end - reach.begin >= frontend::wide_span) word |= wide;
-
-    const ByteRange range = ByteRange::of(argument, reach);
-    std::uint64_t overlaps = 0;
-    for (const ByteRange* earlier = ranges; earlier != next_range; ++earlier) {
-      if (range.overlaps(*earlier)) [[unlikely]] overlaps |= std::uint64_t{1} << (earlier - ranges);
-    }
-    *next_range++ = range;
-    words.push(overlaps == 0 ? word : word | overlapping);
-    if (overlaps != 0) [[unlikely]] words.push(overlaps);
+    return separate_.load(std::memory_order_acquire);
   }
-  return true;
-}
+
+  Site& insert(const ArgumentData* arguments, const std::shared_ptr<Site>& site);
+
+ private:
+  /// Two tensors, in bytes from the first argument.
+  struct Pair {
+    std::uint32_t first;
+    std::uint32_t second;
+
+    bool overlaps(const ArgumentData* arguments) const {
+      const auto at = [&](std::uint32_t offset) {
+        return reinterpret_cast<const ArgumentData*>(reinterpret_cast<const char*>(arguments) + offset);
+      };
+      return at(first)->footprint.overlaps(at(second)->footprint);
+    }
+  };
+  /// A bit for each pair.
+  using Overlaps = std::array<std::uint64_t, frontend::max_parameters * frontend::max_parameters / 128>;
+
+  Words overlaps(const ArgumentData* arguments, Overlaps& storage) const;
+  Site* find_overlapping(const ArgumentData* arguments) const;
+
+  std::vector<Pair> pairs_;
+  std::atomic<Site*> separate_ = nullptr;
+  Table<Site> all_;
+};
 
 }  // namespace hone::dispatch

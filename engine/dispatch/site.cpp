@@ -8,17 +8,22 @@ namespace {
 
 using frontend::Expression;
 
-frontend::Scope scope_of(const frontend::Definition& definition, const Selection& selection, const Request& request,
-                         Device device, const backend::DeviceInfo& info) {
+frontend::Scope scope_of(const frontend::Definition& definition, const Selection& selection,
+                         const Request& request, Device device, const backend::DeviceInfo& info) {
   std::vector<const ArgumentData*> by_parameter(definition.rules.size());
-  for (std::size_t i = 0; i < request.arguments.size(); ++i) by_parameter[definition.passed[i]] = &request.arguments[i];
-  frontend::Scope scope{&definition, selection.options,
-                        frontend::deduce_types(definition, by_parameter, frontend::needs_wide_integers(request.arguments))};
+  for (std::size_t i = 0; i < request.arguments.size(); ++i)
+    by_parameter[definition.passed[i]] = &request.arguments[i];
+  frontend::Scope scope{
+      &definition, selection.options,
+      frontend::deduce_types(definition, by_parameter, frontend::needs_wide_integers(request.arguments))};
   // An `arg` may yet widen an integer that it shares with the caller's arguments.
   for (std::size_t i = 0; i < definition.rules.size(); ++i) {
     const std::optional<std::size_t> deduced = definition.declaration.parameters[i].deduces;
-    const auto is_tensor = [&](const frontend::Parameter& other) { return other.is_pointer && other.deduces == deduced; };
-    if (!definition.rules[i].position && deduced && std::ranges::none_of(definition.declaration.parameters, is_tensor)) {
+    const auto is_tensor = [&](const frontend::Parameter& other) {
+      return other.is_pointer && other.deduces == deduced;
+    };
+    if (!definition.rules[i].position && deduced &&
+        std::ranges::none_of(definition.declaration.parameters, is_tensor)) {
       scope.types[*deduced].reset();
     }
   }
@@ -37,7 +42,7 @@ tune::Space space_of(const Site& site) {
     space.sizes.push_back(static_cast<std::uint32_t>(tunable.values.size()));
   }
   space.rules_out = [&site](const tune::Point& point) -> std::optional<std::size_t> {
-    const Conditions conditions(site.conditions, site.scope.with(frontend::config_at(site.program.definition, point)));
+    const Conditions conditions = site.conditions_at(point);
     const Condition* failure = conditions.certain_failure();
     return failure != nullptr ? std::optional(failure->depth) : std::nullopt;
   };
@@ -54,11 +59,12 @@ std::vector<Expression> keys_of(const Site& site) {
     frontend::collect_integer_parts(bound, keys);
   }
   for (const Condition& condition : site.conditions) {
-    if (condition.value.op != frontend::Op::given_geometry) continue;
+    const Expression& value = condition.value.expression();
+    if (value.op != frontend::Op::given_geometry) continue;
     if (condition.kind != Condition::Kind::grid) {
-      keys.push_back(condition.value);
+      keys.push_back(value);
     } else if (site.program.definition.keys.empty()) {
-      keys.push_back(frontend::make_operation(frontend::Op::next_pow2, {condition.value}));
+      keys.push_back(frontend::make_operation(frontend::Op::next_pow2, {value}));
     }
   }
   return keys;
@@ -71,15 +77,21 @@ Site::Site(Program& owner, const Selection& selection, const Request& request, D
       device(target),
       backend(backend::open_device(device)),
       mode(program.runtime->settings.tune),
+      model(request.arguments.begin(), request.arguments.end()),
       scope(scope_of(program.definition, selection, request, device, backend.info())),
-      conditions(list_conditions(scope, backend.info(), request.overrides.present,
+      conditions(list_conditions(scope, model, backend.info(), request.overrides.present,
                                  program.definition.find_name("num_warps") != nullptr ||
                                      (selection.pinned && selection.pinned->contains("num_warps")))),
       space(space_of(*this)),
-      is_tunable(!selection.pinned && std::ranges::any_of(space.sizes, [](std::uint32_t size) { return size > 1; })),
+      is_tunable(!selection.pinned &&
+                 std::ranges::any_of(space.sizes, [](std::uint32_t size) { return size > 1; })),
       defaults(selection.pinned ? std::make_shared<Choice>(*this, *selection.pinned)
                                 : std::make_shared<Choice>(*this, nullptr)),
       choices(keys_of(*this)) {}
+
+Conditions Site::conditions_at(const tune::Point& point) const {
+  return {conditions, scope.with(frontend::config_at(program.definition, point)), model};
+}
 
 Pick Site::pick(const Request& request, Launch& launch) {
   const frontend::Inputs inputs = request.inputs();

@@ -22,10 +22,14 @@ struct Site {
   /// Finds or makes the tuning record for `request`, and from it what to launch.
   Pick pick(const Request& request, Launch& launch);
 
+  Conditions conditions_at(const tune::Point& point) const;
+
   Program& program;
   const Device device;
   backend::Device& backend;
   const TuneMode mode;
+  /// The first launch's arguments. Only their types may be read.
+  const std::vector<ArgumentData> model;
   /// Knows all but the tunables.
   const frontend::Scope scope;
   const std::vector<Condition> conditions;

@@ -13,18 +13,29 @@
 
 namespace hone::dispatch {
 
-/// A key under construction, in storage of the caller's.
+/// Only the high bits of the result are well mixed.
+inline std::uint64_t mix(std::uint64_t hash, std::uint64_t word) {
+  return (hash + word) * 0x9e3779b97f4a7c15;
+}
+
+/// A key for Table, under construction in storage of the caller's.
 class Words {
  public:
   explicit Words(std::uint64_t* storage) : begin_(storage), end_(storage) {}
 
   void push(std::uint64_t word) {
     *end_++ = word;
-    hash_ = (hash_ + word) * 0x9e3779b97f4a7c15;
+    hash_ = mix(hash_, word);
   }
-  std::span<const std::uint64_t> span() const { return {begin_, end_}; }
-  /// Only its high bits are well mixed.
   std::uint64_t hash() const { return hash_; }
+  bool equals(const std::vector<std::uint64_t>& words) const {
+    const std::uint64_t* own = begin_;
+    for (const std::uint64_t word : words) {
+      if (word != *own++) return false;
+    }
+    return true;
+  }
+  std::vector<std::uint64_t> words() const { return {begin_, end_}; }
 
  private:
   std::uint64_t* begin_;
@@ -32,26 +43,28 @@ class Words {
   std::uint64_t hash_ = 1;
 };
 
+/// All keys of one table have the same number of words.
 template <class T>
 class Table {
  public:
   Table() { grow(); }
 
-  [[gnu::always_inline]] T* find(const Words& key) const {
+  [[gnu::always_inline]] T* find(const auto& key) const {
     const Slots& slots = *current_.load(std::memory_order_acquire);
     for (std::size_t i = key.hash() >> slots.shift;; i = (i + 1) & (slots.nodes.size() - 1)) {
       const Node* node = slots.nodes[i].load(std::memory_order_acquire);
       if (node == nullptr) return nullptr;
-      if (node->matches(key)) return node->value.get();
+      if (key.equals(node->words)) [[likely]]
+        return node->value.get();
     }
   }
 
   /// Returns what the key now maps to: `value`, unless another thread came first.
-  T& insert(const Words& key, const std::shared_ptr<T>& value) {
+  T& insert(const auto& key, const std::shared_ptr<T>& value) {
     const auto lock = lock_state();
     if (T* existing = find(key)) return *existing;
     if (2 * (nodes_.size() + 1) > generations_.back()->nodes.size()) grow();
-    nodes_.push_back(std::make_unique<Node>(Node{key.hash(), {key.span().begin(), key.span().end()}, value}));
+    nodes_.push_back(std::make_unique<Node>(Node{key.hash(), key.words(), value}));
     generations_.back()->place(*nodes_.back());
     return *value;
   }
@@ -61,8 +74,6 @@ class Table {
     std::uint64_t hash;
     std::vector<std::uint64_t> words;
     std::shared_ptr<T> value;
-
-    bool matches(const Words& key) const { return hash == key.hash() && std::ranges::equal(words, key.span()); }
   };
 
   struct Slots {
@@ -79,7 +90,8 @@ class Table {
   /// Readers may still be in the old slots, so those stay. Together they are smaller than the new.
   void grow() {
     const int bits = 3 + static_cast<int>(generations_.size());
-    generations_.push_back(std::make_unique<Slots>(64 - bits, std::vector<std::atomic<const Node*>>(1ULL << bits)));
+    generations_.push_back(
+        std::make_unique<Slots>(64 - bits, std::vector<std::atomic<const Node*>>(1ULL << bits)));
     for (const auto& node : nodes_) generations_.back()->place(*node);
     current_.store(generations_.back().get(), std::memory_order_release);
   }
@@ -98,7 +110,8 @@ class Keyed {
 
   explicit Keyed(std::vector<frontend::Expression> selectors) : selectors_(std::move(selectors)) {
     if (selectors_.size() > max_selectors) {
-      frontend::fail(selectors_.back().origin->location, "a kernel depends on at most {} values", max_selectors);
+      frontend::fail(selectors_.back().origin->location, "a kernel depends on at most {} values",
+                     max_selectors);
     }
   }
 
@@ -119,7 +132,8 @@ class Keyed {
  private:
   Words key(frontend::Inputs inputs, std::uint64_t* storage) const {
     Words words(storage);
-    for (const auto& selector : selectors_) words.push(static_cast<std::uint64_t>(evaluate(selector, inputs)));
+    for (const auto& selector : selectors_)
+      words.push(static_cast<std::uint64_t>(evaluate(selector, inputs)));
     return words;
   }
 

@@ -2,11 +2,14 @@
 
 namespace hone::dispatch {
 
-std::optional<std::string> obstacle_to_copying(const frontend::Definition& definition, const Request& request) {
+std::optional<std::string> obstacle_to_copying(const frontend::Definition& definition,
+                                               const Request& request) {
   for (std::size_t i = 0; i < request.arguments.size(); ++i) {
     if (request.arguments[i].type.kind != ArgumentKind::pointer || request.arguments[i].bits == 0) continue;
-    return fmt::format("'{0}' is a raw pointer of unknown size; pass a tensor, or add an 'extent {0} = ...' that no "
-                       "tunable changes", definition.declaration.parameters[definition.passed[i]].name);
+    return fmt::format(
+        "'{0}' is a raw pointer of unknown size; pass a tensor, or add an 'extent {0} = ...' that no "
+        "tunable changes",
+        definition.declaration.parameters[definition.passed[i]].name);
   }
   return std::nullopt;
 }
@@ -20,7 +23,8 @@ std::vector<trial::TensorSpec> tensors_of(const frontend::Definition& definition
     if (argument.type.kind != ArgumentKind::tensor) continue;
     const std::size_t parameter = definition.passed[i];
     const frontend::ParameterRules& rules = definition.rules[parameter];
-    const bool written = !instance.binary->content.artifact->parameters[parameter].points_to_const && !rules.readonly;
+    const bool written =
+        !instance.binary->content.artifact->parameters[parameter].points_to_const && !rules.readonly;
     trial::TensorSpec& tensor = tensors.emplace_back(
         trial::TensorSpec{.name = definition.declaration.parameters[parameter].name,
                           .address = argument.bits,
@@ -50,7 +54,8 @@ trial::Call call_of(const frontend::Definition& definition, const Instance& inst
     if (position && request.arguments[*position].type.kind == ArgumentKind::tensor) {
       call.parameters.push_back({.tensor = next_tensor++});
     } else {
-      call.parameters.push_back({.bytes = {static_cast<const char*>(launch.parameters[i]), type.is_pointer ? sizeof(void*) : type.size}});
+      call.parameters.push_back({.bytes = {static_cast<const char*>(launch.parameters[i]),
+                                           type.is_pointer ? sizeof(void*) : type.size}});
     }
   }
   return call;

@@ -17,6 +17,7 @@ trial::Call call_of(const frontend::Definition& definition, const Instance& inst
                     const backend::Geometry& geometry);
 
 /// Why no trial can copy these arguments, if none can.
-std::optional<std::string> obstacle_to_copying(const frontend::Definition& definition, const Request& request);
+std::optional<std::string> obstacle_to_copying(const frontend::Definition& definition,
+                                               const Request& request);
 
 }  // namespace hone::dispatch

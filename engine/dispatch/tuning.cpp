@@ -54,8 +54,9 @@ class LaunchBench final : public tune::Bench {
     const std::lock_guard lock(mutex_);
     cache::merge(manifest_, binary.manifest);
     if (!binary.compiled()) {
-      return {binary.failure == worker::Compiled::Failure::timed_out ? Status::timed_out : Status::compile_failed,
-              diagnostics_of(site_.program, binary)};
+      return {
+          binary.failure == worker::Compiled::Failure::timed_out ? Status::timed_out : Status::compile_failed,
+          diagnostics_of(site_.program, binary)};
     }
     calls_[point] = call_of(definition_, instance, request_, shape.geometry);
     return {};
@@ -68,21 +69,25 @@ class LaunchBench final : public tune::Bench {
     if (!has_reference_) set_reference();
     return point == default_.candidate->point ? Result() : result_of(runner_->check(call_at(point)));
   }
-  Result time(const tune::Point& point, int runs) override { return result_of(runner_->time(call_at(point), runs)); }
+  Result time(const tune::Point& point, int runs) override {
+    return result_of(runner_->time(call_at(point), runs));
+  }
   double now() const override {
     return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
   }
 
   /// Copies the caller's tensors.
   void take_snapshot() {
-    runner_->attach(trial::Snapshot::take(site_.backend, tensors_of(definition_, *default_.instance, request_),
+    runner_->attach(trial::Snapshot::take(site_.backend,
+                                          tensors_of(definition_, *default_.instance, request_),
                                           request_.overrides.stream.handle(), 0));
   }
 
   /// Without the compiler's own headers, for which its build stands.
   cache::Manifest user_headers() const {
     cache::Manifest manifest = manifest_;
-    std::erase_if(manifest, [](const cache::Dependency& file) { return file.base == cache::Dependency::Base::system; });
+    std::erase_if(manifest,
+                  [](const cache::Dependency& file) { return file.base == cache::Dependency::Base::system; });
     return manifest;
   }
 
@@ -90,7 +95,8 @@ class LaunchBench final : public tune::Bench {
   void set_reference() {
     const trial::Outcome outcome = runner_->set_reference(reference_);
     if (outcome.status != trial::Outcome::Status::ok) {
-      throw trial::Unavailable(fmt::format("the reference, {}, failed in a trial: {}", to_string(default_.candidate->config), outcome.detail));
+      throw trial::Unavailable(fmt::format("the reference, {}, failed in a trial: {}",
+                                           to_string(default_.candidate->config), outcome.detail));
     }
     has_reference_ = true;
   }
@@ -121,10 +127,11 @@ Tuned tune(Site& site, const Request& request) {
   LaunchBench bench(site, request);
   bench.take_snapshot();
   const tune::Space space{site.space.sizes, [&](const tune::Point& point) -> std::optional<std::size_t> {
-                            const Conditions conditions(site.conditions, site.scope.with(frontend::config_at(definition, point)));
+                            const Conditions conditions = site.conditions_at(point);
                             Shape shape;
                             const Verdict verdict = conditions.check(request.inputs(), shape);
-                            return verdict.failed != nullptr ? std::optional(verdict.failed->depth) : std::nullopt;
+                            return verdict.failed != nullptr ? std::optional(verdict.failed->depth)
+                                                             : std::nullopt;
                           }};
   const std::vector<tune::Trial> trials = tune::tune(space, bench);
   site.program.runtime->trials += trials.size();
@@ -142,13 +149,15 @@ double measure(const Pick& pick, const Request& request, const Launch& launch) {
   const frontend::Definition& definition = site.program.definition;
   try {
     const auto runner = site.program.runtime->workers.open_runner(site.device);
-    if (site.backend.is_capturing(request.overrides.stream.handle())) throw trial::Unavailable("its stream is being captured");
+    if (site.backend.is_capturing(request.overrides.stream.handle()))
+      throw trial::Unavailable("its stream is being captured");
     runner->attach(trial::Snapshot::take(site.backend, tensors_of(definition, *pick.instance, request),
                                          request.overrides.stream.handle(), 0));
     const trial::Call call = call_of(definition, *pick.instance, request, launch.shape.geometry);
     trial::Outcome outcome = runner->time(call, 2);
     // About a twentieth of a second in all.
-    if (!outcome.times.empty()) outcome = runner->time(call, static_cast<int>(std::clamp(5e4 / outcome.times[1], 1.0, 25.0)));
+    if (!outcome.times.empty())
+      outcome = runner->time(call, static_cast<int>(std::clamp(5e4 / outcome.times[1], 1.0, 25.0)));
     if (outcome.times.empty()) throw trial::Unavailable(outcome.detail);
     return tune::median(outcome.times);
   } catch (const trial::Unavailable& unavailable) {

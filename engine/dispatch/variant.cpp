@@ -11,7 +11,8 @@ bool same(const Selection& left, const Selection& right) {
 /// Finds the change that `matches`, or adds the one that `make` gives. The table's key is a hash and
 /// the number of the attempt, so that changes whose hashes collide are still told apart.
 template <class Change, class Matches, class Make>
-Variant& find_change(Table<const Change>& changes, std::uint64_t hash, const Matches& matches, const Make& make) {
+Variant& find_change(Table<const Change>& changes, std::uint64_t hash, const Matches& matches,
+                     const Make& make) {
   for (std::uint64_t attempt = 0;; ++attempt) {
     std::uint64_t storage[2];
     Words key(storage);
@@ -30,6 +31,7 @@ Variant::Variant(Program& program, Selection selection)
       memory_hits_(program.runtime->memory_hits),
       selection_(std::move(selection)),
       argument_count_(program.definition.passed.size()),
+      launcher_(launcher_for(argument_count_)),
       extents_(argument_count_) {
   frontend::Scope scope{&program.definition, selection_.options};
   if (selection_.pinned) scope = scope.with(*selection_.pinned);
@@ -65,7 +67,8 @@ Variant& Variant::with(const Config& config) {
     frontend::Pinned pinned = frontend::pin(program_.definition, selection_.options, config);
     if (!pinned.unknown.empty()) {
       const std::string names = fmt::to_string(fmt::join(pinned.unknown, ", "));
-      program_.warn_once("unknown " + names, fmt::format("the config sets {}, which the kernel does not know", names));
+      program_.warn_once("unknown " + names,
+                         fmt::format("the config sets {}, which the kernel does not know", names));
     }
     return Change{"", {}, config, &variant_of({selection_.options, std::move(pinned.config)})};
   });

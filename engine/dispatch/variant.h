@@ -8,7 +8,7 @@
 #include <memory>
 #include <span>
 
-#include "engine/dispatch/site.h"
+#include "engine/dispatch/signature.h"
 
 namespace hone::dispatch {
 
@@ -16,11 +16,14 @@ class Variant {
  public:
   Variant(Program& program, Selection selection);
 
-  /// Both complete the raw pointers among `arguments`.
-  void launch(std::span<ArgumentData> arguments, const Overrides& overrides);
-  Pick prepare(std::span<ArgumentData> arguments, const Overrides& overrides, Launch& launch);
+  /// Both complete the raw pointers among `arguments`. `kinds` is the union of their kinds.
+  void launch(std::span<ArgumentData> arguments, unsigned kinds, const Overrides& overrides) {
+    launcher_(*this, arguments, kinds, overrides);
+  }
+  Pick prepare(std::span<ArgumentData> arguments, unsigned kinds, const Overrides& overrides, Launch& launch);
 
-  /// Once a change has been made, making it again takes no lock and allocates nothing. Both throw ConfigError.
+  /// Once a change has been made, making it again takes no lock and allocates nothing. Both throw
+  /// ConfigError.
   Variant& with(std::string_view option, const Value& value);
   Variant& with(const Config& config);
 
@@ -35,8 +38,17 @@ class Variant {
     Variant* result;
   };
 
-  Pick find(std::span<ArgumentData> arguments, const Overrides& overrides, Launch& launch);
-  Pick find_cold(const Request& request, const Words& signature, Launch& launch);
+  using Launcher = void (*)(Variant&, std::span<ArgumentData>, unsigned, const Overrides&);
+
+  /// There is a launcher for each small number of arguments, and one for any.
+  static Launcher launcher_for(std::size_t count);
+  template <std::size_t Count>
+  static void launch_with(Variant& variant, std::span<ArgumentData> arguments, unsigned kinds,
+                          const Overrides& overrides);
+  template <std::size_t Count>
+  Pick find(std::span<ArgumentData> arguments, unsigned kinds, const Overrides& overrides, Launch& launch);
+  Pick find_cold(std::span<const ArgumentData> arguments, const Overrides& overrides, Device placed,
+                 Launch& launch);
   /// Gives raw pointers their device, and their size where `extent` tells it. Returns the launch's device.
   Device place(std::span<ArgumentData> arguments, const Overrides& overrides) const;
   [[noreturn]] void refuse_count(std::size_t count) const;
@@ -46,9 +58,10 @@ class Variant {
   SpreadCounter& memory_hits_;
   const Selection selection_;
   const std::size_t argument_count_;
+  const Launcher launcher_;
   /// For each argument, its `extent` if the arguments alone decide that.
   std::vector<std::optional<frontend::Expression>> extents_;
-  Table<Site> sites_;
+  Table<Sites> sites_;
   Table<const Change> changes_;
 };
 

@@ -10,7 +10,8 @@ Builder::~Builder() {
 
 void Builder::submit(Point point) {
   ++pending_;
-  if (std::ssize(threads_) < bench_.builders() && threads_.size() < pending_) threads_.emplace_back([this] { work(); });
+  if (std::ssize(threads_) < bench_.builders() && threads_.size() < pending_)
+    threads_.emplace_back([this] { work(); });
   const std::lock_guard lock(mutex_);
   waiting_.push_back(std::move(point));
   changed_.notify_all();

@@ -54,7 +54,8 @@ const Trial& Ranking::add(const Point& point) {
   std::optional<double> own = fastest_of(index, 2);
   if (!own) return trial;
   trial.time = *own;
-  const std::optional<double> beside = anchor_ ? fastest_of(*anchor_, std::max(2, runs_for(*own))) : std::nullopt;
+  const std::optional<double> beside =
+      anchor_ ? fastest_of(*anchor_, std::max(2, runs_for(*own))) : std::nullopt;
   if (beside && *own < *beside * clear_margin * clear_margin) {
     const std::optional<double> again = fastest_of(index, runs_for(*own));
     if (!again) return trial;
@@ -79,17 +80,23 @@ void Ranking::hold_finals(std::vector<std::size_t>& finalists, double seconds) {
     // The order alternates, so that steady drift favours no one.
     std::ranges::reverse(running);
     for (const std::size_t trial : running) {
-      if (const auto runs = sample(trial, runs_for(trials_[trial].time))) times[trial].push_back(median(*runs));
+      if (const auto runs = sample(trial, runs_for(trials_[trial].time)))
+        times[trial].push_back(median(*runs));
     }
     std::erase_if(running, has_failed);
     std::erase_if(finalists, has_failed);
-    if (has_failed(pace_setter)) return finalists.empty() ? void() : hold_finals(finalists, deadline - bench_.now());
-    for (const std::size_t trial : running) ratios[trial].push_back(times[trial].back() / times[pace_setter].back());
+    if (has_failed(pace_setter))
+      return finalists.empty() ? void() : hold_finals(finalists, deadline - bench_.now());
+    for (const std::size_t trial : running)
+      ratios[trial].push_back(times[trial].back() / times[pace_setter].back());
     if (round < min_rounds) continue;
-    const double limit = by_ratio(std::ranges::min(running, {}, by_ratio)) * (1 + elimination_margin / std::sqrt(round));
-    if (std::ranges::count_if(running, [&](std::size_t trial) { return by_ratio(trial) <= limit; }) == 1) break;
+    const double limit =
+        by_ratio(std::ranges::min(running, {}, by_ratio)) * (1 + elimination_margin / std::sqrt(round));
+    if (std::ranges::count_if(running, [&](std::size_t trial) { return by_ratio(trial) <= limit; }) == 1)
+      break;
     if (bench_.now() > deadline) break;
-    std::erase_if(running, [&](std::size_t trial) { return trial != pace_setter && by_ratio(trial) > limit; });
+    std::erase_if(running,
+                  [&](std::size_t trial) { return trial != pace_setter && by_ratio(trial) > limit; });
   }
 
   // The times of all others move to the scale of the finals.
@@ -122,7 +129,8 @@ std::vector<Trial> Ranking::finish(double seconds) {
     }
   }
   std::vector<Trial> ranked = trials_;
-  std::ranges::stable_sort(ranked, {}, [](const Trial& trial) { return std::pair(trial.status != Status::ok, trial.time); });
+  std::ranges::stable_sort(
+      ranked, {}, [](const Trial& trial) { return std::pair(trial.status != Status::ok, trial.time); });
   return ranked;
 }
 

@@ -7,7 +7,8 @@
 namespace hone {
 
 Device Device::cuda(int ordinal) {
-  if (ordinal < 0 || ordinal > UINT8_MAX) throw DeviceError(fmt::format("there is no device cuda:{}", ordinal));
+  if (ordinal < 0 || ordinal > UINT8_MAX)
+    throw DeviceError(fmt::format("there is no device cuda:{}", ordinal));
   return {Kind::cuda, static_cast<std::uint8_t>(ordinal)};
 }
 
@@ -23,6 +24,8 @@ Device Device::parse(std::string_view text) {
   throw DeviceError(fmt::format("'{}' is not a device; write cpu, cuda or cuda:N", text));
 }
 
-std::string to_string(Device device) { return device.is_cuda() ? fmt::format("cuda:{}", device.index) : "cpu"; }
+std::string to_string(Device device) {
+  return device.is_cuda() ? fmt::format("cuda:{}", device.index) : "cpu";
+}
 
 }  // namespace hone

@@ -78,7 +78,8 @@ ArgumentData from_dlpack(const DLFields& fields) {
       address,
       size,
       shape,
-      fields.strides};
+      fields.strides,
+      footprint_of(address, size_of(dtype), size, {shape, rank}, {fields.strides, stride_count})};
 }
 
 }  // namespace hone::detail

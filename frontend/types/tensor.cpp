@@ -55,6 +55,20 @@ std::int64_t detail::check_layout(const void* data, std::size_t item_size, Numbe
   return size;
 }
 
+detail::Footprint detail::footprint_of(std::uint64_t address, std::size_t item_size, std::int64_t size,
+                                       Numbers shape, Numbers strides) {
+  std::uint64_t buckets = 0;
+  for (const std::int64_t dimension : shape) buckets = buckets << 6 | bucket_of(dimension);
+  if (size == 0 || strides.empty()) return Footprint::of(address, item_size, buckets, 0, size);
+  std::int64_t first = 0;
+  std::int64_t last = 1;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    const std::int64_t reach = (shape[axis] - 1) * strides[axis];
+    (reach < 0 ? first : last) += reach;
+  }
+  return Footprint::of(address, item_size, buckets, first, last);
+}
+
 Dims::Dims(std::span<const std::int64_t> values) : size_(values.size()) {
   if (values.size() > values_.size()) {
     throw ArgumentError(fmt::format("a tensor has at most {} dimensions, not {}; merge some of them",
@@ -72,7 +86,9 @@ Tensor::Tensor(const void* data, DType dtype, std::size_t item_size, bool readon
       item_size_(static_cast<std::uint16_t>(item_size)),
       size_(detail::check_layout(data, item_size, shape, strides)),
       shape_(shape),
-      strides_(strides) {
+      strides_(strides),
+      footprint_(
+          detail::footprint_of(reinterpret_cast<std::uintptr_t>(data), item_size, size_, shape, strides)) {
   if (strides.size() == shape.size()) return;
   std::array<std::int64_t, max_rank> row_major{};
   std::int64_t stride = 1;

@@ -7,6 +7,7 @@
 #include <memory>
 #include <ranges>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace hone {
@@ -17,10 +18,19 @@ class HONE_API Memory {
  public:
   Memory() = default;
   Memory(Device device, std::size_t count, std::size_t item_size);
+  Memory(Memory&& other) noexcept { *this = std::move(other); }
+  Memory& operator=(Memory&& other) noexcept {
+    data_ = std::move(other.data_);
+    bytes_ = std::exchange(other.bytes_, 0);
+    footprint_ = std::exchange(other.footprint_, Footprint::of(0, 0, 0));
+    device_ = other.device_;
+    return *this;
+  }
 
   void* data() const { return data_.get(); }
-  std::size_t bytes() const { return data_ ? data_.get_deleter().bytes : 0; }
+  std::size_t bytes() const { return bytes_; }
   Device device() const { return device_; }
+  const Footprint& footprint() const { return footprint_; }
   void write(const void* host, std::size_t bytes, const Stream& stream);
   void read(void* host, std::size_t bytes, const Stream& stream) const;
   /// Throws unless `view` has as many bytes as this.
@@ -29,11 +39,12 @@ class HONE_API Memory {
  private:
   struct Release {
     void* backend;
-    std::size_t bytes;
     void operator()(void* memory) const;
   };
 
   std::unique_ptr<void, Release> data_;
+  std::size_t bytes_ = 0;
+  Footprint footprint_ = Footprint::of(0, 0, 0);
   Device device_;
 };
 
@@ -46,8 +57,6 @@ class Buffer {
   static_assert(std::is_trivially_copyable_v<T> || dtype_of<T> != DType::opaque);
 
  public:
-  using is_hone_buffer = void;
-
   Buffer() = default;
   /// `count` elements, all bits zero.
   Buffer(Device device, std::size_t count) : memory_(device, count, sizeof(T)) {}
@@ -83,6 +92,8 @@ class Buffer {
   }
 
  private:
+  friend class Argument;
+
   detail::Memory memory_;
 };
 

@@ -58,7 +58,8 @@ class HONE_API Engine {
 
   /// Reads the kernel's declaration and directives; compiles nothing. `name` may be qualified by
   /// namespaces. Throws SourceError.
-  Kernel load(const std::filesystem::path& file, std::string_view name, const LoadOptions& options = {}) const;
+  Kernel load(const std::filesystem::path& file, std::string_view name,
+              const LoadOptions& options = {}) const;
   Kernel load(const Source& source, std::string_view name, const LoadOptions& options = {}) const;
 
   const Settings& settings() const;

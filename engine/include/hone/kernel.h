@@ -20,7 +20,7 @@ class Variant;
 /// What `Kernel::on`, `grid`, `block` and `shared` have set.
 struct Overrides {
   enum Bit : std::uint8_t { has_device = 1, has_stream = 2, has_grid = 4, has_block = 8, has_shared = 16 };
-  std::uint8_t present = 0;
+  std::uint16_t present = 0;
   Device device;
   Stream stream;
   /// The grid's three numbers, the block's three, and the bytes of shared memory.
@@ -38,7 +38,7 @@ class HONE_API Kernel {
   template <class... Args>
   void operator()(Args&&... args) const {
     std::array<Argument, sizeof...(Args)> arguments{Argument(args)...};
-    launch_in_place(arguments);
+    launch_in_place(arguments, kinds_of(arguments));
   }
 
   /// Compiles and tunes as a launch would, and launches nothing.
@@ -60,7 +60,12 @@ class HONE_API Kernel {
   double measure_list(std::span<const Argument> arguments) const;
 
   /// Launches in `stream`.
-  [[nodiscard]] Kernel on(Stream stream) const;
+  [[nodiscard]] Kernel on(const Stream& stream) const {
+    const unsigned others = overrides_.present & ~unsigned{dispatch::Overrides::has_stream};
+    const auto present = static_cast<std::uint16_t>(
+        stream.handle() != nullptr ? others | dispatch::Overrides::has_stream : others);
+    return {variant_, present, overrides_, stream};
+  }
   /// Launches on `device`: for kernels without tensors, and to spare raw pointers a query of the driver.
   [[nodiscard]] Kernel on(Device device) const;
   /// Sets an `option`. Throws ConfigError if the kernel has none of that name.
@@ -81,9 +86,20 @@ class HONE_API Kernel {
   friend class Engine;
   Kernel(std::shared_ptr<dispatch::Variant> variant, dispatch::Overrides overrides)
       : variant_(std::move(variant)), overrides_(std::move(overrides)) {}
+  Kernel(const std::shared_ptr<dispatch::Variant>& variant, std::uint16_t present,
+         const dispatch::Overrides& others, const Stream& stream)
+      : variant_(variant), overrides_{present, others.device, stream, others.geometry} {}
 
   /// May complete `arguments` with what the directives say of them.
-  void launch_in_place(std::span<Argument> arguments) const;
+  void launch_in_place(std::span<Argument> arguments, unsigned kinds) const;
+
+  /// The union of the arguments' kinds. For a launch whose types are known, it folds to a constant.
+  static unsigned kinds_of(std::span<const Argument> arguments) {
+    unsigned kinds = 0;
+#pragma GCC unroll 16
+    for (const Argument& argument : arguments) kinds |= static_cast<unsigned>(argument.data_.type.kind);
+    return kinds;
+  }
 
   std::shared_ptr<dispatch::Variant> variant_;
   dispatch::Overrides overrides_;

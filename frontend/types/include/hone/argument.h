@@ -9,12 +9,21 @@
 #include <utility>
 
 namespace hone {
+
+template <class T>
+class Buffer;
+
 namespace detail {
+
+template <class T>
+inline constexpr bool is_buffer = false;
+template <class T>
+inline constexpr bool is_buffer<Buffer<T>> = true;
 
 /// What a launch knows of one argument. Not part of the API.
 struct ArgumentData {
-  /// Ordered: all from `null` on are pointers to the kernel.
-  enum class Kind : std::uint8_t { number, object, null, pointer, tensor };
+  /// All from `null` on are pointers to the kernel. The last two are bits, to be gathered over a launch.
+  enum class Kind : std::uint8_t { number, object, null, pointer = 4, tensor = 8 };
 
   /// All of an argument that selects code, packed into one word of a launch's signature.
   struct Type {
@@ -37,6 +46,8 @@ struct ArgumentData {
   const std::int64_t* shape;
   /// Null for row-major. Read only where `shape` is set.
   const std::int64_t* strides;
+  /// A tensor's. For all else only `traits` is set: to a raw pointer's misalignment, or 0.
+  Footprint footprint;
 };
 static_assert(sizeof(ArgumentData::Type) == sizeof(std::uint64_t));
 static_assert(std::endian::native == std::endian::little, "narrow numbers are passed as the low bytes");
@@ -76,6 +87,7 @@ class Argument {
     requires(!std::same_as<std::remove_cvref_t<T>, Argument>)
   Argument(T&& value) {  // NOLINT(bugprone-forwarding-reference-overload): constrained above
     using Plain = std::remove_cvref_t<T>;
+    data_.footprint.traits = 0;
     if constexpr (std::is_null_pointer_v<Plain>) {
       data_.type = {Kind::null};
       data_.bits = 0;
@@ -91,8 +103,9 @@ class Argument {
       std::memcpy(&data_.bits, static_cast<const void*>(&value), sizeof(Plain));
     } else if constexpr (std::same_as<Plain, Tensor>) {
       set_tensor(value);
-    } else if constexpr (requires { typename Plain::is_hone_buffer; }) {
+    } else if constexpr (detail::is_buffer<Plain>) {
       set_elements(value.data(), value.size(), value.device());
+      data_.footprint = value.memory_.footprint();
     } else if constexpr (detail::DLTensorLike<Plain>) {
       data_ = detail::from_dlpack({value.data, value.byte_offset, static_cast<int>(value.device.device_type),
                                    value.device.device_id, value.ndim, value.dtype.code, value.dtype.bits,
@@ -100,20 +113,23 @@ class Argument {
     } else if constexpr (std::ranges::contiguous_range<T> && std::ranges::sized_range<T>) {
       set_elements(std::ranges::data(value), std::ranges::size(value), Device::cpu());
     } else {
-      static_assert(std::is_class_v<Plain> && std::is_trivially_copyable_v<Plain> && sizeof(Plain) <= UINT16_MAX,
-                    "a kernel takes numbers, tensors, pointers and trivially copyable structs");
+      static_assert(
+          std::is_class_v<Plain> && std::is_trivially_copyable_v<Plain> && sizeof(Plain) <= UINT16_MAX,
+          "a kernel takes numbers, tensors, pointers and trivially copyable structs");
       data_.type = {Kind::object, DType::opaque, 0, false, {}, sizeof(Plain)};
       data_.bits = reinterpret_cast<std::uintptr_t>(&value);
     }
   }
 
  private:
+  friend class Kernel;
   using Kind = detail::ArgumentData::Kind;
 
   template <class T>
   void set_integer(T value) {
     // Character types and bool are no operands for std::in_range.
-    const auto wide = static_cast<std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>>(value);
+    const auto wide =
+        static_cast<std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>>(value);
     data_.type = {Kind::number, std::in_range<std::int32_t>(wide)   ? DType::i32
                                 : std::in_range<std::int64_t>(wide) ? DType::i64
                                                                     : DType::u64};
@@ -126,6 +142,7 @@ class Argument {
                   "pass the tensor itself, not its address");
     set_elements(pointer, 0, {});
     data_.type.kind = Kind::pointer;
+    data_.footprint.traits &= detail::Footprint::misaligned;
   }
 
   template <class T>
@@ -139,15 +156,17 @@ class Argument {
     data_.bits = reinterpret_cast<std::uintptr_t>(first);
     data_.size = static_cast<std::int64_t>(count);
     data_.shape = nullptr;
+    data_.footprint = detail::Footprint::of(data_.bits, item_size, data_.size);
   }
 
   void set_tensor(const Tensor& tensor) {
-    data_ = {{Kind::tensor, tensor.dtype(), static_cast<std::uint8_t>(tensor.shape().size()), tensor.readonly(),
-              tensor.device(), static_cast<std::uint16_t>(tensor.item_size())},
+    data_ = {{Kind::tensor, tensor.dtype(), static_cast<std::uint8_t>(tensor.shape().size()),
+              tensor.readonly(), tensor.device(), static_cast<std::uint16_t>(tensor.item_size())},
              reinterpret_cast<std::uintptr_t>(tensor.data()),
              tensor.size(),
              tensor.shape().begin(),
-             tensor.strides().begin()};
+             tensor.strides().begin(),
+             tensor.footprint_};
   }
 
   detail::ArgumentData data_;

@@ -3,6 +3,7 @@
 #include <hone/device.h>
 #include <hone/dtype.h>
 #include <hone/export.h>
+#include <hone/footprint.h>
 
 #include <array>
 #include <cstdint>
@@ -69,6 +70,8 @@ class HONE_API Tensor {
   std::int64_t size() const { return size_; }
 
  private:
+  friend class Argument;
+
   Tensor(const void* data, DType dtype, std::size_t item_size, bool readonly, const Dims& shape,
          const Dims& strides, Device device);
 
@@ -80,6 +83,7 @@ class HONE_API Tensor {
   std::int64_t size_ = 0;
   Dims shape_;
   Dims strides_;
+  detail::Footprint footprint_;
 };
 
 }  // namespace hone

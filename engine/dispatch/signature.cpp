@@ -1,0 +1,39 @@
+#include "engine/dispatch/signature.h"
+
+namespace hone::dispatch {
+
+Sites::Sites(std::span<const ArgumentData> arguments) {
+  constexpr auto stride = static_cast<std::uint32_t>(sizeof(ArgumentData));
+  const auto is_tensor = [&](std::uint32_t i) { return arguments[i].type.kind == ArgumentKind::tensor; };
+  for (std::uint32_t second = 0; second < arguments.size(); ++second) {
+    for (std::uint32_t first = 0; first < second; ++first) {
+      if (is_tensor(first) && is_tensor(second)) pairs_.push_back({first * stride, second * stride});
+    }
+  }
+}
+
+Words Sites::overlaps(const ArgumentData* arguments, Overlaps& storage) const {
+  Words words(storage.data());
+  std::uint64_t bits = 0;
+  for (std::size_t i = 0; i < pairs_.size(); ++i) {
+    bits = bits << 1 | (pairs_[i].overlaps(arguments) ? 1 : 0);
+    if (i % 64 == 63 || i + 1 == pairs_.size()) words.push(std::exchange(bits, 0));
+  }
+  return words;
+}
+
+Site* Sites::find_overlapping(const ArgumentData* arguments) const {
+  Overlaps storage;
+  return all_.find(overlaps(arguments, storage));
+}
+
+Site& Sites::insert(const ArgumentData* arguments, const std::shared_ptr<Site>& site) {
+  Overlaps storage;
+  Site& kept = all_.insert(overlaps(arguments, storage), site);
+  if (std::ranges::none_of(pairs_, [&](const Pair& pair) { return pair.overlaps(arguments); })) {
+    separate_.store(&kept, std::memory_order_release);
+  }
+  return kept;
+}
+
+}  // namespace hone::dispatch

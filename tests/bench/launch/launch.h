@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+namespace hone::bench {
+
+void report_instructions();
+/// Runs under callgrind.
+void launch_for_counting(const std::string& form);
+
+void report_cpu_bandwidth();
+/// The baseline, built with -O3 -march=native -fopenmp.
+void plain_axpy(float* y, const float* x, float a, std::ptrdiff_t n);
+
+void report_gpu();
+/// Runs in a process of its own.
+void print_warm_start();
+
+}  // namespace hone::bench

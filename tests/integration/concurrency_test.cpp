@@ -1,0 +1,143 @@
+// Threads, forks, and what a warm launch may not do.
+#include <dlfcn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <latch>
+#include <thread>
+
+#include "integration/fixture.h"
+
+namespace {
+
+thread_local int allocations = 0;
+thread_local int locks = 0;
+
+}  // namespace
+
+// The test program's definitions take the place of the libraries' for libhone.so too.
+#pragma GCC visibility push(default)
+void* operator new(std::size_t bytes) {
+  ++allocations;
+  if (void* memory = std::malloc(bytes)) return memory;
+  throw std::bad_alloc();
+}
+void operator delete(void* memory) noexcept { std::free(memory); }
+void operator delete(void* memory, std::size_t) noexcept { std::free(memory); }
+
+extern "C" int pthread_mutex_lock(pthread_mutex_t* mutex) {
+  static std::atomic<int (*)(pthread_mutex_t*)> real = nullptr;
+  if (real == nullptr)
+    real = reinterpret_cast<int (*)(pthread_mutex_t*)>(dlsym(RTLD_NEXT, "pthread_mutex_lock"));
+  ++locks;
+  return real.load()(mutex);
+}
+#pragma GCC visibility pop
+
+namespace hone::testing {
+namespace {
+
+/// Calls `during` on another thread's first compile, which waits for it to return.
+template <class Action>
+void during_a_compile(Fixture& fixture, const Action& during) {
+  std::latch compiling(1);
+  std::latch done(1);
+  std::atomic<bool> armed = false;
+  Settings settings = fixture.settings();
+  settings.log = LogLevel::info;
+  settings.on_log = [&](LogLevel, std::string_view message) {
+    if (!message.starts_with("compiling") || !armed.exchange(false)) return;
+    compiling.count_down();
+    done.wait();
+  };
+  const Kernel k = Engine(settings).load(Source{"test.cu", axpy_source}, "k");
+  Buffer<float> warm = filled(8, 1.0F);
+  k.prepare(warm, warm, 1, 8);
+  Buffer<double> cold = filled(8, 1.0);
+  armed = true;
+  const std::jthread other([&] { k(cold, cold, 1, 8); });
+  compiling.wait();
+  during(k, warm, cold);
+  done.count_down();
+}
+
+TEST_CASE_FIXTURE(Fixture, "a warm launch takes no lock and allocates nothing" *
+                               doctest::skip(device_under_test() != "cpu")) {
+  const Kernel k =
+      load(axpy_source, {.directives = {"option CHECKED = false", "require !CHECKED || n < 64", "key n / 64",
+                                        "extent x = n", "specialize n multiple 4"}});
+  std::vector y(8, 1.0F);
+  const std::vector x(8, 1.0F);
+  const Config config{{"BLOCK", 32}};
+  const auto launch_all_ways = [&] {
+    k(y, x, 1.0, 8);
+    k(Tensor(y.data(), {2, 4}), x.data(), 1, 7);
+    k.on(Stream()).with("CHECKED", true).grid(1)(y, x, 1.0F, 8);
+    k.with(config)(y, x, 1.0F, 8);
+  };
+  allocations = locks = 0;
+  launch_all_ways();
+  CHECK(allocations > 0);
+  CHECK(locks > 0);
+  allocations = locks = 0;
+  launch_all_ways();
+  const std::pair counts(allocations, locks);
+  CHECK(counts.first == 0);
+  CHECK(counts.second == 0);
+  CHECK(y[0] == 9);
+}
+
+TEST_CASE_FIXTURE(Fixture, "32 new threads on one cold key tune once") {
+  const Kernel k = load(axpy_source);
+  std::vector<Buffer<float>> ys(32);
+  for (Buffer<float>& y : ys) y = filled(100, 1.0F);
+  const Buffer<float> x = filled(100, 1.0F);
+  std::latch start(std::ssize(ys));
+  {
+    std::vector<std::jthread> threads;
+    threads.reserve(ys.size());
+    for (Buffer<float>& y : ys) {
+      threads.emplace_back([&] {
+        start.arrive_and_wait();
+        k(y, x, 2, 100);
+      });
+    }
+  }
+  CHECK(engine.stats().compiles == 2);
+  CHECK(engine.stats().trials == 2);
+  for (const Buffer<float>& y : ys) CHECK_RESULT(y.to_vector() == std::vector(100, 3.0F));
+}
+
+TEST_CASE_FIXTURE(Fixture, "a cold key does not hold up a warm one") {
+  during_a_compile(*this, [](const Kernel& k, Buffer<float>& warm, Buffer<double>&) {
+    k(warm, warm, 1, 8);
+    CHECK(k.prepare(warm, warm, 1, 8).types().at("y") == "f32");
+    CHECK_RESULT(warm.to_vector()[7] == 2);
+  });
+}
+
+TEST_CASE_FIXTURE(Fixture,
+                  "the child of a fork during a compile launches on the CPU, and is refused on a GPU") {
+  during_a_compile(*this, [](const Kernel& k, Buffer<float>& warm, Buffer<double>& cold) {
+    const pid_t child = fork();
+    if (child == 0) {
+      alarm(60);
+      int refusals = 0;
+      for (const bool is_cold : {false, true}) {
+        try {
+          is_cold ? k(cold, cold, 2, 8) : k(warm, warm, 2, 8);
+        } catch (const DeviceError& error) {
+          refusals += contains(error.what(), "fork") ? 1 : 0;
+        }
+      }
+      _exit((device().is_cuda() ? refusals == 2 : cold.data()[7] == 3 && warm.data()[7] == 3) ? 0 : 1);
+    }
+    int status = -1;
+    REQUIRE(waitpid(child, &status, 0) == child);
+    CHECK(status == 0);
+  });
+}
+
+}  // namespace
+}  // namespace hone::testing

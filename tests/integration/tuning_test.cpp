@@ -1,0 +1,158 @@
+// Tuning as a caller sees it. A config is made slow by a loop some thousand times longer than the
+// others', so no check here hangs on a close race.
+#include "integration/fixture.h"
+
+namespace hone::testing {
+namespace {
+
+const std::string dawdle =
+    "__device__ void dawdle() { for (volatile int i = 0; i < 200000; i = i + 1) {} }\n";
+
+/// The default, MODE 0, is right and slow; MODE 1 is fast and does `fast`.
+std::string rivals(const std::string& parameters, const std::string& slow, const std::string& fast) {
+  return dawdle + one_thread +
+         "#pragma hone tune MODE = 0, 1\ntemplate <int MODE, class T> __global__ void k(" + parameters +
+         ") { if constexpr (MODE == 0) { dawdle(); " + slow + " } else { " + fast + " } }";
+}
+
+template <class... Args>
+bool fast_one_wins(const Kernel& kernel, Args&&... args) {
+  return kernel.prepare(args...).config()["MODE"] == 1;
+}
+
+TEST_CASE_FIXTURE(Fixture, "the caller's memory sees one launch, and the fastest config wins") {
+  const Kernel k = load(rivals("T* x", "*x += 1;", "*x += 1;"));
+  Buffer<int> x = filled(1, 41);
+  k(x);
+  CHECK(engine.stats().trials == 2);
+  CHECK(k.measure(x) > 0);
+  CHECK_RESULT(x.to_vector()[0] == 42);
+  CHECK_RESULT(fast_one_wins(k, x));
+}
+
+TEST_CASE_FIXTURE(Fixture, "a faster config that writes half the output is rejected") {
+  const std::string source = rivals("T* y", "y[0] = y[1] = 5;", "y[0] = 5;");
+  Buffer<float> right = filled(2, 5.0F);
+  Buffer<float> zeros(device(), 2);
+  const Kernel poisoned = load(source, {.directives = {"output y"}});
+  CHECK_FALSE((fast_one_wins(poisoned, right) && kernels_run()));
+  const Kernel seeded = load(rivals("T* y", "y[0] *= 2; y[1] *= 2;", "y[0] *= 2;"));
+  CHECK_FALSE((fast_one_wins(seeded, zeros) && kernels_run()));
+  CHECK(zeros.to_vector() == std::vector(2, 0.0F));
+  CHECK_RESULT(fast_one_wins(load(source, {.directives = {"output y", "tolerance y none"}}), right));
+}
+
+TEST_CASE_FIXTURE(Fixture, "a sum of 32,768 values in another order is accepted") {
+  const Kernel k = load(rivals(
+      "T* sum, const T* x",
+      "T s = 0; for (int i = 0; i < 32768; ++i) s += x[i]; *sum = s; for (int i = 0; i < 9; ++i) dawdle();",
+      "T s = 0; for (int i = 32767; i >= 0; --i) s += x[i]; *sum = s;"));
+  Buffer<float> sum(device(), 1);
+  const Buffer<float> x = counting<float>(32768);
+  const bool won = fast_one_wins(k, sum, x);
+  CHECK_RESULT(won);
+  CHECK(engine.stats().trials == 2);
+}
+
+TEST_CASE_FIXTURE(Fixture, "fp8 outputs compare bit for bit, unless a tolerance is given") {
+  // The two results are neighbours in every fp8 dtype: 2 and what the next bit pattern holds, at most 4.
+  const std::string source = rivals("T* y, float* z", "*y = T(2.0f); *z = 1;",
+                                    "T v(2.0f); ++*(unsigned char*)&v; *y = v; *z = 1.001f;");
+  Buffer<float> z(device(), 1);
+  for (const DType dtype :
+       {DType::f8e4m3fn, DType::f8e5m2, DType::f8e4m3fnuz, DType::f8e5m2fnuz, DType::f8e8m0fnu}) {
+    CAPTURE(to_string(dtype));
+    Buffer<std::uint8_t> byte(device(), 1);
+    const Tensor y(byte.data(), dtype, {1}, {}, device());
+    const auto accepts = [&](const std::vector<std::string>& directives) {
+      return fast_one_wins(load(source, {.directives = directives}), y, z);
+    };
+    const std::vector<bool> accepted{accepts({}), accepts({"tolerance y atol = 2, rtol = 0"}),
+                                     accepts({"tolerance y atol = 2"}), accepts({"tolerance y rtol = 1"}),
+                                     accepts({"tolerance y rtol = 1", "tolerance z rtol = 0, atol = 0"})};
+    CHECK_RESULT(accepted == std::vector{false, true, true, true, false});
+  }
+  CHECK(engine.stats().compiles == 10);
+}
+
+TEST_CASE_FIXTURE(Fixture, "a tolerance given at its default value still ends the bitwise rule") {
+  const std::string source = rivals("T* y", "*y = T(0.0f);", "*y = T(-0.0f);");
+  Buffer<f8e4m3fn> y(device(), 1);
+  const bool bitwise = fast_one_wins(load(source), y);
+  const bool by_value =
+      fast_one_wins(load(source, {.directives = {"tolerance atol = 1e-2, rtol = 1e-2"}}), y);
+  CHECK_RESULT(!bitwise);
+  CHECK_RESULT(by_value);
+  CHECK(engine.stats().trials == 4);
+}
+
+TEST_CASE_FIXTURE(Fixture, "trials keep a view's strides and offset, and its gaps must stay untouched") {
+  const std::string right = "for (int i = 0; i < 4; ++i) y[i * step] = x[0] + ((size_t)y % 16 == 4);";
+  Buffer<float> storage = filled(12, -1.0F);
+  const Buffer<float> one = filled(1, 1.0F);
+  const Tensor y(storage.data() + 1, {4}, {3}, device());
+  const Tensor broadcast(one.data(), {4}, {0}, device());
+  const LoadOptions options{.directives = {"output y", "arg step = y.stride[0]"}};
+  const Kernel k =
+      load(rivals("T* y, const T* x, int step", right, "for (int i = 0; i < 4; ++i) y[3 * i] = 2;"), options);
+  k(y, broadcast);
+  CHECK_RESULT(fast_one_wins(k, y, broadcast));
+  CHECK_RESULT(storage.to_vector() == std::vector<float>{-1, 2, -1, -1, 2, -1, -1, 2, -1, -1, 2, -1});
+  const bool spills = fast_one_wins(
+      load(rivals("T* y, const T* x, int step", right, right + "y[1] = 0;"), options), y, broadcast);
+  CHECK_RESULT(!spills);
+  CHECK(engine.stats().trials == 4);
+}
+
+TEST_CASE_FIXTURE(Fixture, "require holds at every launch, without retuning") {
+  const Kernel k = load(dawdle + R"(
+    #pragma hone tune BLOCK = 128, 256, 512
+    #pragma hone require n % BLOCK == 0
+    #pragma hone block 1
+    #pragma hone grid 1
+    template <int BLOCK> __global__ void k(int* y, int n) { for (int i = BLOCK; i < 512; i += 64) dawdle(); *y = n / BLOCK * BLOCK; })");
+  Buffer<int> y(device(), 1);
+  const Config best = k.prepare(y, 1024).config();
+  CHECK_RESULT(best["BLOCK"] == 512);
+  k(y, 768);
+  CHECK_RESULT(y.to_vector()[0] == 768);
+  CHECK(k.prepare(y, 768).config()["BLOCK"] != 512);
+  CHECK(k.prepare(y, 1024).config() == best);
+  CHECK(engine.stats().trials == 3);
+  CHECK_ERROR(ConfigError, k(y, 100), "test.cu:4", "n % BLOCK == 0", "n = 100");
+}
+
+TEST_CASE_FIXTURE(Fixture,
+                  "the default is the first config that compiles, and no later engine retries the others") {
+  const Source source{"test.cu", one_thread + R"(
+    #pragma hone tune A = 1, 2
+    #pragma hone tune B = 1, 2
+    template <int A, int B> __global__ void k(int* y) { static_assert(A == 2); *y = A; })"};
+  Settings verbose = settings();
+  verbose.tune = TuneMode::off;
+  verbose.log = LogLevel::info;
+  Buffer<int> y(device(), 1);
+  CHECK(Engine(verbose).load(source, "k").prepare(y).config() == Config{{"A", 2}, {"B", 1}});
+  const std::size_t first_run = logged().size();
+  CHECK(Engine(verbose).load(source, "k").prepare(y).config() == Config{{"A", 2}, {"B", 1}});
+  CHECK(logged().size() == first_run);
+  CHECK(engine.load(source, "k").prepare(y).config()["A"] == 2);
+  CHECK(engine.stats().trials == 4);
+  CHECK(engine.stats().compiles == 0);
+}
+
+TEST_CASE_FIXTURE(Fixture,
+                  "a raw pointer without an extent runs the default, with one warning and no record") {
+  const Kernel k = load(axpy_source);
+  Buffer<float> y = filled(300, 1.0F);
+  k(y.data(), y.data(), 1, 100);
+  k(y.data() + 1, y.data() + 1, 1, 200);
+  CHECK(k.prepare(y.data(), y.data(), 1, 100).config() == Config{{"BLOCK", 64}});
+  CHECK(engine.stats().trials == 0);
+  REQUIRE(logged().size() == 1);
+  CHECK(contains(logged()[0], "extent y"));
+  CHECK_RESULT(y.to_vector()[1] == 4);
+}
+
+}  // namespace
+}  // namespace hone::testing

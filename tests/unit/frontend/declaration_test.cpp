@@ -1,0 +1,122 @@
+#include "frontend/declaration.h"
+
+#include "support/testing.h"
+
+namespace hone::frontend {
+namespace {
+
+Declaration find(const std::string& text, const std::string& name = "k") {
+  return find_kernel({"f.cu", text}, name);
+}
+
+/// Each parameter as `name:base`, with `*` for a pointer and `=` and an index if it deduces.
+std::string summary(const Declaration& declaration) {
+  std::string text;
+  for (const Parameter& parameter : declaration.parameters) {
+    text += parameter.name + ":" + parameter.base_type + (parameter.is_pointer ? "*" : "");
+    text += (parameter.deduces ? "=" + std::to_string(*parameter.deduces) : "") + " ";
+  }
+  return text;
+}
+
+TEST_CASE("parameters are read in all their usual spellings") {
+  CHECK(
+      summary(find(R"(template <typename T, Integral I> __global__ void k(
+      T const* __restrict__ a, T* RESTRICT b, const T c, T d[], T** e, I f, unsigned int, auto g, const auto* h,
+      Pair<T, I> i, float (*j)[4], [[maybe_unused]] std::size_t l = 3, typename T::type m) {})")) ==
+      "a:T*=0 b:T*=0 c:T=0 d:T*=0 e:T* f:I=1 arg6:unsigned int g:hone_auto_g=2 h:hone_auto_h*=3 i:Pair<T, I> "
+      "j:float* l:std::size_t m:T::type ");
+  CHECK(find("__global__ void k(void) {}").parameters.empty());
+}
+
+TEST_CASE("template parameters keep their kinds, types and defaults") {
+  const auto parameters =
+      find(R"(template <unsigned long N = (1 < 2), class T = A<B<int>>, template <class> class C,
+                                            typename = void, std::enable_if_t<(N > 0), int> = 0>
+                                  __global__ void k() {})")
+          .template_parameters;
+  REQUIRE(parameters.size() == 5);
+  CHECK(parameters[0].type == "unsigned long");
+  CHECK(spell(parameters[0].default_value) == "(1 < 2)");
+  CHECK(spell(parameters[1].default_value) == "A<B<int>>");
+  CHECK(parameters[2].kind == TemplateParameter::Kind::template_name);
+  CHECK(parameters[3].kind == TemplateParameter::Kind::type);
+  CHECK(parameters[4].type == "std::enable_if_t<(N > 0), int>");
+}
+
+TEST_CASE("comments, strings and dead code hide no kernel and make none") {
+  const Declaration declaration = find(R"text(// __global__ void k(int a) {}
+/* #pragma hone grid 9
+   __global__ void k(int b) {} */
+const char* s = R"x(__global__ void k(int c) {})" {)x", *t = "\" {"; char c = '{'; int n = 1'000;
+#if 0
+#error don't
+__global__ void k(int d) {}
+#elif 1
+#pragma hone grid /* one */ 1, \
+                  2 // two
+void __global__ LAUNCH_BOUNDS(64) k(int /* the */ e) {}
+#else
+__global__ void k(int f) {}
+#endif)text");
+  CHECK(summary(declaration) == "e:int ");
+  CHECK(declaration.location.line == 11);
+  REQUIRE(declaration.pragmas.size() == 1);
+  CHECK(declaration.pragmas[0].first.line == 9);
+  CHECK(spell(declaration.pragmas[0].second) == "grid 1, 2");
+}
+
+TEST_CASE("a file means the same however it was saved") {
+  const std::string clean = "#pragma hone grid \\\n 1\n// caf\xE9\n__global__ void k() {}\n";
+  CHECK(normalize_text("\xEF\xBB\xBF#pragma hone grid \\\r\n 1\r\n// caf\xE9\r__global__ void k() {}",
+                       "f.cu") == clean);
+  CHECK_ERROR(SourceError, find(std::string("\xFF\xFE#\0", 4)), "f.cu", "UTF-16");
+  CHECK_ERROR(SourceError, find(std::string("a\0b", 3)), "f.cu", "NUL");
+}
+
+TEST_CASE("directives go to the next kernel, through prototypes and past specializations") {
+  const std::string text = R"(
+    #pragma hone grid 1
+    template <class T> __global__ void k(T);
+    #pragma hone grid 2
+    __global__ void other() {}
+    #pragma hone block 3
+    template <class T> __global__ void k(T x) {}
+    template <> __global__ void k(int x) {}
+    template __global__ void k<float>(float);)";
+  CHECK(find(text).pragmas.size() == 2);
+  CHECK(find(text, "other").pragmas.size() == 1);
+}
+
+TEST_CASE("namespaces are followed, even where rival branches open the same brace") {
+  const std::string text = R"(
+    namespace a {
+    #ifdef X
+    void f(int) {
+    #else
+    void f() {
+    #endif
+    }
+    inline namespace b { __global__ void k(int x) {} } }
+    namespace c { __global__ void k(int y) {} })";
+  const Declaration declaration = find(text, "b::k");
+  REQUIRE(declaration.namespaces.size() == 2);
+  CHECK(declaration.namespaces[1].is_inline);
+  CHECK(summary(find(text, "::c::k")) == "y:int ");
+  CHECK_ERROR(SourceError, find(text), "f.cu:10", "a::b::k", "c::k", "qualify");
+}
+
+TEST_CASE("what cannot be read is refused with its line") {
+  CHECK_ERROR(SourceError, find("__global__ void j() {}"), "no __global__ function named 'k'", "there is: j");
+  CHECK_ERROR(SourceError, find("__global__ void k() {}\n#pragma hone grid 1"), "f.cu:2",
+              "no kernel follows");
+  CHECK_ERROR(SourceError, find("#ifdef X\n#pragma hone grid 1\n#endif\n__global__ void k() {}"), "f.cu:2",
+              "condition");
+  CHECK_ERROR(SourceError, find("__global__ void k(int a\n#if X\n, int b\n#endif\n) {}"), "f.cu:2",
+              "signature");
+  CHECK_ERROR(SourceError, find("template <class... A> __global__ void k(A... a) {}"), "f.cu:1", "pack");
+  CHECK_ERROR(SourceError, find_kernel({"f.cu", ""}, "k", "void j(int)"), "does not declare");
+}
+
+}  // namespace
+}  // namespace hone::frontend
