@@ -81,14 +81,23 @@ class Device {
   /// Compares on the device, in stream order. Both addresses and `bytes` are multiples of 16.
   virtual bool equal(const void* left, const void* right, std::size_t bytes, StreamHandle stream) = 0;
 
-  /// A stream that does not wait for the default one. Null on the CPU.
+  /// A stream that does not wait for the default one. Null on the CPU. What `time` allocates for such a
+  /// stream is kept until the stream goes; for any other, it is freed at each call.
   virtual std::shared_ptr<CUstream_st> create_stream() = 0;
+  /// A new stream whose work follows all that `stream` has queued so far.
+  virtual std::shared_ptr<CUstream_st> branch_stream(StreamHandle stream) {
+    synchronize(stream);
+    return create_stream();
+  }
   virtual void synchronize(StreamHandle stream) = 0;
   /// Whether work sent to `stream` would go into, or break, a graph capture.
   virtual bool is_capturing(StreamHandle stream) = 0;
 
   /// Loads at once, not at the first launch. Safe while streams are being captured.
   virtual std::unique_ptr<Function> load(const Artifact& artifact) = 0;
+
+  /// Does now the slow part of the first `equal` or `time`.
+  virtual void prepare_for_trials() {}
 
   /// Calls `reset`, then `run`, `runs` times; both queue work in `stream`. Returns the microseconds
   /// that each `run` took on the device. With `cold`, a GPU's L2 cache is flushed before each.

@@ -125,7 +125,10 @@ class CudaDevice final : public Device {
     api_.context_get(&context);
     api_.context_id(context, &id);
     api_.stream_create(&stream, CU_STREAM_NON_BLOCKING);
-    return {stream, [this, context, id](CUstream ended) { destroy_stream(ended, context, id); }};
+    return {stream, [this, context, id, kit = utilities_.keep_kit(stream)](CUstream ended) mutable {
+              kit.reset();
+              destroy_stream(ended, context, id);
+            }};
   }
 
   void synchronize(StreamHandle stream) override {
@@ -141,6 +144,11 @@ class CudaDevice final : public Device {
 
   std::unique_ptr<Function> load(const Artifact& artifact) override {
     return load_function(gpu_, info_, artifact);
+  }
+
+  void prepare_for_trials() override {
+    const Scope scope(gpu_);
+    utilities_.prepare();
   }
 
   std::vector<double> time(int runs, const std::function<void()>& reset, const std::function<void()>& run,

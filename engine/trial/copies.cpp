@@ -101,8 +101,19 @@ Copies::Fault Copies::keep_as_reference() {
   comparisons_.clear();
   staged_reference_.reset();
   if (layout_.written_size != 0) device_.copy(reference_, working_, layout_.written_size, stream());
-  if (Fault fault = check_read_only()) return fault;
-  return check_inputs_in_written_regions();
+  return check_off_limits();
+}
+
+Copies::Fault Copies::check_off_limits() {
+  // The second is always made, since it mends. An overrun that reaches both is named by the first.
+  Fault guards = check_guards_of_written_regions();
+  Fault read_only = check_read_only();
+  if (guards) return guards;
+  return read_only ? read_only : check_inputs_in_written_regions();
+}
+
+void Copies::download_written(std::byte* host) {
+  if (layout_.written_size != 0) device_.download(host, working_, layout_.written_size, stream());
 }
 
 Copies::Fault Copies::check_against_reference() {
@@ -110,6 +121,23 @@ Copies::Fault Copies::check_against_reference() {
   Fault written = check_written_regions();
   Fault read_only = check_read_only();
   return written ? written : read_only;
+}
+
+Copies::Fault Copies::check_guards_of_written_regions() {
+  // Bands are small, and begin and end where Device::equal cannot.
+  std::vector<std::byte> band;
+  std::size_t begin = 0;
+  for (auto region = layout_.regions.begin(); begin < layout_.written_size; ++region) {
+    const Range next = region != layout_.regions.end() ? region->range : Range{layout_.size, layout_.size};
+    band.resize(std::min(next.begin, layout_.written_size) - begin);
+    device_.download(band.data(), working_ + begin, band.size(), stream());
+    if (const auto stray = first_difference(band.data(), snapshot_->data() + begin, {0, band.size()})) {
+      return stray_write_at(begin + *stray);
+    }
+    if (region == layout_.regions.end()) break;
+    begin = next.end;
+  }
+  return std::nullopt;
 }
 
 Copies::Fault Copies::check_inputs_in_written_regions() {

@@ -26,6 +26,7 @@ class Copies {
   Copies(backend::Device& device, std::shared_ptr<const Snapshot> snapshot);
 
   backend::StreamHandle stream() const { return stream_.get(); }
+  const Snapshot& snapshot() const { return *snapshot_; }
   /// What a kernel is given for a tensor.
   void* address_of(std::size_t tensor) const;
 
@@ -36,7 +37,11 @@ class Copies {
 
   /// Finds a change to the read-only regions, and mends it.
   Fault check_read_only();
-  /// Keeps the written regions as the reference, unless the call changed what it may only read.
+  /// Finds a change to any read-only tensor or guard band. It may overwrite the written tensors.
+  Fault check_off_limits();
+  /// Copies the written regions to the host.
+  void download_written(std::byte* host);
+  /// Keeps the written regions as the reference, unless the call changed what is off limits.
   Fault keep_as_reference();
   /// Compares all that a call could have changed with the reference.
   Fault check_against_reference();
@@ -48,6 +53,7 @@ class Copies {
   /// The working copies with `range` up to date, in host memory that the caller may change.
   std::byte* working_on_host(Range range);
   const std::byte* reference_on_host();
+  Fault check_guards_of_written_regions();
   Fault check_inputs_in_written_regions();
   Fault check_written_regions();
   std::string stray_write_at(std::size_t offset);

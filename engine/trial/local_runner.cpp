@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "engine/trial/judging.h"
+
 namespace hone::trial {
 namespace {
 
@@ -115,10 +117,25 @@ Outcome LocalRunner::check(const Call& call) {
   });
 }
 
-Outcome LocalRunner::time(const Call& call, int runs) {
+Outcome LocalRunner::run_into(const Call& call, std::byte* written) {
+  return attempt(call, [&](const auto& launch) {
+    run_once(launch);
+    copies_.download_written(written);
+    return outcome_of(copies_.check_off_limits());
+  });
+}
+
+Outcome LocalRunner::inspect(const Call& call, const Judge& judge) {
+  if (!results_) results_.emplace(copies_.snapshot().layout().written_size);
+  std::byte* written = results_->data();
+  Outcome outcome = run_into(call, written);
+  return outcome.status == Status::ok ? ask(judge, copies_.snapshot(), written) : outcome;
+}
+
+Outcome LocalRunner::time(const Call& call, int runs, bool cold) {
   return attempt(call, [&](const auto& launch) {
     std::vector<double> times =
-        device_.time(runs, [&] { copies_.restore(); }, launch, true, copies_.stream());
+        device_.time(runs, [&] { copies_.restore(); }, launch, cold, copies_.stream());
     if (Copies::Fault fault = copies_.check_read_only()) return outcome_of(std::move(fault));
     return Outcome{.times = std::move(times)};
   });

@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <system_error>
 
+#include "cache/files.h"
 #include "engine/trial/call.h"
 
 namespace hone::trial {
@@ -22,6 +23,19 @@ std::byte* map(std::size_t size, int protection, int flags, int file) {
 }
 
 }  // namespace
+
+cache::Descriptor create_shared_file(const char* name, std::size_t size) {
+  const auto failure = [](int error) {
+    return Unavailable(fmt::format("cannot make shared memory for copies of the tensors: {}",
+                                   std::generic_category().message(error)));
+  };
+  if (!cache::file_size_is_allowed(size)) throw failure(EFBIG);
+  cache::Descriptor file(memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING));
+  if (!file || cache::uninterrupted([&] { return ftruncate(file.get(), static_cast<off_t>(size)); }) != 0) {
+    throw failure(errno);
+  }
+  return file;
+}
 
 Mapping::Mapping(std::size_t size)
     : data_(map(size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1)), size_(size) {

@@ -3,7 +3,12 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "cache/descriptor.h"
+
 namespace hone::trial {
+
+/// Host memory that other processes can map, and that can be sealed. Throws Unavailable.
+cache::Descriptor create_shared_file(const char* name, std::size_t size);
 
 /// Owns mapped host memory. The constructors throw Unavailable.
 class Mapping {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -27,18 +29,27 @@ struct Outcome {
   std::vector<double> times;
 };
 
+/// Says whether a call's results are right. For each TensorSpec it is given the host address of the
+/// element whose indices are all zero, in a copy with the same strides; null for a null tensor. The
+/// copies last until it returns.
+using Judge = std::function<bool(std::span<const void* const> results)>;
+
 /// The copies are restored before every run. Each call throws Unavailable if no trial can run.
 class Runner {
  public:
   virtual ~Runner() = default;
 
-  /// Runs `call` twice and keeps its results as the reference; `wrong_result` if the two disagree.
-  /// After a failure it may be called again with another call.
+  /// Runs `call` twice and keeps its results as the reference; `wrong_result` if the two disagree,
+  /// or if it changes a read-only tensor or a guard band. After a failure it may be called again with another
+  /// call.
   virtual Outcome set_reference(const Call& call) = 0;
   /// Runs `call` once and compares all that it could have written with the reference.
   virtual Outcome check(const Call& call) = 0;
-  /// Needs no reference.
-  virtual Outcome time(const Call& call, int runs) = 0;
+  /// Runs `call` once and, unless it changed a read-only tensor or a guard band, asks `judge`, on this
+  /// thread and with no time limit. What that throws passes through. Needs no reference.
+  virtual Outcome inspect(const Call& call, const Judge& judge) = 0;
+  /// With `cold`, a GPU's L2 cache is flushed before each run. Needs no reference.
+  virtual Outcome time(const Call& call, int runs, bool cold) = 0;
 };
 
 }  // namespace hone::trial

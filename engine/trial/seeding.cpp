@@ -157,12 +157,12 @@ std::vector<bool> tensors_to_poison(const Layout& layout) {
   return poisoned;
 }
 
-void seed(const Layout& layout, const std::vector<bool>& poisoned, std::byte* block) {
+void seed(const Layout& layout, const std::vector<bool>& poisoned, bool seed_zeros, std::byte* block) {
   fill_guards(layout, block);
   // All are judged before any is changed, since they may overlap.
   std::vector<bool> zeros(layout.tensors.size());
   for (std::size_t i = 0; i < layout.tensors.size(); ++i) {
-    zeros[i] = !poisoned[i] && needs_random_values(layout, layout.tensors[i], block);
+    zeros[i] = seed_zeros && !poisoned[i] && needs_random_values(layout, layout.tensors[i], block);
   }
   for (std::size_t i = 0; i < layout.tensors.size(); ++i) {
     const Placed& tensor = layout.tensors[i];

@@ -1,11 +1,7 @@
 #include "engine/trial/snapshot.h"
 
 #include <fmt/format.h>
-#include <sys/mman.h>
 
-#include <system_error>
-
-#include "cache/files.h"
 #include "engine/trial/host.h"
 #include "engine/trial/seeding.h"
 
@@ -36,26 +32,14 @@ void require_memory(backend::Device& device, const Layout& layout, std::size_t l
   }
 }
 
-cache::Descriptor create_file(std::size_t size) {
-  const auto failure = [](int error) {
-    return Unavailable(fmt::format("cannot make shared memory for copies of the tensors: {}",
-                                   std::generic_category().message(error)));
-  };
-  if (!cache::file_size_is_allowed(size)) throw failure(EFBIG);
-  cache::Descriptor file(memfd_create("hone-snapshot", MFD_CLOEXEC | MFD_ALLOW_SEALING));
-  if (!file || cache::uninterrupted([&] { return ftruncate(file.get(), static_cast<off_t>(size)); }) != 0) {
-    throw failure(errno);
-  }
-  return file;
-}
-
 void seal(const cache::Descriptor& file) {
   fcntl(file.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW);
   // Refused if a child forked meanwhile still has the writable mapping, which it will never use.
   fcntl(file.get(), F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_SEAL);
 }
 
-void fill(std::byte* block, const Layout& layout, backend::Device& device, backend::StreamHandle stream) {
+void fill(std::byte* block, const Layout& layout, backend::Device& device, backend::StreamHandle stream,
+          bool seed_zeros) {
   const std::vector<bool> poisoned = tensors_to_poison(layout);
   for (const Region& region : layout.regions) {
     const std::size_t first = region.tensors.front();
@@ -65,18 +49,19 @@ void fill(std::byte* block, const Layout& layout, backend::Device& device, backe
     device.download(block + region.range.begin, reinterpret_cast<const void*>(region.address),
                     region.range.size(), stream);
   }
-  seed(layout, poisoned, block);
+  seed(layout, poisoned, seed_zeros, block);
 }
 
 }  // namespace
 
 std::shared_ptr<Snapshot> Snapshot::take(backend::Device& device, std::vector<TensorSpec> tensors,
-                                         backend::StreamHandle stream, std::size_t memory_limit) {
+                                         backend::StreamHandle stream, std::size_t memory_limit,
+                                         bool seed_zeros) {
   Layout layout(std::move(tensors));
   require_memory(device, layout, memory_limit);
-  cache::Descriptor file = create_file(layout.size);
+  cache::Descriptor file = create_shared_file("hone-snapshot", layout.size);
   fill(Mapping(file.get(), layout.size, Mapping::Access::write, Mapping::Pages::at_once).data(), layout,
-       device, stream);
+       device, stream, seed_zeros);
   seal(file);
   // Most often only a worker reads it.
   return std::make_shared<Snapshot>(std::move(layout), std::move(file), Mapping::Pages::on_demand);

@@ -71,8 +71,10 @@ bool receive_all(int socket, std::span<char> bytes, cache::Descriptor& file, con
 
 bool send_message(int socket, MessageType type, std::string_view body, int file, const Wait& wait) {
   const Header header{static_cast<std::uint64_t>(type), body.size()};
-  return send_all(socket, {reinterpret_cast<const char*>(&header), sizeof header}, file, wait) &&
-         send_all(socket, body, -1, wait);
+  // In one piece, so that the peer wakes once.
+  std::string bytes(reinterpret_cast<const char*>(&header), sizeof header);
+  bytes += body;
+  return send_all(socket, bytes, file, wait);
 }
 
 std::optional<Message> receive_message(int socket, const Wait& wait) {

@@ -14,7 +14,7 @@
 namespace hone::worker {
 
 struct PoolOptions {
-  /// For one compile, or one call of a runner. Starting a worker does not count.
+  /// For one compile, or one run of a kernel. Starting a worker does not count.
   double timeout_seconds = 60;
   /// Compiles at once. With 0, the cores that this process may use.
   int max_compilers = 0;

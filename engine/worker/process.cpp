@@ -20,9 +20,12 @@ using Clock = std::chrono::steady_clock;
 /// The least that a worker gets to load a compiler, or to open a GPU and upload a snapshot.
 constexpr double start_seconds = 60;
 
+/// The most that a worker gets to let go of a snapshot. Replacing it is no slower than that.
+constexpr double detach_seconds = 5;
+
 /// A child that the application forks at the wrong moment holds the worker's end of the socket open.
-/// So a death cannot be told from the socket alone, and is looked for this often.
-constexpr auto pulse = 200ms;
+/// So a death cannot be told from the socket alone, and is looked for this often, as is an interrupt.
+constexpr auto pulse = 50ms;
 
 constexpr std::size_t error_tail_size = 2000;
 
@@ -61,23 +64,41 @@ void Process::post(MessageType type, std::string_view body, int file) {
                !send_message(socket_.get(), type, body, file, [&](short events) { return wait(events); });
 }
 
-Reply Process::call(MessageType type, std::string_view body) {
+std::optional<Message> Process::receive() {
+  return receive_message(socket_.get(), [&](short events) { return wait(events); });
+}
+
+void Process::detach() {
+  post(MessageType::detach, {});
+  ++unanswered_detaches_;
+}
+
+bool Process::settle() {
+  allow(std::min(detach_seconds, timeout_seconds_));
+  for (; !is_broken_ && unanswered_detaches_ > 0; --unanswered_detaches_) {
+    const std::optional<Message> message = receive();
+    is_broken_ = !message || message->type != MessageType::answer;
+  }
+  return !is_broken_;
+}
+
+Reply Process::call(MessageType type, std::string_view body, int runs, int file) {
   error_tail_.clear();
-  post(type, body);
+  settle();
+  post(type, body, file);
   bool has_started = false;
   while (!is_broken_) {
-    std::optional<Message> message =
-        receive_message(socket_.get(), [&](short events) { return wait(events); });
+    std::optional<Message> message = receive();
     if (!message) break;
     if (message->type == MessageType::answer) return {Reply::Status::answered, std::move(message->body)};
     if (message->type != MessageType::started) return {Reply::Status::failed, std::move(message->body)};
     has_started = true;
-    allow(timeout_seconds_);
+    allow(timeout_seconds_ * std::max(runs, 1));
   }
-  return give_up(has_started);
+  return give_up(has_started, runs);
 }
 
-Reply Process::give_up(bool has_started) {
+Reply Process::give_up(bool has_started, int runs) {
   // One that has closed its socket is on its way out, and its own status is the one to report.
   child_->end(is_overdue_ ? 0s : 2s);
   if (!has_started) {
@@ -87,7 +108,8 @@ Reply Process::give_up(bool has_started) {
   }
   if (is_overdue_) {
     return {Reply::Status::timed_out,
-            fmt::format("it did not finish within {} s; HONE_TIMEOUT sets that limit", timeout_seconds_)};
+            fmt::format("it did not finish within {} s{}; HONE_TIMEOUT sets that limit", timeout_seconds_,
+                        runs > 1 ? fmt::format(" for each of {} runs", runs) : "")};
   }
   return {Reply::Status::died, with_errors("its process " + child_->ending())};
 }
@@ -110,7 +132,7 @@ bool Process::wait(short events) {
     // Before the deadline is looked at, so that an application that was suspended blames no kernel.
     if (watched[0].revents != 0) return true;
     if (has_ended) return false;
-    is_overdue_ = left <= 0ms;
+    is_overdue_ = left <= 0ms || (interrupted_ != nullptr && *interrupted_);
     if (is_overdue_) return false;
   }
 }

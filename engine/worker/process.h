@@ -1,6 +1,7 @@
 // One worker, as the library sees it.
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
@@ -39,7 +40,14 @@ class Process {
 
   /// Sends a message that has no answer. If that fails, so does the next call.
   void post(MessageType type, std::string_view body, int file = -1);
-  Reply call(MessageType type, std::string_view body);
+  /// The worker gets the time-out `runs` times over.
+  Reply call(MessageType type, std::string_view body, int runs = 1, int file = -1);
+  /// Asks the worker to free its copies and unload its kernels, and returns at once.
+  void detach();
+  /// Waits a few seconds at most for that to be done. If it is not, this and the next call fail.
+  bool settle();
+  /// While `*flag` is set, by any thread, each wait ends as if its time were up. Null for none.
+  void give_up_on(const std::atomic<bool>* flag) { interrupted_ = flag; }
   /// `text`, followed by the last of what the worker wrote to standard error during the latest call.
   std::string with_errors(std::string text);
 
@@ -52,7 +60,8 @@ class Process {
   void allow(double seconds);
   bool wait(short events);
   bool read_errors();
-  Reply give_up(bool has_started);
+  Reply give_up(bool has_started, int runs);
+  std::optional<Message> receive();
 
   std::filesystem::path program_;
   double timeout_seconds_;
@@ -62,6 +71,8 @@ class Process {
 
   std::string error_tail_;
   std::chrono::steady_clock::time_point deadline_;
+  const std::atomic<bool>* interrupted_ = nullptr;
+  int unanswered_detaches_ = 0;
   bool is_overdue_ = false;
   bool is_broken_ = false;
 };

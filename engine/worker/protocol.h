@@ -10,6 +10,9 @@
 //   trial           TrialRequest       started; then answer (TrialAnswer)
 //   detach          nothing            answer (nothing)
 //
+// With a trial that inspects comes a file, the same from one `attach` to the next, in which the worker
+// leaves the written regions.
+//
 // In place of `started` or `answer` may come `failure`, with a text: the work cannot be done, through
 // no fault of the kernel. That is also how the next trial reports a failed open_device or attach.
 // Only from `started` on does the time-out run, and is a death blamed on the kernel.
@@ -81,9 +84,11 @@ void fields(auto& archive, CompileOrder& order) {
 }
 
 struct TrialRequest {
-  enum class Step : std::uint8_t { set_reference, check, time };
+  enum class Step : std::uint8_t { set_reference, check, inspect, time };
   Step step = Step::check;
-  int runs = 0;
+  /// How often the kernel is launched.
+  int runs = 1;
+  bool cold = false;
   /// Artifacts are numbered from 0 in the order in which they are sent after an `attach`.
   std::uint64_t artifact_number = 0;
   /// Only the first time.
@@ -93,8 +98,8 @@ struct TrialRequest {
 };
 
 void fields(auto& archive, TrialRequest& request) {
-  archive(request.step, request.runs, request.artifact_number, request.artifact, request.geometry,
-          request.parameters);
+  archive(request.step, request.runs, request.cold, request.artifact_number, request.artifact,
+          request.geometry, request.parameters);
 }
 
 struct TrialAnswer {

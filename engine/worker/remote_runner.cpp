@@ -2,6 +2,7 @@
 
 #include <hone/error.h>
 
+#include "engine/trial/judging.h"
 #include "engine/worker/protocol.h"
 #include "engine/worker/workers.h"
 
@@ -12,6 +13,11 @@ using trial::Outcome;
 using trial::Unavailable;
 using Step = TrialRequest::Step;
 
+constexpr int reference_runs = 2;
+
+/// The copies of a smaller snapshot take about as much as the GPU context that an idle worker keeps.
+constexpr std::size_t large_snapshot = std::size_t{256} << 20;
+
 /// The worker was lost before it began on the call.
 class NeverStarted : public Unavailable {
  public:
@@ -19,6 +25,10 @@ class NeverStarted : public Unavailable {
 };
 
 }  // namespace
+
+RemoteRunner::Results::Results(std::size_t size)
+    : file(trial::create_shared_file("hone-results", size)),
+      mapping(file.get(), size, trial::Mapping::Access::write, trial::Mapping::Pages::at_once) {}
 
 RemoteRunner::RemoteRunner(std::shared_ptr<Workers> workers, hone::Device device)
     : workers_(std::move(workers)), device_(device) {
@@ -32,9 +42,17 @@ RemoteRunner::RemoteRunner(std::shared_ptr<Workers> workers, hone::Device device
 
 RemoteRunner::~RemoteRunner() {
   Process* process = own_process();
-  if (process == nullptr) return;
-  // It waits, because the application may need that memory next.
-  if (snapshot_ && process->call(MessageType::detach, {}).status != Reply::Status::answered) return;
+  if (process == nullptr || interrupted_) return;
+  if (session_.has_snapshot) {
+    const bool is_large = snapshot_->layout().size >= large_snapshot;
+    // Whichever process lets go of the shared pages last has the work of freeing them.
+    snapshot_.reset();
+    session_.results.reset();
+    process->detach();
+    // The application may need that memory next.
+    if (is_large && !process->settle()) return;
+  }
+  process->give_up_on(nullptr);
   workers_->give_back({.device = device_}, std::move(session_.process));
 }
 
@@ -43,8 +61,15 @@ Process* RemoteRunner::own_process() {
   return session_.process.get();
 }
 
+void RemoteRunner::throw_if_interrupted() {
+  if (!interrupted_) return;
+  session_ = {};
+  throw Unavailable("the trials were interrupted");
+}
+
 void RemoteRunner::start_session(std::unique_ptr<Process> process) {
   session_ = {std::move(process)};
+  session_.process->give_up_on(&interrupted_);
   session_.process->post(MessageType::open_device, cache::encode(device_));
   if (snapshot_) send_snapshot();
 }
@@ -52,8 +77,9 @@ void RemoteRunner::start_session(std::unique_ptr<Process> process) {
 void RemoteRunner::send_snapshot() {
   std::vector<trial::TensorSpec> specs;
   for (const trial::Placed& tensor : snapshot_->layout().tensors) specs.push_back(tensor.spec);
-  session_.artifacts.clear();
-  session_.has_reference = false;
+  // Asked for on its own, since it has a shorter time limit than an upload.
+  if (session_.has_snapshot) session_.process->detach();
+  session_ = {.process = std::move(session_.process), .has_snapshot = true};
   session_.process->post(MessageType::attach, cache::encode(specs), snapshot_->file());
 }
 
@@ -65,7 +91,7 @@ void RemoteRunner::attach(std::shared_ptr<const trial::Snapshot> snapshot) {
 
 Outcome RemoteRunner::set_reference(const trial::Call& call) {
   reference_.reset();
-  Outcome outcome = run({Step::set_reference}, call);
+  Outcome outcome = run({Step::set_reference, reference_runs}, call);
   if (outcome.status == Outcome::Status::ok) reference_ = call;
   return outcome;
 }
@@ -75,9 +101,20 @@ Outcome RemoteRunner::check(const trial::Call& call) {
   return run({Step::check}, call);
 }
 
-Outcome RemoteRunner::time(const trial::Call& call, int runs) { return run({Step::time, runs}, call); }
+Outcome RemoteRunner::inspect(const trial::Call& call, const trial::Judge& judge) {
+  Outcome outcome = run({Step::inspect}, call);
+  if (outcome.status != Outcome::Status::ok) return outcome;
+  outcome = trial::ask(judge, *snapshot_, session_.results->mapping.data());
+  throw_if_interrupted();
+  return outcome;
+}
+
+Outcome RemoteRunner::time(const trial::Call& call, int runs, bool cold) {
+  return run({Step::time, runs, cold}, call);
+}
 
 Outcome RemoteRunner::run(const TrialRequest& request, const trial::Call& call) {
+  throw_if_interrupted();
   if (!snapshot_) throw Unavailable("no snapshot has been attached");
   try {
     if (own_process() == nullptr) start_session(workers_->take({.device = device_}));
@@ -94,7 +131,7 @@ Outcome RemoteRunner::run(const TrialRequest& request, const trial::Call& call) 
 
 Outcome RemoteRunner::run_in_session(const TrialRequest& request, const trial::Call& call) {
   if (request.step == Step::check && !session_.has_reference) {
-    const Outcome outcome = exchange({Step::set_reference}, *reference_);
+    const Outcome outcome = exchange({Step::set_reference, reference_runs}, *reference_);
     if (!session_.has_reference)
       throw Unavailable("the reference failed when it was run again: " + outcome.detail);
   }
@@ -102,6 +139,11 @@ Outcome RemoteRunner::run_in_session(const TrialRequest& request, const trial::C
 }
 
 Outcome RemoteRunner::exchange(TrialRequest request, const trial::Call& call) {
+  int file = -1;
+  if (request.step == Step::inspect) {
+    if (!session_.results) session_.results = std::make_unique<Results>(snapshot_->layout().written_size);
+    file = session_.results->file.get();
+  }
   const auto [known, is_new] = session_.artifacts.try_emplace(call.artifact, session_.artifacts.size());
   request.artifact_number = known->second;
   if (is_new) request.artifact = *call.artifact;
@@ -110,7 +152,8 @@ Outcome RemoteRunner::exchange(TrialRequest request, const trial::Call& call) {
 
   // The worker is killed on every path but the one that puts it back.
   Session session = std::exchange(session_, {});
-  const Reply reply = session.process->call(MessageType::trial, cache::encode(request));
+  const Reply reply = session.process->call(MessageType::trial, cache::encode(request), request.runs, file);
+  throw_if_interrupted();
   switch (reply.status) {
     case Reply::Status::never_started: throw NeverStarted(reply.text);
     case Reply::Status::failed: throw Unavailable(reply.text);
@@ -130,7 +173,8 @@ Outcome RemoteRunner::exchange(TrialRequest request, const trial::Call& call) {
   if (outcome.status == Outcome::Status::crashed)
     outcome.detail = session.process->with_errors(outcome.detail);
   if (request.step == Step::set_reference) session.has_reference = outcome.status == Outcome::Status::ok;
-  if (!answer.is_tainted) session_ = std::move(session);
+  // A call that succeeds keeps its worker, and with it the results.
+  if (!answer.is_tainted || outcome.status == Outcome::Status::ok) session_ = std::move(session);
   return std::move(outcome);
 }
 

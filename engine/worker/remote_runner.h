@@ -2,6 +2,7 @@
 
 #include <hone/device.h>
 
+#include <atomic>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -22,7 +23,8 @@ class RemoteRunner final : public trial::Runner {
  public:
   /// Made by Pool::open_runner.
   RemoteRunner(std::shared_ptr<Workers> workers, hone::Device device);
-  /// The worker frees its copies and returns to the pool.
+  /// The worker frees its copies and returns to the pool. This waits for that only if they are large,
+  /// and then for a few seconds at most.
   ~RemoteRunner() override;
 
   /// Call it before the first trial. It returns at once, while the worker makes its copies. Any
@@ -31,18 +33,34 @@ class RemoteRunner final : public trial::Runner {
 
   trial::Outcome set_reference(const trial::Call& call) override;
   trial::Outcome check(const trial::Call& call) override;
-  trial::Outcome time(const trial::Call& call, int runs) override;
+  trial::Outcome inspect(const trial::Call& call, const trial::Judge& judge) override;
+  trial::Outcome time(const trial::Call& call, int runs, bool cold) override;
+
+  /// The one method that another thread may call. The trial under way, and every later one, kills the
+  /// worker and throws Unavailable; so the worker never returns to the pool. A judge is not cut short.
+  void interrupt() { interrupted_ = true; }
 
  private:
+  /// Where a worker leaves the written regions for a judge.
+  struct Results {
+    explicit Results(std::size_t size);
+
+    cache::Descriptor file;
+    trial::Mapping mapping;
+  };
+
   /// A worker, and what it has been told.
   struct Session {
     std::unique_ptr<Process> process;
     std::map<std::shared_ptr<const backend::Artifact>, std::uint64_t> artifacts;
+    std::unique_ptr<Results> results;
+    bool has_snapshot = false;
     bool has_reference = false;
   };
 
   /// Null if there is none. In the child of a fork, it first forgets the parent's.
   Process* own_process();
+  void throw_if_interrupted();
   void start_session(std::unique_ptr<Process> process);
   void send_snapshot();
   trial::Outcome run(const TrialRequest& request, const trial::Call& call);
@@ -53,6 +71,7 @@ class RemoteRunner final : public trial::Runner {
   hone::Device device_;
   std::shared_ptr<const trial::Snapshot> snapshot_;
   std::optional<trial::Call> reference_;
+  std::atomic<bool> interrupted_ = false;
   Session session_;
 };
 

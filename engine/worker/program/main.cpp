@@ -19,6 +19,8 @@ int main(int count, char** arguments) {
         stderr);
     return 1;
   }
+  // A worker uses one stream, and each further queue to the GPU makes its context slower to create.
+  setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 1);
   confine();
   end_with(static_cast<pid_t>(std::strtol(arguments[2], nullptr, 10)));
   serve();

@@ -4,6 +4,7 @@
 #include <poll.h>
 
 #include <filesystem>
+#include <future>
 
 #include "backends/compilers.h"
 #include "backends/registry.h"
@@ -51,7 +52,7 @@ class Server {
       case MessageType::open_device: return open_device(cache::decode<hone::Device>(message.body));
       case MessageType::attach:
         return attach(cache::decode<std::vector<trial::TensorSpec>>(message.body), std::move(message.file));
-      case MessageType::trial: return run_trial(cache::decode<TrialRequest>(message.body));
+      case MessageType::trial: return run_trial(cache::decode<TrialRequest>(message.body), message.file);
       case MessageType::detach: detach(); return reply(MessageType::answer);
       default: return reply(MessageType::failure, "the worker was sent an answer in place of a request");
     }
@@ -67,44 +68,77 @@ class Server {
           cache::encode(compile_with_manifest(*compiler_, order.request, order.folders, starting)));
   }
 
+  /// A GPU's context is the slowest thing in a tuning, so the snapshot is mapped while it is made, and
+  /// uploaded while the device prepares. A worker is only ever asked for one device.
   void open_device(hone::Device device) {
-    problem_.reset();
-    device_ = &backend::open_device(device);
-    // This makes a GPU's context, while the library is still compiling.
-    device_->create_stream();
+    if (is_open()) return;
+    device_ = std::async(std::launch::async, [device] {
+      backend::Device* opened = &backend::open_device(device);
+      opened->create_stream();
+      return opened;
+    });
+    prepared_ = std::async(std::launch::async, [opened = device_] { opened.get()->prepare_for_trials(); });
+  }
+
+  /// False after a failure too, whose cause may have passed.
+  bool is_open() const {
+    try {
+      return device_.valid() && device_.get() != nullptr;
+    } catch (const Error&) {
+      return false;
+    }
   }
 
   void attach(std::vector<trial::TensorSpec> specs, cache::Descriptor file) {
     detach();
-    if (device_ == nullptr) return;
     problem_.reset();
-    runner_.emplace(*device_,
-                    std::make_shared<trial::Snapshot>(trial::Layout(std::move(specs)), std::move(file),
-                                                      trial::Mapping::Pages::at_once));
+    auto snapshot = std::make_shared<trial::Snapshot>(trial::Layout(std::move(specs)), std::move(file),
+                                                      trial::Mapping::Pages::at_once);
+    written_size_ = snapshot->layout().written_size;
+    auto runner = std::make_unique<trial::LocalRunner>(*device_.get(), std::move(snapshot));
+    // Its failure is no candidate's fault, and its time is no part of a time-out.
+    if (prepared_.valid()) prepared_.get();
+    runner_ = std::move(runner);
   }
 
   void detach() {
     runner_.reset();
+    results_.reset();
     artifacts_.clear();
   }
 
-  void run_trial(TrialRequest request) {
+  trial::Outcome outcome_of(const TrialRequest& request, const trial::Call& call) {
+    using Step = TrialRequest::Step;
+    switch (request.step) {
+      case Step::set_reference: return runner_->set_reference(call);
+      case Step::check: return runner_->check(call);
+      case Step::inspect: return runner_->run_into(call, results_->data());
+      case Step::time: break;
+    }
+    return runner_->time(call, request.runs, request.cold);
+  }
+
+  void run_trial(TrialRequest request, const cache::Descriptor& results) {
     if (!runner_) throw trial::Unavailable(problem_.value_or("the worker has no snapshot"));
     if (request.artifact)
       artifacts_.push_back(std::make_shared<backend::Artifact>(std::move(*request.artifact)));
     const trial::Call call{artifacts_.at(request.artifact_number), request.geometry,
                            std::move(request.parameters)};
+    if (results && !results_) {
+      results_ = std::make_unique<trial::Mapping>(results.get(), written_size_, trial::Mapping::Access::write,
+                                                  trial::Mapping::Pages::at_once);
+    }
     reply(MessageType::started);
-    using Step = TrialRequest::Step;
-    trial::Outcome outcome = request.step == Step::set_reference ? runner_->set_reference(call)
-                             : request.step == Step::check       ? runner_->check(call)
-                                                                 : runner_->time(call, request.runs);
+    trial::Outcome outcome = outcome_of(request, call);
     reply(MessageType::answer, cache::encode(TrialAnswer{std::move(outcome), runner_->is_tainted()}));
   }
 
   std::unique_ptr<backend::Compiler> compiler_;
-  backend::Device* device_ = nullptr;
-  std::optional<trial::LocalRunner> runner_;
+  std::shared_future<backend::Device*> device_;
+  std::future<void> prepared_;
+  std::unique_ptr<trial::LocalRunner> runner_;
+  std::size_t written_size_ = 0;
+  std::unique_ptr<trial::Mapping> results_;
   std::vector<std::shared_ptr<const backend::Artifact>> artifacts_;
   /// Why a request that has no answer failed.
   std::optional<std::string> problem_;

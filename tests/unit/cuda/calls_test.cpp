@@ -159,6 +159,26 @@ TEST_CASE_FIXTURE(Fixture, "timing waits once, counts only the run, and leaves n
   });
 }
 
+TEST_CASE_FIXTURE(Fixture, "a stream of the device's keeps what timing needs, until it goes") {
+  in_child([&] {
+    backend::Device& device = cuda::open_device(0);
+    device.prepare_for_trials();
+    const stand_in::Live before = stand_in::live();
+    auto stream = device.create_stream();
+    const auto time = [&](bool cold) { device.time(3, [] {}, [] {}, cold, stream.get()); };
+    time(true);
+    stand_in::clear();
+    time(true);
+    time(false);
+    for (const char* call : {"cuMemAlloc", "cuMemFree", "cuEventCreate", "cuLibraryGetKernel"}) {
+      REQUIRE(std::ranges::count(stand_in::calls(), call) == 0);
+    }
+    REQUIRE(std::ranges::count(stand_in::calls(), "cuMemsetD8Async") == 3);
+    stream.reset();
+    REQUIRE(stand_in::live() == before);
+  });
+}
+
 TEST_CASE_FIXTURE(Fixture, "errors name the call, the result and the remedy") {
   in_child([&] {
     setenv("HONE_STAND_IN_DEVICES", "0", 1);

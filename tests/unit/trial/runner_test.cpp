@@ -62,10 +62,11 @@ TEST_CASE_TEMPLATE("every run starts from the snapshot, and the caller's memory 
   test.start({whole("y", y, Use::written)});
   std::vector<float> seen;
   const trial::Call call = test.call([&](Pointers p) { seen.push_back(p.at(0)[2]++); });
-  CHECK(test.runner->time(call, 3).times == std::vector{2.0, 2.0, 2.0});
+  CHECK(test.runner->time(call, 3, true).times == std::vector{2.0, 2.0, 2.0});
+  CHECK(test.runner->time(call, 1, false).times == std::vector{1.0});
   CHECK(test.runner->set_reference(call).status == Status::ok);
   CHECK(test.runner->check(call).status == Status::ok);
-  CHECK(seen == std::vector<float>(6, 3));
+  CHECK(seen == std::vector<float>(7, 3));
   CHECK(y == counting(8));
   CHECK(test.device.loads == 1);
   test.runner.reset();
@@ -77,8 +78,8 @@ TEST_CASE("only a result whose bits differ is downloaded") {
   const std::vector<float> y = counting(64);
   const std::vector<float> x = counting(64);
   test.start({whole("y", y, Use::written), whole("x", x)});
-  test.device.downloads.clear();
   CHECK(test.reference(add(0, 64)) == "ok");
+  test.device.downloads.clear();
   CHECK(test.check(add(0, 64)) == "ok");
   CHECK(test.device.downloads.empty());
   for (int i = 0; i < 2; ++i) CHECK(test.check(then_add(add(0, 64), 0, 5, 0.01F)) == "ok");
@@ -158,6 +159,47 @@ TEST_CASE_TEMPLATE("writes outside a tensor's elements are wrong, even if it is 
   CHECK(test.check(add(0, 1)) == "ok");
 }
 
+TEST_CASE_TEMPLATE("a reference may write between elements, but not in a guard band", T, OnHost, OnDevice) {
+  T test;
+  const std::vector<float> y = counting(63);
+  const std::vector<float> z = counting(63);
+  test.start({view("y", y.data(), {32}, {2}, Use::written), whole("z", z, Use::written)});
+  CHECK(test.reference(add(0, 63)) == "ok");
+  CHECK(!test.runner->is_tainted());
+  CHECK(contains(test.reference(add(0, 64)), "past the end of 'y'"));
+  CHECK(test.runner->is_tainted());
+  CHECK_ERROR(Unavailable, test.check(add(0, 63)), "no reference");
+  CHECK(contains(test.reference(add(-1, 0)), "before the start of 'y'"));
+  CHECK(contains(test.reference(then_add(add(0, 1), 1, -1, 1)), "before the start of 'z'"));
+  CHECK(contains(test.reference(then_add(add(0, 1), 1, 63, 1)), "past the end of 'z'"));
+  CHECK(test.reference(add(0, 63)) == "ok");
+}
+
+TEST_CASE_TEMPLATE("a judge sees every tensor as the call left it", T, OnHost, OnDevice) {
+  T test;
+  const std::vector<float> a = counting(16);
+  const std::vector<float> b = counting(4);
+  test.start({view("y", &a[14], {8}, {-2}, Use::written), whole("x", b), view("odd", &a[1], {8}, {2}),
+              whole("none", std::vector<float>())});
+  const auto inspect = [&](const Body& body, const trial::Judge& judge) {
+    return test.verdict(test.runner->inspect(test.call(body), judge));
+  };
+  const Body right = then_add(add(0, 1), 0, -2, 100);
+  const auto looks = [](std::span<const void* const> results) {
+    const auto at = [&](std::size_t tensor) { return static_cast<const float*>(results[tensor]); };
+    return results.size() == 4 && at(0)[0] == 16 && at(0)[-2] == 113 && at(1)[3] == 4 && at(2)[2] == 4 &&
+           at(3) == nullptr;
+  };
+  CHECK(inspect(right, looks) == "ok");
+  CHECK(inspect(add(0, 1), looks) == "the verify function refused it");
+  CHECK(contains(inspect(then_add(right, 1, 2, 1), looks), "x[2]"));
+  CHECK(contains(inspect(then_add(right, 2, 4, 1), looks), "odd[2]"));
+  CHECK_ERROR(DeviceError, inspect(right, [](auto) -> bool { throw DeviceError("its own"); }), "its own");
+  CHECK(!test.runner->is_tainted());
+  CHECK(contains(inspect(then_add(right, 0, 2, 1), looks), "past the end of 'odd'"));
+  CHECK(inspect(right, looks) == "ok");
+}
+
 TEST_CASE_TEMPLATE("changing a read-only tensor is wrong, and is mended", T, OnHost, OnDevice) {
   T test;
   const std::vector<float> a = counting(16);
@@ -165,7 +207,7 @@ TEST_CASE_TEMPLATE("changing a read-only tensor is wrong, and is mended", T, OnH
   const Body spoil = then_add(add(0, 1), 1, 4, 1);
   SUBCASE("in a region of its own") {
     test.start({whole("y", a, Use::written), view("x", b.data(), {8}, {2})});
-    CHECK(contains(test.verdict(test.runner->time(test.call(spoil), 1)), "x[2]"));
+    CHECK(contains(test.verdict(test.runner->time(test.call(spoil), 1, true)), "x[2]"));
   }
   SUBCASE("interleaved with a written one") {
     test.start({view("y", a.data(), {8}, {2}, Use::written), view("x", &a[1], {8}, {2})});
@@ -221,10 +263,10 @@ TEST_CASE("a call that the function cannot take does not fit") {
   test.start({});
   trial::Call call = test.call([](Pointers) {});
   call.geometry = {.block = {16, 16, 1}, .shared = 1000};
-  CHECK(test.runner->time(call, 1).status == Status::ok);
+  CHECK(test.runner->time(call, 1, true).status == Status::ok);
   SUBCASE("threads") { call.geometry.block[2] = 2; }
   SUBCASE("shared memory") { ++call.geometry.shared; }
-  CHECK(test.runner->time(call, 1).status == Status::does_not_fit);
+  CHECK(test.runner->time(call, 1, true).status == Status::does_not_fit);
 }
 
 TEST_CASE("a device's error is a crash, and the next candidate is not blamed for it") {

@@ -167,3 +167,11 @@ TEST_CASE("a container's limits count") {
   CHECK(trial::available_host_memory(root.path()) == 600);
   CHECK(trial::usable_cores(root.path()) == 1);
 }
+
+TEST_CASE_FIXTURE(SnapshotFixture, "zeros can be left alone, and outputs are still poisoned") {
+  const std::vector<float> y(4);
+  const std::vector<float> x(4);
+  snapshot = Snapshot::take(device, {whole("y", y, Use::output), whole("x", x)}, nullptr, 0, false);
+  CHECK(std::isnan(copy(0)[3]));
+  CHECK(std::equal(x.begin(), x.end(), copy(1)));
+}

@@ -41,7 +41,7 @@ TEST_CASE("a worker inherits no descriptor, signal setting or process group") {
   const auto runner = attached_runner(pool);
   signal(SIGUSR2, usual);
   pthread_sigmask(SIG_UNBLOCK, &blocked, nullptr);
-  REQUIRE(runner->time(call_to(Act::add), 1).status == Status::ok);
+  REQUIRE(runner->time(call_to(Act::add), 1, true).status == Status::ok);
 
   const pid_t worker = only_child();
   std::multiset<std::string> open_files;
@@ -109,9 +109,9 @@ TEST_CASE("a worker stuck in a kernel ends with its killed parent, though a fork
   const pid_t application = fork_into([] {
     Pool pool({});
     const auto runner = attached_runner(pool);
-    runner->time(call_to(Act::add), 1);
+    runner->time(call_to(Act::add), 1, true);
     fork_into([] { return pause() == 0; });
-    return runner->time(call_to(Act::spin), 1).status == Status::ok;
+    return runner->time(call_to(Act::spin), 1, true).status == Status::ok;
   });
   pid_t worker = 0;
   pid_t holder = 0;

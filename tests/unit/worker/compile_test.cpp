@@ -183,7 +183,7 @@ TEST_CASE("a worker that cannot start is named, with the cause") {
   Pool pool({.program = program});
   CHECK_ERROR(DeviceError, compile(pool), program.string(), cause);
   const auto runner = attached_runner(pool);
-  CHECK_ERROR(trial::Unavailable, runner->time(call_to(Act::add), 1), program.string(), cause);
+  CHECK_ERROR(trial::Unavailable, runner->time(call_to(Act::add), 1, true), program.string(), cause);
   CHECK(children_of().empty());
 }
 
@@ -193,5 +193,5 @@ TEST_CASE("a worker without its compiler says what is missing") {
   Pool pool({.program = root / "hone-worker"});
   CHECK_ERROR(DeviceError, compile(pool), "cpu-compiler.so");
   const auto runner = attached_runner(pool);
-  CHECK_ERROR(trial::Unavailable, runner->time(call_to(Act::add), 1), "cpu-runtime.so");
+  CHECK_ERROR(trial::Unavailable, runner->time(call_to(Act::add), 1, true), "cpu-runtime.so");
 }

@@ -57,18 +57,21 @@ inline trial::Call call_to(Act act) {
           {{0}, {1}, {.bytes = std::string(1, std::bit_cast<char>(act))}}};
 }
 
-/// A runner with a snapshot of `y` and `x`.
-inline std::unique_ptr<worker::RemoteRunner> attached_runner(worker::Pool& pool,
-                                                             Device device = Device::cpu()) {
+/// Of `y` and `x`.
+inline std::shared_ptr<trial::Snapshot> small_snapshot() {
   const std::array<float, 4> y{1, 2, 3, 4};
   const std::array<float, 4> x{10, 20, 30, 40};
   const auto spec = [&](const char* name, const std::array<float, 4>& data) {
     return trial::TensorSpec{name,       reinterpret_cast<std::uint64_t>(&data), DType::f32, 4, {4}, {1},
                              &data == &y};
   };
+  return trial::Snapshot::take(backend::open_device(Device::cpu()), {spec("y", y), spec("x", x)}, nullptr, 0);
+}
+
+inline std::unique_ptr<worker::RemoteRunner> attached_runner(worker::Pool& pool,
+                                                             Device device = Device::cpu()) {
   auto runner = pool.open_runner(device);
-  runner->attach(
-      trial::Snapshot::take(backend::open_device(Device::cpu()), {spec("y", y), spec("x", x)}, nullptr, 0));
+  runner->attach(small_snapshot());
   return runner;
 }
 

@@ -1,3 +1,5 @@
+#include <hone/error.h>
+
 #include <csignal>
 
 #include "fixture.h"
@@ -20,13 +22,13 @@ TEST_CASE("a worker checks and times calls, then frees its copies and serves the
   CHECK(runner->set_reference(call_to(Act::add)).status == Status::ok);
   CHECK(runner->check(call_to(Act::add)).status == Status::ok);
   CHECK(runner->check(call_to(Act::add_twice)).detail.starts_with("y[0] is 21 where the reference has 11"));
-  CHECK(runner->time(call_to(Act::add), 3).times.size() == 3);
+  CHECK(runner->time(call_to(Act::add), 3, true).times.size() == 3);
   CHECK(maps_snapshot());
   runner.reset();
-  CHECK(!maps_snapshot());
+  CHECK(eventually([&] { return !maps_snapshot(); }));
 
   runner = pool.open_runner(Device::cpu());
-  CHECK_ERROR(trial::Unavailable, runner->time(call_to(Act::add), 1), "no snapshot");
+  CHECK_ERROR(trial::Unavailable, runner->time(call_to(Act::add), 1, true), "no snapshot");
   runner.reset();
   runner = attached_runner(pool);
   CHECK(runner->set_reference(call_to(Act::add_twice)).status == Status::ok);
@@ -45,7 +47,7 @@ TEST_CASE("a call that harms its worker costs that worker, and the reference car
     CHECK(outcome.status == status);
     CHECK_MESSAGE(contains(outcome.detail, cause), outcome.detail);
     CHECK(children_of().empty());
-    CHECK(runner->time(call_to(Act::add), 1).status == Status::ok);
+    CHECK(runner->time(call_to(Act::add), 1, true).status == Status::ok);
     CHECK(runner->check(call_to(Act::add)).status == Status::ok);
     CHECK(runner->check(call_to(Act::add_twice)).status == Status::wrong_result);
   };
@@ -53,6 +55,72 @@ TEST_CASE("a call that harms its worker costs that worker, and the reference car
   check_harm(Act::fail_assertion, Status::crashed, "act != 4");
   check_harm(Act::overrun, Status::wrong_result, "past the end of 'y'");
   check_harm(Act::spin, Status::timed_out, "within 2 s");
+}
+
+TEST_CASE("a judge is shown a worker's results, and is not timed") {
+  acting_artifact();
+  Pool pool({.timeout_seconds = 1});
+  const auto runner = attached_runner(pool);
+  const auto looks = [](std::span<const void* const> results) {
+    return static_cast<const float*>(results[0])[3] == 44 && static_cast<const float*>(results[1])[3] == 40;
+  };
+  const auto slowly = [&](auto results) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1100));
+    return looks(results);
+  };
+  CHECK(runner->inspect(call_to(Act::add), slowly).status == Status::ok);
+  const pid_t worker = only_child();
+  CHECK(runner->inspect(call_to(Act::add_twice), looks).detail == "the verify function refused it");
+  CHECK_ERROR(DeviceError,
+              runner->inspect(call_to(Act::add), [](auto) -> bool { throw DeviceError("its own"); }),
+              "its own");
+  CHECK(runner->inspect(call_to(Act::add), looks).status == Status::ok);
+  CHECK(only_child() == worker);
+  CHECK(contains(runner->inspect(call_to(Act::overrun), looks).detail, "past the end of 'y'"));
+  CHECK(contains(runner->set_reference(call_to(Act::overrun)).detail, "past the end of 'y'"));
+  CHECK(runner->inspect(call_to(Act::add), looks).status == Status::ok);
+}
+
+TEST_CASE("the time-out is for each run") {
+  acting_artifact();
+  Pool pool({.timeout_seconds = 0.1});
+  const auto runner = attached_runner(pool);
+  CHECK(contains(runner->set_reference(call_to(Act::spin)).detail, "within 0.1 s for each of 2 runs"));
+  const auto began = std::chrono::steady_clock::now();
+  CHECK(runner->time(call_to(Act::spin), 5, false).status == Status::timed_out);
+  CHECK(std::chrono::steady_clock::now() - began >= std::chrono::milliseconds(500));
+}
+
+TEST_CASE("an interrupt ends a hang, and every later trial") {
+  acting_artifact();
+  Pool pool({.timeout_seconds = 1e6});
+  const auto runner = attached_runner(pool);
+  REQUIRE(runner->set_reference(call_to(Act::add)).status == Status::ok);
+  const std::jthread other([&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    runner->interrupt();
+  });
+  CHECK_ERROR(trial::Unavailable, runner->check(call_to(Act::spin)), "interrupted");
+  CHECK(children_of().empty());
+  CHECK_ERROR(trial::Unavailable, runner->time(call_to(Act::add), 1, true), "interrupted");
+  CHECK(children_of().empty());
+}
+
+TEST_CASE("a worker that stalls as it lets go of a snapshot is replaced") {
+  acting_artifact();
+  Pool pool({.timeout_seconds = 1, .idle_seconds = 600});
+  auto runner = attached_runner(pool);
+  REQUIRE(runner->set_reference(call_to(Act::add)).status == Status::ok);
+  const pid_t worker = only_child();
+  kill(worker, SIGSTOP);
+  REQUIRE(eventually([&] { return status_field(worker, "State").starts_with('T'); }));
+  SUBCASE("for the next runner") {
+    runner.reset();
+    runner = attached_runner(pool);
+  }
+  SUBCASE("for the next snapshot") { runner->attach(small_snapshot()); }
+  CHECK(runner->set_reference(call_to(Act::add)).status == Status::ok);
+  CHECK(only_child() != worker);
 }
 
 TEST_CASE("a worker that dies between requests is replaced, and no kernel is blamed") {
@@ -82,7 +150,7 @@ TEST_CASE("idle workers exit and are reaped, but not one that a runner holds") {
   const std::vector<pid_t> held = children_of();
   CHECK(compile(pool).artifact.has_value());
   CHECK(eventually([&] { return children_of() == held; }));
-  CHECK(runner->time(call_to(Act::add), 1).status == Status::ok);
+  CHECK(runner->time(call_to(Act::add), 1, true).status == Status::ok);
   CHECK(children_of() == held);
   runner.reset();
   CHECK(eventually([] { return children_of().empty(); }));
@@ -93,7 +161,7 @@ TEST_CASE("a runner may outlive its pool") {
   auto pool = std::make_unique<Pool>(worker::PoolOptions{});
   auto runner = attached_runner(*pool);
   pool.reset();
-  CHECK(runner->time(call_to(Act::add), 1).status == Status::ok);
+  CHECK(runner->time(call_to(Act::add), 1, true).status == Status::ok);
   runner.reset();
   CHECK(children_of().empty());
 }
@@ -101,5 +169,5 @@ TEST_CASE("a runner may outlive its pool") {
 TEST_CASE("a device that does not exist makes trials unavailable") {
   Pool pool({});
   const auto runner = attached_runner(pool, Device::cuda(255));
-  CHECK_ERROR(trial::Unavailable, runner->time(call_to(Act::add), 1), "");
+  CHECK_ERROR(trial::Unavailable, runner->time(call_to(Act::add), 1, true), "");
 }
