@@ -16,7 +16,7 @@
 namespace hone::cache {
 
 /// What an entry holds. The numbers are stored.
-enum class Kind : std::uint8_t { index = 1, binary = 2, record = 3 };
+enum class Kind : std::uint8_t { index = 1, binary = 2, record = 3, family = 4 };
 
 struct Options {
   /// Empty if there is none: then every lookup misses. Created by the first write.

@@ -1,8 +1,9 @@
 add_subdirectory(trial)
 add_subdirectory(worker)
 
-hone_part(hone_tune tune)
-target_link_libraries(hone_tune PUBLIC Threads::Threads)
+hone_part(hone_tune tune search)
+target_include_directories(hone_tune PUBLIC include)
+target_link_libraries(hone_tune PUBLIC hone_types Threads::Threads)
 
 hone_part(hone_stored stored)
 target_link_libraries(hone_stored PUBLIC hone_cache hone_tune hone_workers)
@@ -17,8 +18,8 @@ add_library(hone::hone ALIAS hone)
 target_compile_features(hone PUBLIC cxx_std_20)
 target_include_directories(hone PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                                        $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/frontend/types/include>)
-# All of hone_types is public, whether or not the engine calls it.
-target_link_libraries(hone PRIVATE -Wl,--whole-archive $<TARGET_FILE:hone_types> -Wl,--no-whole-archive hone_dispatch)
+# These two hold public functions that the engine itself may not call.
+target_link_libraries(hone PRIVATE -Wl,--whole-archive $<TARGET_FILE:hone_types> $<TARGET_FILE:hone_tune> -Wl,--no-whole-archive hone_dispatch)
 # Fork handlers and loaded kernels point into the library, so it is never unloaded.
 target_link_options(hone PRIVATE LINKER:--no-undefined LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
 set_target_properties(hone PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

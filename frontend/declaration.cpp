@@ -83,6 +83,10 @@ class Scanner {
 
   bool is(std::size_t i, std::string_view text) const { return i < code_.size() && code_[i] == text; }
 
+  bool begins_kernel(std::size_t i) const {
+    return is(i, "__global__") || file_.kernel_macros.contains(code_[i].text);
+  }
+
   /// Returns the index of the last token that it has dealt with.
   std::size_t read_code(std::size_t i) {
     if (is(i, "namespace")) return read_namespace(i);
@@ -92,7 +96,7 @@ class Scanner {
       template_list_ = code_.subspan(i + 2, close - i - 2);
       return close;
     }
-    if (is(i, "__global__")) read_kernel(i);
+    if (begins_kernel(i)) read_kernel(i);
     if (is(i, "{")) scopes_.emplace_back();
     if (is(i, "}") && !scopes_.empty()) scopes_.pop_back();
     if (is(i, "{") || is(i, "}") || is(i, ";")) template_list_.reset();
@@ -123,7 +127,7 @@ class Scanner {
     // The name is the last one before a parenthesis; those before it are attributes or their macros.
     std::size_t i = start + 1;
     bool settled = false;
-    for (; i < code_.size() && !is(i, "{") && !is(i, ";") && !is(i, "__global__"); ++i) {
+    for (; i < code_.size() && !is(i, "{") && !is(i, ";") && !begins_kernel(i); ++i) {
       settled |= is(i, "requires") || is(i, "->") || is(i, "noexcept");
       if (!is(i, "(")) continue;
       const std::size_t close = find_closing(code_, i);
@@ -190,6 +194,12 @@ std::vector<const Sighting*> select(const std::vector<Sighting>& sightings, std:
 const Sighting& the_definition(const SourceFile& file, const Scanner& scanner, std::string_view name) {
   std::vector<const Sighting*> found = select(scanner.sightings, name);
   std::erase_if(found, [](const Sighting* sighting) { return !sighting->body; });
+  if (found.size() > 1 && found[0]->qualified_name() == found[1]->qualified_name()) {
+    fail({file.path, found[1]->line},
+         "'{}' is also defined at line {}; give overloads names of their own, and put an #if inside one body "
+         "rather than around two",
+         name, found[0]->line);
+  }
   if (found.size() > 1) {
     fail({file.path, found[1]->line},
          "'{}' is defined here as {} and at line {} as {}; qualify the name, or give the kernels different "
@@ -199,7 +209,7 @@ const Sighting& the_definition(const SourceFile& file, const Scanner& scanner, s
   if (!found.empty()) return *found[0];
   std::set<std::string> names;
   for (const Sighting& sighting : scanner.sightings) {
-    if (sighting.body) names.insert(sighting.qualified_name());
+    if (sighting.body && !file.kernel_macros.contains(sighting.name)) names.insert(sighting.qualified_name());
   }
   fail({file.path},
        "no __global__ function named '{}' is defined here{}. If a macro declares it, give its signature",
@@ -271,6 +281,12 @@ Declaration find_kernel(const SourceFile& file, std::string_view name, std::stri
   } else {
     declaration = declare_by_signature(name, signature);
     if (select(scanner.sightings, name).empty()) add_pragmas(declaration, file, scanner.pending, {});
+    for (const Sighting& call : scanner.sightings) {
+      const bool declares_it =
+          file.kernel_macros.contains(call.name) &&
+          std::ranges::count(call.parameter_list, last_component(name), &Token::text) > 0;
+      if (declares_it) add_pragmas(declaration, file, call.pragmas, call.branches);
+    }
   }
   for (const Sighting* sighting : select(scanner.sightings, name)) {
     add_pragmas(declaration, file, sighting->pragmas, sighting->branches);

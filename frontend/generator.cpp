@@ -18,15 +18,38 @@ std::string blame(const Definition& definition, int line) {
   return line == 0 ? "#line 1 \"<host>\"\n" : fmt::format("#line {} \"{}\"\n", line, file_name(definition));
 }
 
+/// Each header, and the word that its names hold.
+constexpr std::pair<std::string_view, std::string_view> narrow_floats[] = {
+    {"fp16", "half"}, {"bf16", "bfloat16"}, {"fp8", "fp8"}};
+
+bool is_narrow_name(std::string_view name, std::string_view word) {
+  return (name.starts_with("__") || name.starts_with("nv_")) && name.find(word) != std::string_view::npos;
+}
+
+/// Whether `half` or `half2` stands as a type, and not as the variable that it often is.
+bool has_half_type(Tokens tokens) {
+  for (std::size_t i = 1; i + 1 < tokens.size(); ++i) {
+    if (tokens[i] != "half" && tokens[i] != "half2") continue;
+    const bool is_alias = tokens[i + 1] == ";" && i >= 3 && tokens[i - 3] == "using";
+    const bool is_declared =
+        tokens[i + 1] == "*" && (tokens[i - 1] == "(" || tokens[i - 1] == "," || tokens[i - 1] == "const");
+    if (is_alias || is_declared || tokens[i + 1].is_identifier() || tokens[i + 1] == "(" ||
+        (tokens[i - 1] == "<" && tokens[i + 1] == ">"))
+      return true;
+  }
+  return false;
+}
+
 /// CUDA's headers for narrow floats double the time of a small compile, so each comes only if needed.
-std::string narrow_float_includes(const Definition& definition, const std::string& generated) {
+std::string narrow_float_includes(const Definition& definition, const std::string& generated, bool all) {
   const std::vector<Token> tokens = tokenize(generated);
+  const auto& identifiers = definition.file.identifiers;
   std::string includes;
-  for (const auto& [header, word] : {std::pair{"fp16", "half"}, {"bf16", "bfloat16"}, {"fp8", "fp8"}}) {
-    const auto names_it = [word = word](const std::string& name) {
-      return (name.starts_with("__") || name.starts_with("nv_")) && name.find(word) != std::string::npos;
-    };
-    if (std::ranges::any_of(definition.file.identifiers, names_it) ||
+  for (const auto& [header, word] : narrow_floats) {
+    const auto names_it = [word = word](const std::string& name) { return is_narrow_name(name, word); };
+    const bool by_alias = word == "half" && !definition.file.macro_lines.contains("half") &&
+                          (has_half_type(definition.file.code) || has_half_type(tokens));
+    if (all || by_alias || std::ranges::any_of(identifiers, names_it) ||
         std::ranges::any_of(tokens, names_it, &Token::text)) {
       includes += fmt::format("#include <cuda_{}.h>\n", header);
     }
@@ -77,7 +100,11 @@ std::string user_text(const Definition& definition, const std::string& insertion
     const std::size_t begin = line.tokens.front().begin;
     for (char& c : std::span(text).subspan(begin, line.tokens.back().end - begin)) c = c == '\n' ? c : ' ';
   }
-  if (definition.declaration.body) text.insert(*definition.declaration.body, insertion);
+  if (const auto body = definition.declaration.body; body && !insertion.empty()) {
+    // On a line of its own, so that no diagnostic quotes it.
+    const auto line = 1 + std::ranges::count(std::string_view(text).substr(0, *body), '\n');
+    text.insert(*body, "\n" + insertion + "\n" + blame(definition, static_cast<int>(line)));
+  }
   // The second line end is for a file whose last line is continued.
   return blame(definition, 1) + text + "\n";
 }
@@ -105,6 +132,8 @@ std::string instantiation(const Definition& definition, const Specialization& sp
       continue;
     }
     arguments.push_back(parameter.name);
+    // A macro of that name, defined after the kernel, has done its work.
+    text += fmt::format("#undef {}\n", parameter.name);
     text += blame(definition, directive != nullptr ? directive->location().line : declaration.location.line);
     if (parameter.kind == TemplateParameter::Kind::type) {
       text += fmt::format("using {} = {};\n", parameter.name, value);
@@ -121,6 +150,12 @@ std::string instantiation(const Definition& definition, const Specialization& sp
 }
 
 }  // namespace
+
+bool names_narrow_float(std::string_view diagnostics) {
+  return std::ranges::any_of(narrow_floats, [&](const auto& entry) {
+    return diagnostics.find(entry.second) != std::string_view::npos;
+  });
+}
 
 Generated generate(const Definition& definition, const Specialization& specialization) {
   std::string opening;
@@ -143,7 +178,7 @@ Generated generate(const Definition& definition, const Specialization& specializ
   add_macros(definition, specialization.values, macros, checks);
 
   std::string source = "#include <hone/prelude.cuh>\n#include <hone/facts.cuh>\n" + reserved;
-  source += narrow_float_includes(definition, instance + macros);
+  source += narrow_float_includes(definition, instance + macros, specialization.has_all_narrow_floats);
   if (definition.may_read_config()) {
     Config fields;
     for (const auto& [name, literal] : specialization.values) {

@@ -18,6 +18,9 @@ struct Generated {
 /// Throws ConfigError if a `let` gives a typed Config field a value that it cannot have.
 Generated generate(const Definition& definition, const Specialization& specialization);
 
+/// Whether a compiler's diagnostics speak of one of CUDA's narrow float types.
+bool names_narrow_float(std::string_view diagnostics);
+
 /// The constants of `hone::config`.
 std::string config_constants(const Config& config);
 

@@ -27,4 +27,11 @@ inline std::int64_t capacity_of(const ArgumentData& tensor) {
   return static_cast<std::int64_t>((tensor.footprint.end - tensor.bits) / tensor.type.item_size);
 }
 
+/// 0 if two pointer arguments are apart; else 1, 2 or 3 as the first's address is equal, lower or higher.
+/// A config that is right exactly in place may be wrong on shifted views.
+inline std::uint64_t overlap_of(const ArgumentData& first, const ArgumentData& second) {
+  if (!first.footprint.overlaps(second.footprint)) return 0;
+  return first.bits == second.bits ? 1 : first.bits < second.bits ? 2 : 3;
+}
+
 }  // namespace hone::frontend

@@ -72,6 +72,8 @@ SourceFile::SourceFile(std::string file_path, std::string_view content)
     if (preprocessor && line.size() > 2) {
       if (line[1] == "pragma" && line[2] == "hone") kind = PreprocessorLine::Kind::hone;
       if (line[1] == "define" || line[1] == "undef") macro_lines[line[2].text] = line[0].line;
+      if (line[1] == "define" && std::ranges::count(line, "__global__", &Token::text) > 0)
+        kernel_macros.insert(line[2].text);
       has_includes |= line[1] == "include";
     }
     if (kind) lines.push_back({*kind, {line.begin(), line.end()}, code.size()});

@@ -35,6 +35,8 @@ struct SourceFile {
   std::set<std::string, std::less<>> identifiers;
   /// The last line that defines or undefines each macro.
   std::map<std::string, int, std::less<>> macro_lines;
+  /// The macros whose replacement holds `__global__`.
+  std::set<std::string, std::less<>> kernel_macros;
   bool has_includes = false;
 };
 

@@ -34,6 +34,11 @@ std::optional<Expression> bind_size_of(const Scope& scope, const Expression& nod
     if (!scope.types.empty() && scope.types[*parameters[i].deduces]) {
       return make_constant({size_of(*scope.types[*parameters[i].deduces])}, node.origin);
     }
+    // Null pointers leave the default, unless an `arg` is yet to decide.
+    const auto& fallback =
+        scope.definition->declaration.template_parameters[*parameters[i].deduces].default_value;
+    const auto size = parameters[i].is_pointer ? size_of_spelling(spell(fallback)) : std::nullopt;
+    if (size) return make_constant({*size}, node.origin);
   }
   return std::nullopt;
 }

@@ -40,6 +40,8 @@ struct Specialization {
   /// Options, tunables and `let`s.
   Values values;
   std::vector<Fact> facts;
+  /// Whether to include the headers of narrow floats that the kernel's own file does not name.
+  bool has_all_narrow_floats = false;
 };
 
 /// Integer expressions of the arguments. Two launches whose arguments have the same types and

@@ -131,6 +131,20 @@ class CudaDevice final : public Device {
             }};
   }
 
+  std::shared_ptr<CUstream_st> branch_stream(StreamHandle stream) override {
+    const Scope scope(gpu_, stream);
+    refuse_in_capture("copy tensors for a tuning", stream);
+    std::shared_ptr<CUstream_st> branch = create_stream();
+    CUevent event = nullptr;
+    api_.event_create(&event, CU_EVENT_DISABLE_TIMING);
+    // The driver keeps an event until what waits for it has passed it.
+    const std::shared_ptr<CUevent_st> owner(event,
+                                            [this](CUevent ended) { api_.event_destroy.attempt(ended); });
+    api_.event_record(event, stream);
+    api_.stream_wait(branch.get(), event, 0);
+    return branch;
+  }
+
   void synchronize(StreamHandle stream) override {
     const Scope scope(gpu_, stream);
     refuse_in_capture("wait", stream);

@@ -75,6 +75,7 @@ struct Driver {
   Call<decltype(cuStreamCreate)> stream_create{symbols, "cuStreamCreate", 2000};
   Call<decltype(cuStreamDestroy)> stream_destroy{symbols, "cuStreamDestroy", 4000};
   Call<decltype(cuStreamSynchronize)> stream_synchronize{symbols, "cuStreamSynchronize", 2000};
+  Call<decltype(cuStreamWaitEvent)> stream_wait{symbols, "cuStreamWaitEvent", 3020};
   Call<decltype(cuStreamGetCtx)> stream_context{symbols, "cuStreamGetCtx", 9020};
   Call<decltype(cuStreamIsCapturing)> stream_is_capturing{symbols, "cuStreamIsCapturing", 10000};
   Call<decltype(cuThreadExchangeStreamCaptureMode)> exchange_capture_mode{

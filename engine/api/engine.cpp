@@ -33,6 +33,12 @@ std::string folder_name(const fs::path& folder) {
   return name;
 }
 
+/// What a Kernel and its copies keep alive.
+struct Owner {
+  std::shared_ptr<dispatch::Runtime> runtime;
+  std::shared_ptr<dispatch::Program> program;
+};
+
 std::shared_ptr<dispatch::Variant> load_program(const std::shared_ptr<dispatch::Runtime>& runtime,
                                                 frontend::SourceFile file, std::string_view name,
                                                 const LoadOptions& options,
@@ -48,11 +54,13 @@ std::shared_ptr<dispatch::Variant> load_program(const std::shared_ptr<dispatch::
                       name, flag));
     }
   }
-  auto program = std::make_shared<dispatch::Program>(
-      runtime,
-      frontend::Definition(std::move(file), name, {options.defines, options.directives, options.signature}),
-      std::move(folders), options.flags);
-  return {program, program->variants.front().get()};
+  const auto owner = std::make_shared<Owner>(
+      Owner{runtime, std::make_shared<dispatch::Program>(
+                         *runtime,
+                         frontend::Definition(std::move(file), name,
+                                              {options.defines, options.directives, options.signature}),
+                         std::move(folders), options.flags)});
+  return {owner, owner->program->variants.front().get()};
 }
 
 }  // namespace
@@ -63,12 +71,14 @@ Engine::Engine(Settings settings) : runtime_(std::make_shared<dispatch::Runtime>
 
 Kernel Engine::load(const fs::path& file, std::string_view name, const LoadOptions& options) const {
   return {load_program(runtime_, {file, read_source(file)}, name, options, {folder_name(file.parent_path())}),
-          {}};
+          {.mode = settings().tune}};
 }
 
 Kernel Engine::load(const Source& source, std::string_view name, const LoadOptions& options) const {
-  return {load_program(runtime_, {source.name, source.text}, name, options, {}), {}};
+  return {load_program(runtime_, {source.name, source.text}, name, options, {}), {.mode = settings().tune}};
 }
+
+void Engine::wait() const { runtime_->background.wait(); }
 
 const Settings& Engine::settings() const { return runtime_->settings; }
 

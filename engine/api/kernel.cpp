@@ -1,5 +1,6 @@
 #include <hone/kernel.h>
 
+#include "engine/dispatch/checks.h"
 #include "engine/dispatch/tuning.h"
 #include "engine/dispatch/variant.h"
 
@@ -21,24 +22,16 @@ struct PlanBuilder {
     for (std::size_t i = 0; i < parameters.size(); ++i) {
       plan.types_[parameters[i].name] = types[i].size == 0 ? "void" : to_string(types[i].dtype);
     }
-    return plan;
-  }
-
-  /// For an empty grid nothing is compiled. Where the declaration does not tell a type, the argument's stands
-  /// in.
-  static std::vector<backend::ParameterType> declared_types(const frontend::Scope& scope,
-                                                            std::span<const ArgumentData> arguments) {
-    const frontend::Types deduced = frontend::specialize(scope, arguments).types;
-    const std::vector<ArgumentData> all = frontend::complete_arguments(scope, arguments);
-    std::vector<backend::ParameterType> types;
-    for (std::size_t i = 0; i < all.size(); ++i) {
-      const frontend::Parameter& parameter = scope.definition->declaration.parameters[i];
-      const auto known =
-          parameter.deduces ? deduced[*parameter.deduces] : frontend::dtype_of_spelling(parameter.base_type);
-      types.push_back(
-          {.dtype = known.value_or(all[i].type.dtype), .size = parameter.base_type == "void" ? 0U : 1U});
+    const stored::Record* record = pick.candidate->record;
+    for (const stored::Trial& trial :
+         record != nullptr ? std::span(record->trials) : std::span<const stored::Trial>()) {
+      const frontend::Definition& definition = *pick.candidate->scope.definition;
+      const auto point = point_of(definition, trial);
+      if (point)
+        plan.trials_.push_back({frontend::config_at(definition, *point), trial.status, trial.detail,
+                                trial.time_us, trial.is_default});
     }
-    return types;
+    return plan;
   }
 };
 
@@ -103,6 +96,43 @@ Kernel Kernel::with(std::string_view option, const Value& value) const {
 }
 
 Kernel Kernel::with(const Config& config) const { return {{variant_, &variant_->with(config)}, overrides_}; }
+
+Kernel Kernel::with(TuneMode mode) const {
+  Kernel changed = *this;
+  changed.overrides_.mode = mode;
+  return changed;
+}
+
+Kernel Kernel::reference(const Kernel& kernel) const {
+  dispatch::Program& program = kernel.variant_->program();
+  if (program.runtime != variant_->program().runtime) {
+    throw ConfigError(
+        fmt::format("{}: its reference, {}, was loaded by another Engine", name(), kernel.name()));
+  }
+  if (kernel.parameters().size() != parameters().size()) {
+    throw ConfigError(fmt::format("{} takes ({}), but its reference, {}, takes ({})", name(),
+                                  fmt::join(parameters(), ", "), kernel.name(),
+                                  fmt::join(kernel.parameters(), ", ")));
+  }
+  dispatch::Checks checks = overrides_.checks ? *overrides_.checks : dispatch::Checks();
+  checks.reference = {program.shared_from_this(), kernel.variant_.get()};
+  checks.reference_overrides = {
+      .present = static_cast<std::uint8_t>(kernel.overrides_.present & ~Overrides::has_stream),
+      .geometry = kernel.overrides_.geometry};
+  Kernel changed = *this;
+  set_checks(changed.overrides_, *variant_, std::move(checks));
+  return changed;
+}
+
+Kernel Kernel::verify(Verifier verifier, std::string name) const {
+  if (!verifier) throw ConfigError(fmt::format("{}: the function given to verify() is empty", this->name()));
+  dispatch::Checks checks = overrides_.checks ? *overrides_.checks : dispatch::Checks();
+  checks.verifier = std::move(verifier);
+  checks.verifier_name = std::move(name);
+  Kernel changed = *this;
+  set_checks(changed.overrides_, *variant_, std::move(checks));
+  return changed;
+}
 
 Kernel Kernel::grid(std::int64_t x, std::int64_t y, std::int64_t z) const {
   Kernel changed = *this;

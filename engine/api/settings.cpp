@@ -3,6 +3,8 @@
 #include <hone/settings.h>
 
 #include <algorithm>
+#include <array>
+#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
@@ -31,6 +33,29 @@ class Variable {
       refuse("a positive number of seconds");
   }
 
+  void read_count(std::size_t& count, std::size_t least) const {
+    if (text_.empty()) return;
+    const auto [end, error] = std::from_chars(text_.begin(), text_.end(), count);
+    if (error != std::errc() || end != text_.end() || count < least)
+      refuse(fmt::format("a whole number from {} up", least));
+  }
+
+  /// Such as 4096, 512M or 1.5GiB. Units are powers of 1024.
+  void read_bytes(std::size_t& bytes) const {
+    if (text_.empty()) return;
+    double number = -1;
+    const auto [end, error] = std::from_chars(text_.begin(), text_.end(), number);
+    std::string unit(end, text_.end());
+    std::erase(unit, ' ');
+    std::ranges::transform(unit, unit.begin(), [](unsigned char c) { return std::toupper(c); });
+    const std::size_t power = unit.empty() ? 0 : std::string_view("KMGT").find(unit[0]) + 1;
+    if (power > 0) unit.erase(0, unit.ends_with("IB") && unit.size() == 3 ? 2 : 1);
+    number = std::ldexp(number, 10 * static_cast<int>(power));
+    if (error != std::errc() || !(unit.empty() || unit == "B") || !(number >= 0 && number < 0x1p63))
+      refuse("a size, such as 512M or 2G");
+    bytes = static_cast<std::size_t>(number);
+  }
+
   /// `words` are in the order of the enumerators.
   template <class Enum>
   void read_word(Enum& value, std::initializer_list<std::string_view> words) const {
@@ -54,7 +79,17 @@ class Variable {
 Settings Settings::from_environment() {
   Settings settings;
   Variable("HONE_CACHE_DIR").read(settings.cache_dir);
-  Variable("HONE_TUNE").read_word(settings.tune, {"on", "off", "cached-only"});
+  Variable("HONE_TUNE").read_word(settings.tune, {"on", "background", "off", "cached-only"});
+  Variable("HONE_TUNE_SECONDS").read_seconds(settings.tune_seconds);
+  Variable("HONE_TUNE_TRIALS").read_count(settings.tune_trials, 1);
+  std::size_t search = 0;
+  Variable("HONE_SEARCH").read_word(search, {"auto", "model", "exhaustive", "random", "pattern"});
+  settings.search = std::array<Search::Factory, 5>{nullptr, Search::model, Search::exhaustive, Search::random,
+                                                   Search::pattern}[search];
+  Variable("HONE_MAX_TUNINGS").read_count(settings.max_tunings, 0);
+  Variable("HONE_TRIAL_MEMORY").read_bytes(settings.trial_memory);
+  Variable("HONE_ISOLATE").read_word(settings.isolate, {"0", "1"});
+  Variable("HONE_COLD_L2").read_word(settings.cold_l2, {"0", "1"});
   Variable("HONE_TIMEOUT").read_seconds(settings.timeout);
   Variable("HONE_LOG").read_word(settings.log, {"error", "warn", "info", "debug"});
   return settings;

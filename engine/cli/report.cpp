@@ -3,15 +3,73 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 namespace hone::cli {
 namespace {
 
 Value to_list(Dim3 extent) { return Value::List{extent.x, extent.y, extent.z}; }
 
+/// The winner's speed over the default config's, if both were timed.
+std::optional<double> gain_of(const std::vector<Trial>& trials) {
+  const auto baseline = std::ranges::find(trials, true, &Trial::is_default);
+  if (baseline == trials.end() || baseline->status != Trial::Status::ok) return std::nullopt;
+  return baseline->time_us / trials.front().time_us;
+}
+
+Value to_list(const std::vector<Trial>& trials) {
+  Value::List list;
+  for (const Trial& trial : trials) {
+    const bool ok = trial.status == Trial::Status::ok;
+    // A compiler may quote source in any encoding, and JSON is UTF-8.
+    std::string detail = trial.detail;
+    std::ranges::replace_if(detail, [](char c) { return (c & 0x80) != 0; }, '?');
+    list.emplace_back(Value::Object{{"config", Value::Object(trial.config.begin(), trial.config.end())},
+                                    {"status", to_string(trial.status)},
+                                    {"default", trial.is_default},
+                                    {"time_us", ok ? Value(trial.time_us) : Value()},
+                                    {"detail", ok ? Value() : Value(detail)}});
+  }
+  return list;
+}
+
+/// Of a compiler's diagnostics, the first error.
+std::string_view gist_of(std::string_view detail) {
+  const std::size_t error = detail.find("error");
+  if (error != std::string_view::npos) detail.remove_prefix(detail.rfind('\n', error) + 1);
+  return detail.substr(0, detail.find('\n'));
+}
+
+/// The fastest, the default and every rejected config.
+std::string to_table(const std::vector<Trial>& trials) {
+  constexpr std::size_t fastest = 12;
+  if (trials.empty()) return "";
+  std::string table = fmt::format("\n{:>6}{:>12}{:>9}  config\n", "rank", "time, us", "to best");
+  std::string rejected;
+  std::size_t hidden = 0;
+  for (std::size_t i = 0; i < trials.size(); ++i) {
+    const Trial& trial = trials[i];
+    const std::string config = to_string(trial.config) + (trial.is_default ? "  (the default)" : "");
+    if (trial.status != Trial::Status::ok) {
+      rejected += fmt::format("  {}\n    {}: {}\n", config, to_string(trial.status), gist_of(trial.detail));
+    } else if (i < fastest || trial.is_default) {
+      table += fmt::format("{:>6}{:>12.2f}{:>8.2f}x  {}\n", i + 1, trial.time_us,
+                           trial.time_us / trials.front().time_us, config);
+    } else {
+      ++hidden;
+    }
+  }
+  if (hidden > 0) table += fmt::format("  and {} more, which --json lists\n", hidden);
+  if (const auto gain = gain_of(trials))
+    table += fmt::format("\nThe winner is {:.2f} times as fast as the default.\n", *gain);
+  return rejected.empty() ? table : table + "\nRejected:\n" + rejected;
+}
+
 }  // namespace
 
 std::string to_json(const Report& report) {
   const Plan& plan = report.plan;
+  const std::optional<double> gain = gain_of(plan.trials());
   const Value::Object object{{"kernel", report.kernel},
                              {"device", to_string(plan.device())},
                              {"types", Value::Object(plan.types().begin(), plan.types().end())},
@@ -22,6 +80,8 @@ std::string to_json(const Report& report) {
                              {"compiles", report.stats.compiles},
                              {"trials", report.stats.trials},
                              {"disk_hits", report.stats.disk_hits},
+                             {"ranking", to_list(plan.trials())},
+                             {"gain", gain ? Value(*gain) : Value()},
                              {"time_us", report.time_us ? Value(*report.time_us) : Value()}};
   return to_string(Value(object)) + '\n';
 }
@@ -40,11 +100,11 @@ std::string to_summary(const Report& report) {
       "  config  {}\n"
       "  launch  grid {}, block {}, {} bytes of dynamic shared memory\n"
       "  work    compiles {}, trials {}, disk hits {}\n"
-      "  time    {}\n",
+      "  time    {}\n{}",
       report.kernel, fmt::join(parameters, ", "), to_string(plan.device()), to_string(plan.config()),
       to_string(to_list(plan.grid())), to_string(to_list(plan.block())), plan.shared(), report.stats.compiles,
       report.stats.trials, report.stats.disk_hits,
-      report.time_us ? fmt::format("{:.2f} us", *report.time_us) : "not measured");
+      report.time_us ? fmt::format("{:.2f} us", *report.time_us) : "not measured", to_table(plan.trials()));
 }
 
 }  // namespace hone::cli

@@ -102,7 +102,12 @@ std::optional<double> try_to_measure(const Engine& engine, const Kernel& kernel,
 }
 
 Report launch(const Engine& engine, const Kernel& kernel, const Arguments& arguments) {
-  const Plan plan = kernel.prepare_list(arguments.list());
+  Plan plan = kernel.prepare_list(arguments.list());
+  if (engine.settings().tune == TuneMode::background) {
+    // A program this short would end before its tuning did.
+    engine.wait();
+    plan = kernel.prepare_list(arguments.list());
+  }
   // Timed first, so that the copies are of the inputs and not of the results.
   const std::optional<double> time_us = try_to_measure(engine, kernel, arguments);
   kernel.launch_list(arguments.list());

@@ -59,6 +59,8 @@ std::shared_ptr<Binary> read_or_compile(Program& program, const BinaryRequest& r
                    compiler.build.empty() ? "" : compiler.build + " " + compiler.lowering,
                    program.folders(request.kind)};
 
+  const std::string novelty =
+      program.history.add(program.definition, request.specialization, request.label.device);
   cache::Lookup lookup = runtime.cache.find(binary->query);
   if (auto content = lookup.hit ? stored::decode_binary(lookup.hit->payload) : std::nullopt) {
     ++runtime.disk_hits;
@@ -70,7 +72,8 @@ std::shared_ptr<Binary> read_or_compile(Program& program, const BinaryRequest& r
 
   const std::string subject =
       fmt::format("{}<{}> with {}", program.name(), request.label.types, to_string(request.config));
-  const std::string reason = lookup.hit ? "its entry cannot be read" : lookup.reason;
+  const std::string reason = (lookup.hit ? "its entry cannot be read" : lookup.reason) +
+                             (novelty.empty() ? "" : "; unlike in the nearest binary, " + novelty);
   if (!request.may_compile) {
     throw NotCachedError(
         fmt::format("{}: no binary is cached ({}), and the mode is cached-only. Warm the cache by "

@@ -31,6 +31,7 @@ struct BinaryRequest {
   stored::Label label;
   Config config;
   bool may_compile = true;
+  const frontend::Specialization& specialization;
 };
 
 /// `accept` is shown a good binary before that is saved, and may throw: so bad input leaves the cache

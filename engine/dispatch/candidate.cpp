@@ -4,6 +4,28 @@
 
 namespace hone::dispatch {
 
+namespace {
+
+void watch_for_storm(const Candidate& candidate, const Request& request) {
+  Program& program = candidate.site.program;
+  for (const frontend::Expression& selector : candidate.instances.selectors()) {
+    std::set<std::string> arguments;
+    selector.any([&](const frontend::Expression& node) {
+      if (frontend::reads_argument(node.op)) arguments.insert("'" + node.name + "'");
+      return false;
+    });
+    const std::string cause = fmt::format("argument {}, through '{}' ({})", fmt::join(arguments, " and "),
+                                          selector.origin->text, selector.origin->location.describe());
+    if (!program.history.is_storm(cause, static_cast<std::uint64_t>(evaluate(selector, request.inputs()))))
+      continue;
+    program.warn_once(cause, fmt::format("it has been specialized on {} values of {}, and each costs a "
+                                         "compile; round the value, or stop compiling it in",
+                                         History::storm_size, cause));
+  }
+}
+
+}  // namespace
+
 Candidate::Candidate(const Site& owner, Config chosen)
     : site(owner),
       config(std::move(chosen)),
@@ -13,24 +35,32 @@ Candidate::Candidate(const Site& owner, Config chosen)
       successors(site.space.sizes.size() + 1) {}
 
 Instance Candidate::build(const Request& request) const {
-  const frontend::Specialization specialization = frontend::specialize(scope, request.arguments);
+  frontend::Specialization specialization = frontend::specialize(scope, request.arguments);
   Instance built;
-  const auto accept = [&](const backend::Artifact& artifact) {
-    built.packing = Packing(scope, artifact.parameters, request.arguments);
-    Launch launch;
-    launch.point_at(request.arguments);
-    built.packing.apply(request.inputs(), launch);
+  const auto obtain = [&] {
+    return obtain_binary(site.program,
+                         {site.device.kind, frontend::generate(*scope.definition, specialization),
+                          site.program.label(specialization.types, site.backend.info().target), config,
+                          site.mode != TuneMode::cached_only, specialization},
+                         [&](const backend::Artifact& artifact) {
+                           built.packing = checked_packing(scope, artifact.parameters, request);
+                         });
   };
-  built.binary = obtain_binary(site.program,
-                               {site.device.kind, frontend::generate(*scope.definition, specialization),
-                                site.program.label(specialization.types, site.backend.info().target), config,
-                                site.mode != TuneMode::cached_only},
-                               accept);
+  built.binary = obtain();
+  if (built.binary->compiled() || !scope.definition->file.has_includes ||
+      !frontend::names_narrow_float(built.binary->content.diagnostics)) {
+    return built;
+  }
+  // Which narrow floats the headers use shows only when they are compiled.
+  specialization.has_all_narrow_floats = true;
+  const std::shared_ptr<Binary> refused = std::exchange(built.binary, obtain());
+  if (built.binary->compiled()) save(site.program, *refused);
   return built;
 }
 
 const Instance& Candidate::instance(const Request& request) {
   if (const Instance* known = instances.find(request.inputs())) return *known;
+  watch_for_storm(*this, request);
   auto built = std::make_shared<Instance>(build(request));
   if (built->binary->compiled())
     built->function = &site.program.runtime->load(site.device, *built->binary->content.artifact);

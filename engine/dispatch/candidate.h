@@ -46,6 +46,7 @@ struct Candidate {
 
   // Its place in a Choice.
   tune::Point point;
+  const stored::Record* record = nullptr;
   /// None once the record's ranks have run out.
   std::optional<std::size_t> rank;
   /// What to try next, by the depth of the condition that failed; null until that is first needed.

@@ -7,15 +7,8 @@ namespace {
 
 /// Past this many configs that fail to compile, the fault is taken to lie with the kernel.
 constexpr std::size_t max_failed_compiles = 256;
-
-/// A record is data from outside: it may only select from the declared space.
-std::optional<tune::Point> point_of(const frontend::Definition& definition, const stored::Trial& trial) {
-  try {
-    return frontend::point_of(definition, Config::from_json(trial.config));
-  } catch (const ConfigError&) {
-    return std::nullopt;
-  }
-}
+/// Each candidate that a launch passes stays, for the next launch. Past this many, they are not kept.
+constexpr std::size_t max_links = 1024;
 
 std::exception_ptr explain(const Candidate& candidate, const Instance& instance,
                            const backend::Geometry& geometry) {
@@ -50,6 +43,8 @@ bool fails_for_all(const Candidate& candidate, const Binary& refusal, const Requ
       std::ranges::any_of(definition.lets, leaves_no_trace)) {
     return false;
   }
+  // Only a compiler's front end names them, and only it marks a place in the source.
+  if (refusal.content.diagnostics.find('^') == std::string::npos) return false;
   tune::Point other = candidate.point;
   for (std::size_t i = 0; i < other.size(); ++i) other[i] = (other[i] + 1) % candidate.site.space.sizes[i];
   try {
@@ -62,9 +57,17 @@ bool fails_for_all(const Candidate& candidate, const Binary& refusal, const Requ
 
 }  // namespace
 
-Choice::Choice(const Site& site, const stored::Record* record) : site_(site) {
-  for (const stored::Trial& trial :
-       record != nullptr ? std::span(record->trials) : std::span<const stored::Trial>()) {
+std::optional<tune::Point> point_of(const frontend::Definition& definition, const stored::Trial& trial) {
+  try {
+    return frontend::point_of(definition, Config::from_json(trial.config));
+  } catch (const ConfigError&) {
+    return std::nullopt;
+  }
+}
+
+Choice::Choice(const Site& site, std::shared_ptr<const stored::Record> record)
+    : site_(site), record_(std::move(record)) {
+  for (const stored::Trial& trial : record_ ? std::span(record_->trials) : std::span<const stored::Trial>()) {
     const std::optional<tune::Point> point = point_of(site.program.definition, trial);
     // What failed to compile or to fit may do both for other arguments, and is cheap to ask again.
     const bool depends_on_arguments =
@@ -87,6 +90,7 @@ std::unique_ptr<Candidate> Choice::make(const tune::Point& point, std::optional<
   auto candidate = std::make_unique<Candidate>(site_, frontend::config_at(site_.program.definition, point));
   candidate->point = point;
   candidate->rank = rank;
+  candidate->record = record_.get();
   return candidate;
 }
 
@@ -101,7 +105,7 @@ std::unique_ptr<Candidate> Choice::seek(tune::Point point) const {
 Candidate* Choice::successor(Candidate& candidate, std::size_t depth) {
   std::atomic<Candidate*>& link = candidate.successors[depth];
   if (Candidate* known = link.load(std::memory_order_acquire)) return known;
-  if (is_pinned_ || (depth == 0 && !candidate.point.empty())) return nullptr;
+  if (is_pinned_ || depth == 0) return nullptr;
   std::unique_ptr<Candidate> next;
   tune::Point point = candidate.point;
   if (candidate.rank && *candidate.rank + 1 < ranked_.size()) {
@@ -118,18 +122,49 @@ Candidate* Choice::successor(Candidate& candidate, std::size_t depth) {
   return link.load();
 }
 
+Candidate* Choice::search_on(const Candidate& candidate, std::size_t depth, const Request& request) {
+  const tune::Space space{site_.space.sizes, [&](const tune::Point& point) {
+                            return recorded_.contains(point) ? std::optional(point.size())
+                                                             : site_.rules_out(point, request);
+                          }};
+  tune::Point point = candidate.point;
+  if (!space.advance(point, depth) || !space.seek(point)) return nullptr;
+  std::unique_ptr<Candidate> found = make(point, std::nullopt);
+  const auto lock = lock_state();
+  return distant_.try_emplace(point, std::move(found)).first->second.get();
+}
+
+bool Choice::default_runs_nothing(frontend::Inputs inputs) const {
+  Shape shape;
+  for (const Candidate* candidate = site_.defaults->first_; candidate != nullptr;) {
+    const Verdict verdict = candidate->conditions.check(inputs, shape);
+    if (verdict.failed == nullptr || verdict.is_empty()) return verdict.is_empty();
+    candidate = candidate->successors[verdict.failed->depth].load(std::memory_order_acquire);
+  }
+  return false;
+}
+
 Pick Choice::pick(const Request& request, Launch& launch) { return walk(request, launch, true); }
 
 Pick Choice::walk(const Request& request, Launch& launch, bool build) {
   const frontend::Inputs inputs = request.inputs();
   std::exception_ptr first_error;
   std::vector<std::shared_ptr<Binary>> refused;
+  std::size_t links = 0;
   for (Candidate* candidate = first_; candidate != nullptr;) {
     const Verdict verdict = candidate->conditions.check(inputs, launch.shape);
-    if (verdict.is_empty()) return {candidate};
+    if (verdict.is_empty() && (this == site_.defaults.get() || site_.runs_nothing(request))) {
+      if (build)
+        checked_packing(candidate->scope, declared_types(candidate->scope, request.arguments), request);
+      return {candidate};
+    }
     if (verdict.failed != nullptr) {
-      if (!first_error) first_error = explain(verdict, site_.program.definition, candidate->config, inputs);
-      candidate = successor(*candidate, verdict.failed->depth);
+      const std::size_t depth = verdict.failed->depth;
+      // What no config could meet says more than what ruled out an earlier one.
+      if (!first_error || depth == 0)
+        first_error = explain(verdict, site_.program.definition, candidate->config, inputs);
+      candidate = candidate->rank || ++links <= max_links ? successor(*candidate, depth)
+                                                          : search_on(*candidate, depth, request);
       continue;
     }
     if (!build) return {candidate};

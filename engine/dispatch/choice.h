@@ -17,10 +17,13 @@ struct Pick {
   const Instance* instance = nullptr;
 };
 
+/// None unless the trial's config is in the declared space: a record is data from outside.
+std::optional<tune::Point> point_of(const frontend::Definition& definition, const stored::Trial& trial);
+
 class Choice {
  public:
   /// Without a record, the declared order alone.
-  Choice(const Site& site, const stored::Record* record);
+  Choice(const Site& site, std::shared_ptr<const stored::Record> record);
   /// That config or none.
   Choice(const Site& site, const Config& pinned);
 
@@ -30,7 +33,7 @@ class Choice {
     do {
       const Verdict verdict = candidate->conditions.check(inputs, launch.shape);
       if (verdict.failed != nullptr) [[unlikely]] {
-        if (verdict.is_empty()) return {candidate};
+        if (verdict.is_empty() && default_runs_nothing(inputs)) return {candidate};
         candidate = candidate->successors[verdict.failed->depth].load(std::memory_order_acquire);
         continue;
       }
@@ -55,6 +58,10 @@ class Choice {
   Pick peek(const Request& request, Launch& launch) { return walk(request, launch, false); }
 
  private:
+  /// Whether the default config's grid is empty, as far as that is built. Only it may decide that nothing
+  /// runs: any other config with an empty grid is passed over.
+  bool default_runs_nothing(frontend::Inputs inputs) const;
+  Candidate* search_on(const Candidate& candidate, std::size_t depth, const Request& request);
   Pick walk(const Request& request, Launch& launch, bool build);
   Candidate* successor(Candidate& candidate, std::size_t depth);
   /// The first candidate from `point` on in the declared order that could ever be eligible.
@@ -62,6 +69,7 @@ class Choice {
   std::unique_ptr<Candidate> make(const tune::Point& point, std::optional<std::size_t> rank) const;
 
   const Site& site_;
+  std::shared_ptr<const stored::Record> record_;
   bool is_pinned_ = false;
   std::vector<tune::Point> ranked_;
   /// Those ranked and those rejected.
@@ -69,6 +77,8 @@ class Choice {
   Candidate* first_ = nullptr;
   /// Guarded by lock_state().
   std::deque<std::unique_ptr<Candidate>> owned_;
+  /// Those that `search_on` found.
+  std::map<tune::Point, std::unique_ptr<Candidate>> distant_;
 };
 
 }  // namespace hone::dispatch

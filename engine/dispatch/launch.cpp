@@ -7,7 +7,10 @@ namespace hone::dispatch {
 namespace {
 
 std::uint64_t word_of(const Overrides& overrides, Device device) {
-  return overrides.present | std::uint64_t{std::bit_cast<std::uint16_t>(device)} << 16;
+  static_assert(offsetof(Overrides, device) == 2 && offsetof(Overrides, stream) == 8);
+  std::uint64_t word = 0;
+  std::memcpy(&word, static_cast<const void*>(&overrides), sizeof word);
+  return word | std::uint64_t{std::bit_cast<std::uint16_t>(device)} << 16;
 }
 
 }  // namespace
@@ -20,14 +23,16 @@ template <std::size_t Count>
   // Tensors carry their device in the signature; without them, or beside raw pointers, it must be found.
   constexpr auto tensor = static_cast<unsigned>(ArgumentKind::tensor);
   const bool is_placed = (kinds & (tensor | static_cast<unsigned>(ArgumentKind::pointer))) == tensor;
-  const Device device = is_placed ? overrides.device : place(arguments, overrides);
+  const Device device = is_placed ? Device() : place(arguments, overrides);
 
   const frontend::Inputs inputs{arguments.data(), overrides.geometry.data()};
   const Signature<Count> signature(word_of(overrides, device),
                                    std::span<const ArgumentData, Count>(arguments), launch);
   if (const Sites* sites = sites_.find(signature)) [[likely]] {
     if (const Site* site = sites->find(arguments.data())) [[likely]] {
-      if (const Choice* choice = site->choices.find(inputs)) [[likely]] {
+      const Bucket* bucket = site->buckets.find(inputs);
+      if (const Choice* choice = bucket != nullptr ? bucket->choice.load(std::memory_order_acquire) : nullptr)
+          [[likely]] {
         const Pick pick = choice->pick_warm(inputs, launch);
         if (pick.candidate != nullptr) [[likely]] {
           memory_hits_.add(&launch);
@@ -62,15 +67,21 @@ Pick Variant::prepare(std::span<ArgumentData> arguments, unsigned kinds, const O
 
 Device Variant::place(std::span<ArgumentData> arguments, const Overrides& overrides) const {
   const Device device = choose_device(arguments, overrides);
-  for (std::size_t i = 0; i < arguments.size(); ++i) {
-    ArgumentData& argument = arguments[i];
-    if (argument.type.kind != ArgumentKind::pointer) continue;
-    argument.type.device = device;
-    if (!extents_[i] || argument.bits == 0 || argument.type.item_size == 0) continue;
-    argument.size = evaluate(*extents_[i], {arguments.data()});
+  for (ArgumentData& argument : arguments) {
+    if (argument.type.kind == ArgumentKind::pointer) argument.type.device = device;
+  }
+  for (const Extent& extent : extents_) {
+    ArgumentData& argument = arguments[extent.position];
+    if (argument.type.kind != ArgumentKind::pointer || argument.bits == 0) continue;
+    if (argument.type.item_size == 0) [[unlikely]] {
+      if (extent.declared == DType::opaque) continue;
+      argument.type.dtype = extent.declared;
+      argument.type.item_size = static_cast<std::uint16_t>(size_of(extent.declared));
+    }
+    argument.size = evaluate(extent.elements, {arguments.data()});
     // Unsigned, so that a negative extent fails too. Elements have at most 2^16 bytes.
     if (static_cast<std::uint64_t>(argument.size) >> 47 != 0) [[unlikely]] {
-      frontend::refuse_argument(program_.definition, program_.definition.passed[i],
+      frontend::refuse_argument(program_.definition, program_.definition.passed[extent.position],
                                 fmt::format("cannot have an extent of {}", argument.size));
     }
     argument.type.kind = ArgumentKind::tensor;

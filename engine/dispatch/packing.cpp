@@ -181,4 +181,38 @@ void Packing::refuse_value(const Step& step, std::uint64_t bits) const {
                             : ""));
 }
 
+std::vector<backend::ParameterType> declared_types(const frontend::Scope& scope,
+                                                   std::span<const ArgumentData> arguments) {
+  const frontend::Types deduced = frontend::specialize(scope, arguments).types;
+  const std::vector<ArgumentData> all = frontend::complete_arguments(scope, arguments);
+  std::vector<backend::ParameterType> types;
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    const frontend::Parameter& parameter = scope.definition->declaration.parameters[i];
+    const ArgumentData::Type& given = all[i].type;
+    // `float** x` points to no floats.
+    const bool is_plain =
+        std::ranges::count(parameter.text, '*') + std::ranges::count(parameter.text, '[') <= 1;
+    const auto known = parameter.deduces ? deduced[*parameter.deduces]
+                       : is_plain        ? frontend::dtype_of_spelling(parameter.base_type)
+                                         : std::nullopt;
+    const std::size_t size = known ? size_of(*known)
+                             : parameter.base_type == "void"
+                                 ? 0
+                                 : std::max<std::size_t>(given.item_size, size_of(given.dtype));
+    types.push_back({known.value_or(given.dtype),
+                     parameter.is_pointer || (!known && given.kind >= ArgumentKind::null), true,
+                     static_cast<std::uint32_t>(size)});
+  }
+  return types;
+}
+
+Packing checked_packing(const frontend::Scope& scope, const std::vector<backend::ParameterType>& types,
+                        const Request& request) {
+  Packing packing(scope, types, request.arguments);
+  Launch launch;
+  launch.point_at(request.arguments);
+  packing.apply(request.inputs(), launch);
+  return packing;
+}
+
 }  // namespace hone::dispatch

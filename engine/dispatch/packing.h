@@ -49,4 +49,13 @@ class Packing {
   std::vector<Step> steps_;
 };
 
+/// For an empty grid nothing is compiled, so the declaration must tell the parameters' types. Where it
+/// does not, the argument's own stands in.
+std::vector<backend::ParameterType> declared_types(const frontend::Scope& scope,
+                                                   std::span<const ArgumentData> arguments);
+
+/// Throws ArgumentError if the arguments do not suit `types`, in type or in value.
+Packing checked_packing(const frontend::Scope& scope, const std::vector<backend::ParameterType>& types,
+                        const Request& request);
+
 }  // namespace hone::dispatch

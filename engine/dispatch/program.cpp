@@ -4,9 +4,9 @@
 
 namespace hone::dispatch {
 
-Program::Program(std::shared_ptr<Runtime> engine, frontend::Definition kernel,
-                 std::vector<std::string> folders, std::vector<std::string> compiler_flags)
-    : runtime(std::move(engine)),
+Program::Program(Runtime& engine, frontend::Definition kernel, std::vector<std::string> folders,
+                 std::vector<std::string> compiler_flags)
+    : runtime(&engine),
       definition(std::move(kernel)),
       include_folders(std::move(folders)),
       flags(std::move(compiler_flags)) {

@@ -1,106 +1,244 @@
 #include "engine/dispatch/records.h"
 
+#include "engine/dispatch/family.h"
+#include "engine/dispatch/held_launch.h"
 #include "engine/dispatch/trial_calls.h"
 #include "engine/dispatch/tuning.h"
 
 namespace hone::dispatch {
 namespace {
 
-/// Of the arguments, what a tuning depends on. It holds no generated source, so that it outlasts
-/// upgrades of hone; and changing its encoding would orphan every stored record.
-cache::Digest record_key(const Site& site, const Request& request) {
-  const frontend::Definition& definition = site.program.definition;
-  cache::Writer key;
-  key("record", definition.file.text, definition.declaration.name, definition.declaration.location.line,
-      definition.host.defines, definition.host.directives, definition.host.signature, site.program.flags,
-      site.backend.info().model, site.scope.types);
-  for (const frontend::Directive& option : definition.options)
-    key(site.scope.values.at(option.subject).value.to_json());
+/// Whether the settings' budget is larger than what cut the record's tuning short.
+bool can_extend(const stored::Record& record, const Settings& settings) {
+  return (record.end == stored::Record::End::out_of_trials && settings.tune_trials > record.budget_trials) ||
+         (record.end == stored::Record::End::out_of_time && settings.tune_seconds > record.budget_seconds);
+}
 
-  bool all_aligned = true;
-  std::vector<detail::Footprint> footprints;
-  for (std::size_t i = 0; i < request.arguments.size(); ++i) {
-    const ArgumentData& argument = request.arguments[i];
-    if (argument.type.kind < ArgumentKind::null) continue;
-    key(i, argument.bits == 0 && argument.type.kind != ArgumentKind::tensor, argument.type.dtype);
-    all_aligned &= argument.bits % frontend::vector_alignment == 0 ||
-                   !definition.rules[definition.passed[i]].on_alignment;
-    if (argument.type.kind != ArgumentKind::tensor) continue;
-    for (const detail::Footprint& earlier : footprints) key(argument.footprint.overlaps(earlier));
-    footprints.push_back(argument.footprint);
+/// One record's way from unknown to settled. Copies of it may outlive the launch that made them.
+class Quest {
+ public:
+  Quest(Site& site, const Request& request)
+      : site_(site),
+        program_(site.program),
+        runtime_(*program_.runtime),
+        key_(record_key(site, request)),
+        slot_(slot_of(program_, key_)) {}
+
+  Choice& choose(Bucket& bucket, const Request& request) {
+    refresh();
+    if (site_.mode == TuneMode::cached_only && !seen_.record) {
+      // Where no run could have tuned, the warm run had no record either.
+      const auto obstacle = obstacle_to_copying(program_.definition, request);
+      if (!obstacle) refuse_uncached();
+      if (!seen_.is_settled) give_up("pointer", *obstacle);
+    }
+    bool is_final = true;
+    if (needs_tuning() && site_.mode <= TuneMode::background) is_final = start_tuning(request);
+    const RecordPointer& record = seen_.record ? seen_.record : seen_.borrowed;
+    if (record && !record->has_winner()) refuse_all_wrong(*record);
+    return serve(bucket, record, is_final);
   }
-  key(all_aligned, frontend::needs_wide_integers(request.arguments));
 
-  std::vector<std::int64_t> values;
-  for (const ArgumentData& argument : request.arguments) {
-    if (argument.type.kind != ArgumentKind::tensor || !definition.keys.empty()) continue;
-    key(argument.type.rank);
-    for (std::size_t axis = 0; axis < argument.type.rank; ++axis) {
-      values.push_back(static_cast<std::int64_t>(detail::bucket_of(frontend::shape_of(argument, axis))));
+ private:
+  static RecordSlot& slot_of(Program& program, const RecordKey& key) {
+    const auto lock = lock_state();
+    return program.records.try_emplace(key.place.key, RecordSlot{{}, key.family, key.place}).first->second;
+  }
+
+  bool needs_tuning() const {
+    return !seen_.is_settled && (!seen_.record || can_extend(*seen_.record, runtime_.settings));
+  }
+
+  void look() {
+    const auto lock = lock_state();
+    seen_ = slot_;
+  }
+
+  /// Makes a change that buckets must hear of: their next launch asks again.
+  void change(const std::function<void(RecordState&)>& edit) {
+    const auto lock = lock_state();
+    edit(slot_);
+    ++slot_.generation;
+    for (Bucket* bucket : std::exchange(slot_.served, {}))
+      bucket->choice.store(nullptr, std::memory_order_release);
+    seen_ = slot_;
+  }
+
+  /// Looks in memory, then on disk.
+  void refresh() {
+    look();
+    if (!needs_tuning()) return;
+    const cache::Lookup lookup = runtime_.cache.find(query_for(site_, cache::Kind::record, key_.place.key));
+    auto stored = lookup.hit ? stored::decode_record(lookup.hit->payload) : std::nullopt;
+    miss_reason_ = lookup.hit ? "its entry cannot be read" : lookup.reason;
+    if (!stored || (seen_.record && seen_.record->trials.size() >= stored->trials.size())) return;
+    ++runtime_.disk_hits;
+    const auto record = std::make_shared<const stored::Record>(std::move(*stored));
+    change([&](RecordState& state) {
+      if (state.is_settled && state.record) return;
+      state.record = record;
+      state.manifest = lookup.hit->manifest;
+    });
+  }
+
+  Choice& serve(Bucket& bucket, const RecordPointer& record, bool is_final) {
+    std::shared_ptr<Choice> choice = record ? std::make_shared<Choice>(site_, record) : site_.defaults;
+    const auto lock = lock_state();
+    Choice& kept = *bucket.choices.try_emplace(record.get(), std::move(choice)).first->second;
+    if (is_final && slot_.generation == seen_.generation) {
+      bucket.choice.store(&kept, std::memory_order_release);
+      slot_.served.insert(&bucket);
+    }
+    return kept;
+  }
+
+  /// Returns false if the tuning must wait for a later launch.
+  bool start_tuning(const Request& request) {
+    if (const auto obstacle = obstacle_to_copying(program_.definition, request)) {
+      give_up("pointer", *obstacle);
+    } else if (site_.backend.is_capturing(request.overrides.stream.handle())) {
+      if (seen_.record) return false;
+      if (!seen_.borrowed) borrow();
+      warn_untuned("capture", "its stream is being captured into a graph; call prepare() before the capture");
+      return false;
+    } else if (site_.mode == TuneMode::background) {
+      return start_in_background(request);
+    } else {
+      tune_now(request, [&](const auto& tensors) {
+        return take_snapshot(site_, request.overrides, tensors, request.overrides.stream.handle());
+      });
+    }
+    return true;
+  }
+
+  bool start_in_background(const Request& request) {
+    if (seen_.is_under_way) return true;
+    if (!runtime_.background.has_room()) return false;
+    if (is_past_limit()) return true;
+    Launch launch;
+    const Pick pick = site_.defaults->pick(request, launch);
+    if (pick.instance == nullptr) return false;
+    std::shared_ptr<HeldLaunch> held;
+    try {
+      held = std::make_shared<HeldLaunch>(site_, *pick.instance, request);
+    } catch (const trial::Unavailable& unavailable) {
+      give_up("trials", unavailable.what());
+      return true;
+    }
+    if (const auto lock = lock_state(); std::exchange(slot_.is_under_way, true)) return true;
+    runtime_.background.submit(
+        [quest = *this, held, alive = program_.shared_from_this()](const std::stop_token& stop) mutable {
+          quest.finish_in_background(*held, stop);
+        });
+    return true;
+  }
+
+  void finish_in_background(HeldLaunch& held, const std::stop_token& stop) {
+    try {
+      tune_now(held.request(), [&](const auto&) { return held.snapshot(); }, stop);
+      if (seen_.record && !seen_.record->has_winner()) refuse_all_wrong(*seen_.record);
+    } catch (const std::exception& error) {
+      change([](RecordState& state) { state.is_settled = true; });
+      runtime_.log(LogLevel::error, "{}: a background tuning failed: {}", program_.name(), error.what());
     }
   }
-  for (const frontend::Expression& selector : site.choices.selectors())
-    values.push_back(evaluate(selector, request.inputs()));
-  key(values);
-  return cache::digest_of(key.take());
-}
 
-void warn_untuned(Site& site, const std::string& topic, const std::string& reason) {
-  site.program.warn_once(topic, fmt::format("the default config runs untuned, because {}", reason));
-}
-
-Found read_or_tune(Site& site, const Request& request, const cache::Digest& key) {
-  Program& program = site.program;
-  Runtime& runtime = *program.runtime;
-  const cache::Query query{cache::Kind::record, key, runtime.compiler(site.device.kind).build,
-                           program.folders(site.device.kind)};
-  const cache::Lookup lookup = runtime.cache.find(query);
-  if (auto record = lookup.hit ? stored::decode_record(lookup.hit->payload) : std::nullopt) {
-    ++runtime.disk_hits;
-    return {std::make_shared<stored::Record>(std::move(*record))};
+  bool is_past_limit() {
+    const std::size_t limit = runtime_.settings.max_tunings;
+    if (program_.tunings < limit) return false;
+    give_up("limit",
+            fmt::format("it has been tuned {} times, which is HONE_MAX_TUNINGS; a coarser 'key' needs fewer",
+                        limit));
+    return true;
   }
-  if (site.mode == TuneMode::off) return {};
 
-  const std::string subject = fmt::format("{}<{}> on {}", program.name(),
-                                          program.label(site.scope.types, "").types, to_string(site.device));
-  const std::string reason = lookup.hit ? "its entry cannot be read" : lookup.reason;
-  const std::optional<std::string> obstacle = obstacle_to_copying(program.definition, request);
-  if (site.mode == TuneMode::cached_only && !obstacle) {
+  void tune_now(const Request& request, const SnapshotSource& snapshot, const std::stop_token& stop = {}) {
+    const KeyLock tuning(key_.place.key);
+    refresh();
+    if (!needs_tuning() || is_past_limit()) return;
+    const Family family(site_, key_);
+    runtime_.log(LogLevel::info, "tuning {}: {}", subject(),
+                 seen_.record ? "the budget is larger than its record's" : reason(family));
+    try {
+      Tuned tuned = tune(
+          site_, request,
+          {snapshot, seen_.record, seen_.manifest, family.nearest(max_related), key_.place.key.low, stop});
+      ++program_.tunings;
+      // Without a winner the fault may lie with the caller's check, which no key can see mended.
+      if (tuned.record.has_winner()) {
+        runtime_.cache.put(query_for(site_, cache::Kind::record, key_.place.key), tuned.manifest,
+                           cache::encode(tuned.record));
+        Family::join(site_, key_);
+      }
+      const auto record = std::make_shared<const stored::Record>(std::move(tuned.record));
+      change([&](RecordState& state) {
+        state = {.record = record, .is_settled = true, .generation = state.generation};
+      });
+    } catch (const trial::Unavailable& unavailable) {
+      if (!stop.stop_requested()) give_up("trials", unavailable.what());
+    }
+  }
+
+  void borrow() {
+    const RecordPointer nearest = Family(site_, key_).borrow();
+    if (nearest) change([&](RecordState& state) { state.borrowed = nearest; });
+  }
+
+  /// Settles for the record that there is, else the nearest, else the default config.
+  void give_up(const std::string& topic, const std::string& reason) {
+    if (!seen_.record) borrow();
+    change([](RecordState& state) { state.is_settled = true; });
+    if (!seen_.record) warn_untuned(topic, reason);
+  }
+
+  void warn_untuned(const std::string& topic, const std::string& reason) {
+    program_.warn_once(
+        topic, fmt::format("{} runs untuned, because {}",
+                           seen_.borrowed ? "the nearest record's config" : "the default config", reason));
+  }
+
+  std::string subject() const {
+    return fmt::format("{}<{}> on {}", program_.name(), program_.label(site_.scope.types, "").types,
+                       to_string(site_.device));
+  }
+
+  std::string reason(const Family& family) const {
+    const std::string difference = family.difference();
+    return miss_reason_ + "; " +
+           (difference.empty() ? "nor is any other record of this source, these types and these options"
+                               : difference);
+  }
+
+  [[noreturn]] void refuse_uncached() const {
     throw NotCachedError(
-        fmt::format("{}: no tuning record is cached for these arguments ({}), and the mode is cached-only. "
+        fmt::format("{}: there is no tuning record for these arguments ({}), and the mode is cached-only. "
                     "Warm the cache by running once with HONE_TUNE=on",
-                    subject, reason));
-  }
-  Launch launch;
-  if (obstacle || site.backend.is_capturing(request.overrides.stream.handle())) {
-    site.defaults->pick(request, launch);
-    warn_untuned(
-        site, obstacle ? "pointer" : "capture",
-        obstacle.value_or("its stream is being captured into a graph; call prepare() before the capture"));
-    return {nullptr, obstacle.has_value()};
+                    subject(), reason(Family(site_, key_))));
   }
 
-  runtime.log(LogLevel::info, "tuning {}: {}", subject, reason);
-  try {
-    Tuned tuned = tune(site, request);
-    if (tuned.cacheable) runtime.cache.put(query, tuned.manifest, cache::encode(tuned.record));
-    return {std::make_shared<stored::Record>(std::move(tuned.record))};
-  } catch (const trial::Unavailable& unavailable) {
-    warn_untuned(site, "trials", unavailable.what());
-    return {};
+  [[noreturn]] void refuse_all_wrong(const stored::Record& record) const {
+    const stored::Trial& first = record.trials.front();
+    throw ConfigError(fmt::format("{}: none of the {} configs tried passes the caller's check. Of {}: {}",
+                                  subject(), record.trials.size(), first.config, first.detail));
   }
-}
+
+  /// A search learns little from more.
+  static constexpr std::size_t max_related = 3;
+
+  Site& site_;
+  Program& program_;
+  Runtime& runtime_;
+  RecordKey key_;
+  RecordSlot& slot_;
+  /// The slot's state when it was last looked at.
+  RecordState seen_;
+  std::string miss_reason_;
+};
 
 }  // namespace
 
-Found find_record(Site& site, const Request& request) {
-  const cache::Digest key = record_key(site, request);
-  auto& records = site.program.records;
-  const KeyLock tuning(key);
-  if (const auto lock = lock_state(); records.contains(key)) return {records[key]};
-  Found found = read_or_tune(site, request, key);
-  if (const auto lock = lock_state(); found.is_final) records[key] = found.record;
-  return found;
+Choice& choose(Site& site, Bucket& bucket, const Request& request) {
+  return Quest(site, request).choose(bucket, request);
 }
 
 }  // namespace hone::dispatch

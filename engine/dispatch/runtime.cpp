@@ -22,6 +22,8 @@ std::filesystem::path default_cache_folder() {
 Settings complete(Settings settings) {
   if (!(settings.timeout > 0))
     throw ConfigError(fmt::format("the timeout must be positive, not {}", settings.timeout));
+  if (!(settings.tune_seconds > 0) || settings.tune_trials == 0)
+    throw ConfigError("tune_seconds and tune_trials must be positive");
   if (settings.cache_dir.empty()) settings.cache_dir = default_cache_folder();
   // The application may change its directory later.
   if (!settings.cache_dir.empty()) settings.cache_dir = std::filesystem::absolute(settings.cache_dir);

@@ -12,6 +12,7 @@
 
 #include "backends/device.h"
 #include "cache/cache.h"
+#include "engine/dispatch/background.h"
 #include "engine/worker/pool.h"
 
 namespace hone::dispatch {
@@ -60,6 +61,10 @@ struct Runtime {
 
   std::array<std::optional<backend::CompilerInfo>, 2> compilers_;
   std::map<cache::Digest, std::unique_ptr<backend::Function>> functions_;
+
+ public:
+  /// Last, so that its thread ends before all that it uses.
+  Background background;
 };
 
 }  // namespace hone::dispatch

@@ -4,10 +4,10 @@ namespace hone::dispatch {
 
 Sites::Sites(std::span<const ArgumentData> arguments) {
   constexpr auto stride = static_cast<std::uint32_t>(sizeof(ArgumentData));
-  const auto is_tensor = [&](std::uint32_t i) { return arguments[i].type.kind == ArgumentKind::tensor; };
+  const auto is_memory = [&](std::uint32_t i) { return arguments[i].type.kind > ArgumentKind::null; };
   for (std::uint32_t second = 0; second < arguments.size(); ++second) {
     for (std::uint32_t first = 0; first < second; ++first) {
-      if (is_tensor(first) && is_tensor(second)) pairs_.push_back({first * stride, second * stride});
+      if (is_memory(first) && is_memory(second)) pairs_.push_back({first * stride, second * stride});
     }
   }
 }
@@ -16,8 +16,9 @@ Words Sites::overlaps(const ArgumentData* arguments, Overlaps& storage) const {
   Words words(storage.data());
   std::uint64_t bits = 0;
   for (std::size_t i = 0; i < pairs_.size(); ++i) {
-    bits = bits << 1 | (pairs_[i].overlaps(arguments) ? 1 : 0);
-    if (i % 64 == 63 || i + 1 == pairs_.size()) words.push(std::exchange(bits, 0));
+    bits = bits << 2 |
+           frontend::overlap_of(Pair::at(arguments, pairs_[i].first), Pair::at(arguments, pairs_[i].second));
+    if (i % 32 == 31 || i + 1 == pairs_.size()) words.push(std::exchange(bits, 0));
   }
   return words;
 }

@@ -56,7 +56,7 @@ class Signature {
   std::uint64_t hash_;
 };
 
-/// The sites of one signature. They differ in which tensors overlap: a config that was checked on
+/// The sites of one signature. They differ in how tensors overlap: a config that was checked on
 /// separate tensors may be wrong in place.
 class Sites {
  public:
@@ -78,15 +78,15 @@ class Sites {
     std::uint32_t first;
     std::uint32_t second;
 
+    static const ArgumentData& at(const ArgumentData* arguments, std::uint32_t offset) {
+      return *reinterpret_cast<const ArgumentData*>(reinterpret_cast<const char*>(arguments) + offset);
+    }
     bool overlaps(const ArgumentData* arguments) const {
-      const auto at = [&](std::uint32_t offset) {
-        return reinterpret_cast<const ArgumentData*>(reinterpret_cast<const char*>(arguments) + offset);
-      };
-      return at(first)->footprint.overlaps(at(second)->footprint);
+      return at(arguments, first).footprint.overlaps(at(arguments, second).footprint);
     }
   };
-  /// A bit for each pair.
-  using Overlaps = std::array<std::uint64_t, frontend::max_parameters * frontend::max_parameters / 128>;
+  /// Two bits for each pair.
+  using Overlaps = std::array<std::uint64_t, frontend::max_parameters * frontend::max_parameters / 64>;
 
   Words overlaps(const ArgumentData* arguments, Overlaps& storage) const;
   Site* find_overlapping(const ArgumentData* arguments) const;

@@ -76,7 +76,7 @@ Site::Site(Program& owner, const Selection& selection, const Request& request, D
     : program(owner),
       device(target),
       backend(backend::open_device(device)),
-      mode(program.runtime->settings.tune),
+      mode(request.overrides.mode),
       model(request.arguments.begin(), request.arguments.end()),
       scope(scope_of(program.definition, selection, request, device, backend.info())),
       conditions(list_conditions(scope, model, backend.info(), request.overrides.present,
@@ -86,24 +86,41 @@ Site::Site(Program& owner, const Selection& selection, const Request& request, D
       is_tunable(!selection.pinned &&
                  std::ranges::any_of(space.sizes, [](std::uint32_t size) { return size > 1; })),
       defaults(selection.pinned ? std::make_shared<Choice>(*this, *selection.pinned)
-                                : std::make_shared<Choice>(*this, nullptr)),
-      choices(keys_of(*this)) {}
+                                : std::make_shared<Choice>(*this, std::shared_ptr<const stored::Record>())),
+      buckets(keys_of(*this)) {}
 
 Conditions Site::conditions_at(const tune::Point& point) const {
   return {conditions, scope.with(frontend::config_at(program.definition, point)), model};
 }
 
+std::optional<std::size_t> Site::rules_out(const tune::Point& point, const Request& request) const {
+  try {
+    const Conditions of_point = conditions_at(point);
+    Shape shape;
+    const Verdict verdict = of_point.check(request.inputs(), shape);
+    return verdict.failed != nullptr ? std::optional(verdict.failed->depth) : std::nullopt;
+  } catch (const ArgumentError& error) {
+    throw ArgumentError(
+        fmt::format("{}, with {}", error.what(), to_string(frontend::config_at(program.definition, point))));
+  }
+}
+
+bool Site::runs_nothing(const Request& request) const {
+  Launch launch;
+  return defaults->peek(request, launch)
+      .candidate->conditions.check(request.inputs(), launch.shape)
+      .is_empty();
+}
+
 Pick Site::pick(const Request& request, Launch& launch) {
   const frontend::Inputs inputs = request.inputs();
-  if (Choice* known = choices.find(inputs)) return known->pick(request, launch);
-  if (!is_tunable) return choices.insert(inputs, defaults).pick(request, launch);
-  if (defaults->peek(request, launch).candidate->conditions.check(inputs, launch.shape).is_empty()) {
-    return defaults->pick(request, launch);
-  }
-  const Found found = find_record(*this, request);
-  if (!found.is_final) return defaults->pick(request, launch);
-  return choices.insert(inputs, found.record ? std::make_shared<Choice>(*this, found.record.get()) : defaults)
-      .pick(request, launch);
+  Bucket* bucket = buckets.find(inputs);
+  if (Choice* known = bucket != nullptr ? bucket->choice.load(std::memory_order_acquire) : nullptr)
+    return known->pick(request, launch);
+  if (is_tunable && runs_nothing(request)) return defaults->pick(request, launch);
+  if (bucket == nullptr) bucket = &buckets.insert(inputs, std::make_shared<Bucket>());
+  if (!is_tunable) bucket->choice.store(defaults.get(), std::memory_order_release);
+  return (is_tunable ? choose(*this, *bucket, request) : *defaults).pick(request, launch);
 }
 
 }  // namespace hone::dispatch

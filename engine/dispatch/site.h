@@ -15,6 +15,14 @@ struct Selection {
   std::optional<Config> pinned;
 };
 
+/// The launches of a site that share a tuning record.
+struct Bucket {
+  /// Null while each launch must ask what serves.
+  std::atomic<Choice*> choice = nullptr;
+  /// All that have served, by their records: a launch may still be reading any. Guarded by lock_state().
+  std::map<const stored::Record*, std::shared_ptr<Choice>> choices;
+};
+
 struct Site {
   /// Throws ArgumentError if the arguments' types or devices do not go together.
   Site(Program& owner, const Selection& selection, const Request& request, Device target);
@@ -23,6 +31,10 @@ struct Site {
   Pick pick(const Request& request, Launch& launch);
 
   Conditions conditions_at(const tune::Point& point) const;
+  /// As `tune::Space::rules_out`, for these arguments.
+  std::optional<std::size_t> rules_out(const tune::Point& point, const Request& request) const;
+  /// Whether the default config's grid is empty.
+  bool runs_nothing(const Request& request) const;
 
   Program& program;
   const Device device;
@@ -40,7 +52,7 @@ struct Site {
   /// What serves without a record.
   const std::shared_ptr<Choice> defaults;
   /// By the values of `key`.
-  Keyed<Choice> choices;
+  Keyed<Bucket> buckets;
 };
 
 }  // namespace hone::dispatch

@@ -1,5 +1,7 @@
 #include "engine/dispatch/trial_calls.h"
 
+#include "engine/dispatch/checks.h"
+
 namespace hone::dispatch {
 
 std::optional<std::string> obstacle_to_copying(const frontend::Definition& definition,
@@ -7,7 +9,8 @@ std::optional<std::string> obstacle_to_copying(const frontend::Definition& defin
   for (std::size_t i = 0; i < request.arguments.size(); ++i) {
     if (request.arguments[i].type.kind != ArgumentKind::pointer || request.arguments[i].bits == 0) continue;
     return fmt::format(
-        "'{0}' is a raw pointer of unknown size; pass a tensor, or add an 'extent {0} = ...' that no "
+        "'{0}' is a raw pointer of unknown size; pass a tensor, or a typed pointer with an 'extent {0} = "
+        "...' that no "
         "tunable changes",
         definition.declaration.parameters[definition.passed[i]].name);
   }
@@ -59,6 +62,30 @@ trial::Call call_of(const frontend::Definition& definition, const Instance& inst
     }
   }
   return call;
+}
+
+std::shared_ptr<const trial::Snapshot> take_snapshot(const Site& site, const Overrides& overrides,
+                                                     const std::vector<trial::TensorSpec>& tensors,
+                                                     backend::StreamHandle stream) {
+  // A verifier knows what the inputs are, so they must stay so.
+  const bool seed_zeros = !overrides.checks || !overrides.checks->verifier;
+  return trial::Snapshot::take(site.backend, tensors, stream, site.program.runtime->settings.trial_memory,
+                               seed_zeros);
+}
+
+TrialPlace::TrialPlace(const Site& site) : device_(site.backend) {
+  Runtime& runtime = *site.program.runtime;
+  if (runtime.settings.isolate) remote_ = runtime.workers.open_runner(site.device);
+}
+
+trial::Runner& TrialPlace::attach(std::shared_ptr<const trial::Snapshot> snapshot) {
+  if (!remote_) return local_.emplace(device_, std::move(snapshot));
+  remote_->attach(std::move(snapshot));
+  return *remote_;
+}
+
+void TrialPlace::interrupt() {
+  if (remote_) remote_->interrupt();
 }
 
 }  // namespace hone::dispatch

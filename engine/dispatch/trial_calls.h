@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "engine/dispatch/candidate.h"
-#include "engine/trial/call.h"
+#include "engine/dispatch/site.h"
+#include "engine/trial/local_runner.h"
 
 namespace hone::dispatch {
 
@@ -19,5 +19,27 @@ trial::Call call_of(const frontend::Definition& definition, const Instance& inst
 /// Why no trial can copy these arguments, if none can.
 std::optional<std::string> obstacle_to_copying(const frontend::Definition& definition,
                                                const Request& request);
+
+/// Within the settings' limit on memory. Throws trial::Unavailable.
+std::shared_ptr<const trial::Snapshot> take_snapshot(const Site& site, const Overrides& overrides,
+                                                     const std::vector<trial::TensorSpec>& tensors,
+                                                     backend::StreamHandle stream);
+using SnapshotSource =
+    std::function<std::shared_ptr<const trial::Snapshot>(const std::vector<trial::TensorSpec>&)>;
+
+/// Where trials run: in a worker, which starts at once, or without isolation in this process.
+class TrialPlace {
+ public:
+  explicit TrialPlace(const Site& site);
+
+  trial::Runner& attach(std::shared_ptr<const trial::Snapshot> snapshot);
+  /// From any thread, ends a worker's trials.
+  void interrupt();
+
+ private:
+  backend::Device& device_;
+  std::unique_ptr<worker::RemoteRunner> remote_;
+  std::optional<trial::LocalRunner> local_;
+};
 
 }  // namespace hone::dispatch

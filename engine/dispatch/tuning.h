@@ -1,20 +1,33 @@
-// Joins the tuner to a launch: its configs, its compiler and copies of its tensors.
+// One tuning of one launch, from its space to a record.
 #pragma once
 
-#include "engine/dispatch/site.h"
-#include "engine/trial/call.h"
+#include <stop_token>
+
+#include "engine/dispatch/family.h"
+#include "engine/dispatch/trial_calls.h"
 
 namespace hone::dispatch {
 
-struct Tuned {
-  stored::Record record;
-  /// The user's headers that any candidate read.
-  cache::Manifest manifest;
-  bool cacheable = true;
+struct TuningInput {
+  SnapshotSource snapshot;
+  /// The record to extend, if any.
+  RecordPointer earlier;
+  cache::Manifest earlier_manifest;
+  /// The nearest first.
+  std::vector<RecordPointer> related;
+  std::uint64_t seed = 0;
+  /// Only a background tuning can be stopped.
+  std::stop_token stop;
 };
 
-/// Throws trial::Unavailable if trials cannot run, and what a launch of the default config would.
-Tuned tune(Site& site, const Request& request);
+struct Tuned {
+  stored::Record record;
+  cache::Manifest manifest;
+};
+
+/// Throws trial::Unavailable if trials cannot run or were stopped, and what a launch of the default
+/// config would.
+Tuned tune(Site& site, const Request& request, const TuningInput& input);
 
 /// The median microseconds of `pick`, run on copies. Throws DeviceError if that cannot be done.
 double measure(const Pick& pick, const Request& request, const Launch& launch);

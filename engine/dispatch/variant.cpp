@@ -31,16 +31,24 @@ Variant::Variant(Program& program, Selection selection)
       memory_hits_(program.runtime->memory_hits),
       selection_(std::move(selection)),
       argument_count_(program.definition.passed.size()),
-      launcher_(launcher_for(argument_count_)),
-      extents_(argument_count_) {
+      launcher_(launcher_for(argument_count_)) {
   frontend::Scope scope{&program.definition, selection_.options};
   if (selection_.pinned) scope = scope.with(*selection_.pinned);
   for (std::size_t i = 0; i < argument_count_; ++i) {
     const auto& extent = program.definition.rules[program.definition.passed[i]].extent;
     if (!extent) continue;
     frontend::Expression bound = scope.bind(*extent);
-    if (frontend::is_bound(bound)) extents_[i] = std::move(bound);
+    const std::string& type =
+        program.definition.declaration.parameters[program.definition.passed[i]].base_type;
+    const DType declared =
+        type == "void" ? DType::u8 : frontend::dtype_of_spelling(type).value_or(DType::opaque);
+    if (frontend::is_bound(bound)) extents_.push_back({i, std::move(bound), declared});
   }
+  std::ranges::stable_partition(extents_, [](const Extent& extent) {
+    return !extent.elements.any([](const frontend::Expression& node) {
+      return node.op >= frontend::Op::size && node.op <= frontend::Op::stride;
+    });
+  });
 }
 
 Variant& Variant::variant_of(Selection selection) const {
@@ -57,6 +65,12 @@ Variant& Variant::with(std::string_view option, const Value& value) {
   return find_change(changes_, std::hash<std::string_view>()(option) ^ value.hash(), matches, [&] {
     Selection selection = selection_;
     frontend::set_option(selection.options, program_.definition, option, value);
+    if (program_.history.is_storm(std::string(option), value.hash())) {
+      program_.warn_once(std::string(option),
+                         fmt::format("the option '{}' has had {} values, and each is compiled and tuned by "
+                                     "itself; pass what changes often as an argument",
+                                     option, History::storm_size));
+    }
     return Change{std::string(option), value, {}, &variant_of(std::move(selection))};
   });
 }

@@ -1,7 +1,8 @@
 // A kernel with its options set, and perhaps a config pinned: what a Kernel handle refers to.
 //
 // A launch finds its way in four steps, none of which takes a lock once it has been taken before:
-//   signature -> Site; `key` -> Choice; conditions -> Candidate; `let` and `specialize` -> Instance.
+//   signature -> Site; `key` -> Bucket, and its Choice; conditions -> Candidate; `let` and `specialize` ->
+//   Instance.
 #pragma once
 
 #include <atomic>
@@ -28,6 +29,7 @@ class Variant {
   Variant& with(const Config& config);
 
   Program& program() const { return program_; }
+  const Selection& selection() const { return selection_; }
 
  private:
   /// One call of `with`, and where it led.
@@ -36,6 +38,14 @@ class Variant {
     Value value;
     Config config;
     Variant* result;
+  };
+
+  /// An `extent` that the arguments alone decide.
+  struct Extent {
+    std::size_t position;
+    frontend::Expression elements;
+    /// What a `void*` argument is taken to point to; opaque if the declaration does not tell.
+    DType declared;
   };
 
   using Launcher = void (*)(Variant&, std::span<ArgumentData>, unsigned, const Overrides&);
@@ -59,8 +69,8 @@ class Variant {
   const Selection selection_;
   const std::size_t argument_count_;
   const Launcher launcher_;
-  /// For each argument, its `extent` if the arguments alone decide that.
-  std::vector<std::optional<frontend::Expression>> extents_;
+  /// Those that read other tensors' sizes come last.
+  std::vector<Extent> extents_;
   Table<Sites> sites_;
   Table<const Change> changes_;
 };

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "backends/compiler.h"
+#include "cache/digest.h"
 #include "engine/tune/bench.h"
 #include "engine/worker/artifact_fields.h"
 
@@ -48,21 +49,59 @@ struct Trial {
   tune::Status status = tune::Status::ok;
   std::string detail;
   double time_us = 0;
+  bool is_default = false;
 };
 
-void fields(auto& archive, Trial& trial) { archive(trial.config, trial.status, trial.detail, trial.time_us); }
+void fields(auto& archive, Trial& trial) {
+  archive(trial.config, trial.status, trial.detail, trial.time_us, trial.is_default);
+}
 
 /// The outcome of one tuning.
 struct Record {
+  enum class End : std::uint8_t { complete, out_of_trials, out_of_time };
+
   Label label;
   /// The fastest first, failures last.
   std::vector<Trial> trials;
+  End end = End::complete;
+  /// The largest budgets that it has been given.
+  std::uint64_t budget_trials = 0;
+  double budget_seconds = 0;
+
+  bool has_winner() const { return !trials.empty() && trials.front().status == tune::Status::ok; }
 };
 
-void fields(auto& archive, Record& record) { archive(record.label, record.trials); }
+void fields(auto& archive, Record& record) {
+  archive(record.label, record.trials, record.end, record.budget_trials, record.budget_seconds);
+}
+
+/// Where a record stands among those of its kernel, types and options.
+struct Place {
+  /// The record's.
+  cache::Digest key;
+  std::string device;
+  bool is_aligned = false;
+  /// The positions of each two arguments that overlap, and 1, 2 or 3 as the first's address is equal, lower
+  /// or higher.
+  std::vector<std::array<std::uint64_t, 3>> overlaps;
+  /// The tensors' dimensions rounded up to powers of two, or the values of `key`.
+  std::vector<std::int64_t> keys;
+};
+
+void fields(auto& archive, Place& place) {
+  archive(place.key, place.device, place.is_aligned, place.overlaps, place.keys);
+}
+
+struct Family {
+  /// The newest first.
+  std::vector<Place> places;
+};
+
+void fields(auto& archive, Family& family) { archive(family.places); }
 
 /// None for bytes that are not one.
 std::optional<Binary> decode_binary(std::string_view payload);
 std::optional<Record> decode_record(std::string_view payload);
+std::optional<Family> decode_family(std::string_view payload);
 
 }  // namespace hone::stored

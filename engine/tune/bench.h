@@ -1,7 +1,8 @@
 // All that the tuner knows of compilers, devices and clocks.
 #pragma once
 
-#include <cstdint>
+#include <hone/tuning.h>
+
 #include <string>
 #include <vector>
 
@@ -9,8 +10,7 @@
 
 namespace hone::tune {
 
-/// What became of a candidate. The numbers are stored in tuning records: only append.
-enum class Status : std::uint8_t { ok, compile_failed, does_not_fit, wrong_result, crashed, timed_out };
+using Status = hone::Trial::Status;
 
 struct Result {
   Status status = Status::ok;

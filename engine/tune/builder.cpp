@@ -1,50 +1,63 @@
 #include "engine/tune/builder.h"
 
+#include <algorithm>
+
 namespace hone::tune {
 
-Builder::~Builder() {
-  const std::lock_guard lock(mutex_);
-  closing_ = true;
+void Builder::cancel() {
+  {
+    const std::lock_guard lock(mutex_);
+    closing_ = true;
+  }
   changed_.notify_all();
+  threads_.clear();
 }
 
 void Builder::submit(Point point) {
-  ++pending_;
-  if (std::ssize(threads_) < bench_.builders() && threads_.size() < pending_)
-    threads_.emplace_back([this] { work(); });
   const std::lock_guard lock(mutex_);
-  waiting_.push_back(std::move(point));
+  tasks_.push_back({{std::move(point)}});
+  if (bench_.overlaps()) admitted_ = tasks_.size();
+  if (std::ssize(threads_) < bench_.builders() && threads_.size() < tasks_.size())
+    threads_.emplace_back([this] { work(); });
   changed_.notify_all();
 }
 
 Builder::Built Builder::take() {
-  const std::size_t needed = bench_.overlaps() ? 1 : pending_;
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, [&] { return failure_ || done_.size() >= needed; });
+  if (admitted_ == 0) {
+    // Enough to keep every builder busy, and few enough that the tuner soon looks at its budget again.
+    admitted_ = std::min(tasks_.size(), 4 * threads_.size());
+    changed_.notify_all();
+  }
+  const auto needed = static_cast<std::ptrdiff_t>(bench_.overlaps() ? 1 : admitted_);
+  changed_.wait(lock, [&] {
+    return failure_ || std::ranges::all_of(tasks_.begin(), tasks_.begin() + needed, &Task::is_done);
+  });
   if (failure_) std::rethrow_exception(failure_);
-  Built built = std::move(done_.front());
-  done_.pop_front();
-  --pending_;
+  Built built = std::move(tasks_.front().built);
+  tasks_.pop_front();
+  --begun_;
+  --admitted_;
   return built;
 }
 
 void Builder::work() {
   std::unique_lock lock(mutex_);
   while (true) {
-    changed_.wait(lock, [&] { return closing_ || !waiting_.empty(); });
+    changed_.wait(lock, [&] { return closing_ || begun_ < admitted_; });
     if (closing_) return;
-    Built built{std::move(waiting_.front())};
-    waiting_.pop_front();
+    // A deque keeps its elements in place while others come and go at its ends.
+    Task& task = tasks_[begun_++];
     lock.unlock();
     std::exception_ptr failure;
     try {
-      built.result = bench_.build(built.point);
+      task.built.result = bench_.build(task.built.point);
     } catch (...) {
       failure = std::current_exception();
     }
     lock.lock();
     if (failure) failure_ = failure;
-    done_.push_back(std::move(built));
+    task.is_done = true;
     changed_.notify_all();
   }
 }

@@ -22,6 +22,11 @@ int runs_for(double microseconds) { return microseconds < 200 ? 5 : microseconds
 
 }  // namespace
 
+void sort_by_rank(std::vector<Trial>& trials) {
+  std::ranges::stable_sort(
+      trials, {}, [](const Trial& trial) { return std::pair(trial.status != Status::ok, trial.time); });
+}
+
 double median(std::vector<double> values) {
   const auto middle = values.begin() + (std::ssize(values) - 1) / 2;
   std::nth_element(values.begin(), middle, values.end());
@@ -129,8 +134,7 @@ std::vector<Trial> Ranking::finish(double seconds) {
     }
   }
   std::vector<Trial> ranked = trials_;
-  std::ranges::stable_sort(
-      ranked, {}, [](const Trial& trial) { return std::pair(trial.status != Status::ok, trial.time); });
+  sort_by_rank(ranked);
   return ranked;
 }
 

@@ -45,6 +45,9 @@ class Ranking {
   std::optional<std::size_t> anchor_;
 };
 
+/// The fastest first and failures last; equals keep their order.
+void sort_by_rank(std::vector<Trial>& trials);
+
 double median(std::vector<double> values);
 
 }  // namespace hone::tune

@@ -14,10 +14,12 @@ bool Space::advance(Point& point, std::size_t depth) const {
 }
 
 bool Space::seek(Point& point) const {
-  while (const std::optional<std::size_t> depth = rules_out(point)) {
-    if (!advance(point, *depth)) return false;
+  for (int looks = 0; looks < 1 << 18; ++looks) {
+    const std::optional<std::size_t> depth = rules_out(point);
+    if (!depth) return true;
+    if (!advance(point, *depth)) break;
   }
-  return true;
+  return false;
 }
 
 }  // namespace hone::tune

@@ -21,7 +21,8 @@ struct Space {
   /// Moves to the next point that differs within the first `depth` indices, the last of them varying
   /// fastest. Returns false if there is none.
   bool advance(Point& point, std::size_t depth) const;
-  /// Moves to the first allowed point from `point` on. Returns false if there is none.
+  /// Moves to the first allowed point from `point` on. Returns false if there is none, or if a quarter
+  /// of a million that are ruled out come first.
   bool seek(Point& point) const;
 };
 

@@ -10,6 +10,30 @@ using Floats = std::vector<float>;
 
 Value json(const char* text) { return Value::from_json(text); }
 
+TEST_CASE("a run ends with the ranking, the gain, and why each config was rejected") {
+  const Workspace workspace;
+  workspace.write("k.cu", R"(
+    #pragma hone tune MODE = 0, 1, 2, 3
+    #pragma hone grid 1
+    #pragma hone block 1
+    template <int MODE> __global__ void k(int* y) {
+      static_assert(MODE != 2, "not this one");
+      for (volatile int i = 0; i < (MODE == 0 ? 100000 : 0); i = i + 1) {}
+      *y = MODE == 3 ? 8 : 7;
+    })");
+  const Outcome outcome = workspace.hone("run k.cu k 'y=i32[1]'", "HONE_TUNE=background");
+  for (const char* part :
+       {"1.00x  Config(MODE=1)", "Config(MODE=0)  (the default)", "times as fast as the default",
+        "compile failed: k.cu:6", "not this one", "wrong result: y[0] is 8"}) {
+    CHECK_MESSAGE(contains(outcome.out, part), outcome.out);
+  }
+  const Value::Object again = workspace.hone("run k.cu k 'y=i32[1]' --json").json();
+  CHECK(again.at("trials") == 0);
+  CHECK(again.at("gain").as_double() > 1);
+  REQUIRE(again.at("ranking").as_list().size() == 4);
+  CHECK(again.at("ranking").as_list()[3].as_object().at("status") == "wrong result");
+}
+
 TEST_CASE("the first run compiles and tunes; a second process does neither") {
   const Workspace workspace;
   Floats x, expected;

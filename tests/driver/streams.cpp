@@ -117,6 +117,15 @@ CUresult cuEventRecord(CUevent event, CUstream stream) {
   });
 }
 
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
+  return call("cuStreamWaitEvent", [&] {
+    require(flags == 0, CUDA_ERROR_INVALID_VALUE);
+    // Work is done as it is queued, so there is nothing to wait for.
+    require(!queue_of(stream).is_captured() && state().events.at(event).time.has_value(),
+            CUDA_ERROR_INVALID_HANDLE);
+  });
+}
+
 CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end) {
   return call("cuEventElapsedTime", [&] {
     const auto time_of = [](CUevent event) {

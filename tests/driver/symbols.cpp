@@ -64,6 +64,7 @@ void* find(std::string_view name, int version) {
       SYMBOL(cuEventCreate, 2000),
       SYMBOL(cuEventDestroy, 4000),
       SYMBOL(cuEventRecord, 2000),
+      SYMBOL(cuStreamWaitEvent, 3020),
       SYMBOL(cuEventElapsedTime, 2000),
       SYMBOL(cuThreadExchangeStreamCaptureMode, 10010),
       SYMBOL(cuStreamBeginCapture, 10010),

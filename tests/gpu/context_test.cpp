@@ -1,4 +1,5 @@
 // The engine among an application's own contexts, streams and graphs.
+#include <latch>
 #include <thread>
 
 #include "integration/fixture.h"
@@ -62,6 +63,41 @@ TEST_CASE_FIXTURE(Fixture, "a cold launch during a capture keeps the graph valid
   CHECK(engine.stats().trials == 2);
 }
 
+TEST_CASE_FIXTURE(Fixture, "a capture stays valid in every mode, and beside a background tuning") {
+  const Stream stream = Stream::create(device());
+  Buffer<float> small = filled(100, 1.0F);
+  Buffer<float> large = filled(1000, 1.0F);
+  for (const bool isolate : {true, false}) {
+    CAPTURE(isolate);
+    std::latch capturing(1);
+    Settings own = settings();
+    own.cache_dir = folder / (isolate ? "isolated" : "in process");
+    own.isolate = isolate;
+    own.log = LogLevel::info;
+    own.on_log = [&](LogLevel, std::string_view message) {
+      if (message.starts_with("tuning")) capturing.wait();
+    };
+    const Engine fresh(own);
+    const Kernel k = fresh.load(Source{"test.cu", axpy_source}, "k").on(stream);
+    k.with(TuneMode::background)(small, small, 0, 100);
+
+    CUgraph graph = nullptr;
+    DRIVER(cuStreamBeginCapture, stream.handle(), CU_STREAM_CAPTURE_MODE_GLOBAL);
+    CHECK_ERROR(NotCachedError, k.with(TuneMode::cached_only)(large, large, 0, 1000), "cached-only");
+    k.with(TuneMode::off)(large, large, 0, 1000);
+    k.with(TuneMode::background)(large, large, 0, 1000);
+    capturing.count_down();
+    fresh.wait();
+    // Now there is a record: the first takes over, and the second borrows it.
+    CHECK(k.with(TuneMode::background).prepare(small, small, 0, 100).trials().size() == 2);
+    CHECK(k.prepare(large, large, 0, 1000).trials().size() == 2);
+    k(large, large, 0, 1000);
+    DRIVER(cuStreamEndCapture, stream.handle(), &graph);
+    DRIVER(cuGraphDestroy, graph);
+    CHECK(fresh.stats().trials == 2);
+  }
+}
+
 TEST_CASE_FIXTURE(Fixture, "trials see what a producer still queued on the stream will write" *
                                doctest::skip(!kernels_run())) {
   const Kernel produce = load(one_thread + R"(
@@ -75,8 +111,12 @@ TEST_CASE_FIXTURE(Fixture, "trials see what a producer still queued on the strea
   const Stream stream = Stream::create(device());
   produce.prepare(x, 0);
   consume.with(Config()).prepare(y, x);
+  TuneMode mode = TuneMode::on;
+  SUBCASE("on") {}
+  SUBCASE("background") { mode = TuneMode::background; }
   produce.on(stream)(x, 1'000'000'000);
-  consume.on(stream)(y, x);
+  consume.with(mode).on(stream)(y, x);
+  engine.wait();
   CHECK(y.to_vector(stream)[0] == 7);
   CHECK(engine.stats().trials == 2);
   CHECK(logged().empty());

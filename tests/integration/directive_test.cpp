@@ -126,6 +126,20 @@ TEST_CASE_FIXTURE(Fixture, "arg supplies values from shapes, tunables and option
   CHECK_ERROR(ArgumentError, k(out, x.view({150, 2}), 1LL << 62), "test.cu:7", "overflow");
 }
 
+TEST_CASE_FIXTURE(Fixture, "narrow floats need no include, under CUDA's short names or in a header") {
+  Buffer<f16> y(device(), 1);
+  load(one_thread + "__global__ void k(half* y) { *y = 2.0f; }")(y);
+  folder.write("twice.h", "__device__ float twice(float v) { return 2 * float(__nv_bfloat16(v)); }\n");
+  const Source source{
+      "test.cu",
+      "#include \"twice.h\"\n" + one_thread +
+          "template <class T, int N = 1> __global__ void k(T* y) { *y = twice(*y); }\n#define N 9"};
+  engine.load(source, "k", {.includes = {folder.path()}})(y);
+  Engine(settings()).load(source, "k", {.includes = {folder.path()}}).with(TuneMode::cached_only)(y);
+  CHECK_RESULT(float(y.to_vector()[0]) == 8);
+  CHECK(engine.stats().compiles == 2);
+}
+
 TEST_CASE_FIXTURE(Fixture, "kernels in namespaces, with C linkage, with defaults or behind a macro") {
   const Source source{"many.cu", R"(
     namespace outer::inner { namespace {

@@ -101,6 +101,7 @@ TEST_CASE_FIXTURE(Fixture, "an empty grid runs and stores nothing; an empty tens
   const Plan plan = k.prepare(y, y, 1.0, 0);
   CHECK(plan.grid().x == 0);
   CHECK(plan.types().at("a") == "f32");
+  CHECK_ERROR(ArgumentError, k(y, y, y, 0), "'a'", "takes f32");
   CHECK(engine.stats().compiles == 0);
   CHECK(cache_files() == 0);
   k(y, y, 1, 4);

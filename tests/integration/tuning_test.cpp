@@ -1,24 +1,8 @@
-// Tuning as a caller sees it. A config is made slow by a loop some thousand times longer than the
-// others', so no check here hangs on a close race.
-#include "integration/fixture.h"
+// Tuning as a caller sees it.
+#include "integration/rivals.h"
 
 namespace hone::testing {
 namespace {
-
-const std::string dawdle =
-    "__device__ void dawdle() { for (volatile int i = 0; i < 200000; i = i + 1) {} }\n";
-
-/// The default, MODE 0, is right and slow; MODE 1 is fast and does `fast`.
-std::string rivals(const std::string& parameters, const std::string& slow, const std::string& fast) {
-  return dawdle + one_thread +
-         "#pragma hone tune MODE = 0, 1\ntemplate <int MODE, class T> __global__ void k(" + parameters +
-         ") { if constexpr (MODE == 0) { dawdle(); " + slow + " } else { " + fast + " } }";
-}
-
-template <class... Args>
-bool fast_one_wins(const Kernel& kernel, Args&&... args) {
-  return kernel.prepare(args...).config()["MODE"] == 1;
-}
 
 TEST_CASE_FIXTURE(Fixture, "the caller's memory sees one launch, and the fastest config wins") {
   const Kernel k = load(rivals("T* x", "*x += 1;", "*x += 1;"));
@@ -139,6 +123,54 @@ TEST_CASE_FIXTURE(Fixture,
   CHECK(engine.load(source, "k").prepare(y).config()["A"] == 2);
   CHECK(engine.stats().trials == 4);
   CHECK(engine.stats().compiles == 0);
+}
+
+TEST_CASE_FIXTURE(Fixture, "a config that is right exactly in place is checked again on shifted views") {
+  const Kernel k = load(rivals("T* y, const T* x", "for (int i = 0; i < 2; ++i) y[i] = x[i] + 1;",
+                               "T a = x[0], b = x[1]; y[0] = a + 1; y[1] = b + 1;"),
+                        {.directives = {"specialize y none", "specialize x none"}});
+  Buffer<int> storage(device(), 3);
+  const Tensor low(storage.data(), {2}, device());
+  const bool in_place = fast_one_wins(k, low, low);
+  k(Tensor(storage.data() + 1, {2}, device()), low);
+  CHECK_RESULT(in_place);
+  CHECK_RESULT(storage.to_vector() == std::vector{0, 1, 2});
+  CHECK(engine.stats().trials == 4);
+}
+
+TEST_CASE_FIXTURE(Fixture, "a winner whose grid is empty is passed over, unless the default's is empty too") {
+  const Kernel k =
+      load(rivals("T* y, int n", "*y = n;", "*y = n;"), {.directives = {"grid min(1, n / (MODE ? 4 : 1))"}});
+  Buffer<int> y(device(), 1);
+  for (const int n : {4, 3, 3, 0, 0}) k(y, n);
+  CHECK_RESULT(y.to_vector()[0] == 3);
+  CHECK(k.prepare(y, 3).config()["MODE"] == 0);
+  CHECK(k.prepare(y, 0).grid().x == 0);
+}
+
+TEST_CASE_FIXTURE(Fixture, "the default is found past thousands of configs, and past a back end's refusals") {
+  LoadOptions options{.directives = {"require A + B + C + D >= n"}};
+  for (const char* name : {"A", "B", "C", "D"})
+    options.directives.push_back(std::string("tune ") + name + " = 1, 2, 3, 4, 5, 6, 7");
+  Buffer<int> y(device(), 1);
+  const Kernel far = load(one_thread + "__global__ void k(int* y, int n) {}", options).with(TuneMode::off);
+  CHECK(far.prepare(y, 28).config() == Config{{"A", 7}, {"B", 7}, {"C", 7}, {"D", 7}});
+  CHECK_ERROR(ConfigError, far(y, 29), "A + B + C + D >= n");
+
+  const Kernel hungry = load(one_thread + R"(
+    #pragma hone tune B = 1, 2, 4
+    template <int B> __global__ void k(int* y) { __shared__ volatile int s[B < 4 ? 99999 : 9]; s[*y] = 1; *y = s[0]; })");
+  CHECK(hungry.with(TuneMode::off).prepare(y).config()["B"] == 4);
+}
+
+TEST_CASE_FIXTURE(Fixture, "extents size untyped pointers, and may build on each other") {
+  const Kernel k = load(rivals("float* y, const T* x, int n", "*y = *x;", "*y = *x;"),
+                        {.directives = {"extent y = x.size", "extent x = n"}});
+  Buffer<float> y(device(), 4);
+  const Buffer<float> x(device(), 4);
+  k(static_cast<void*>(y.data()), x.data(), 4);
+  CHECK(engine.stats().trials == 2);
+  CHECK(logged().empty());
 }
 
 TEST_CASE_FIXTURE(Fixture,

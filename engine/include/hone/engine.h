@@ -62,6 +62,9 @@ class HONE_API Engine {
               const LoadOptions& options = {}) const;
   Kernel load(const Source& source, std::string_view name, const LoadOptions& options = {}) const;
 
+  /// Returns once no background tuning is left. One that is left when the engine ends is dropped.
+  void wait() const;
+
   const Settings& settings() const;
   Stats stats() const;
 

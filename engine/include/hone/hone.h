@@ -5,4 +5,6 @@
 #include <hone/engine.h>
 #include <hone/error.h>
 #include <hone/kernel.h>
+#include <hone/search.h>
 #include <hone/tensor.h>
+#include <hone/tuning.h>

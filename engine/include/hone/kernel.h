@@ -5,6 +5,7 @@
 #include <hone/export.h>
 #include <hone/plan.h>
 #include <hone/stream.h>
+#include <hone/tuning.h>
 
 #include <array>
 #include <memory>
@@ -16,15 +17,23 @@ namespace hone {
 namespace dispatch {
 
 class Variant;
+struct Checks;
 
-/// What `Kernel::on`, `grid`, `block` and `shared` have set.
+/// What a Kernel's modifiers have set, but for options and a config. Not part of the API.
 struct Overrides {
   enum Bit : std::uint8_t { has_device = 1, has_stream = 2, has_grid = 4, has_block = 8, has_shared = 16 };
-  std::uint16_t present = 0;
+
+  // These four make one word of a launch's signature.
+  std::uint8_t present = 0;
+  TuneMode mode = TuneMode::on;
   Device device;
+  /// Equal for equal `checks`; 0 for none.
+  std::uint32_t checks_number = 0;
+
   Stream stream;
   /// The grid's three numbers, the block's three, and the bytes of shared memory.
   std::array<std::int64_t, 7> geometry{};
+  std::shared_ptr<const Checks> checks;
 };
 
 }  // namespace dispatch
@@ -62,7 +71,7 @@ class HONE_API Kernel {
   /// Launches in `stream`.
   [[nodiscard]] Kernel on(const Stream& stream) const {
     const unsigned others = overrides_.present & ~unsigned{dispatch::Overrides::has_stream};
-    const auto present = static_cast<std::uint16_t>(
+    const auto present = static_cast<std::uint8_t>(
         stream.handle() != nullptr ? others | dispatch::Overrides::has_stream : others);
     return {variant_, present, overrides_, stream};
   }
@@ -72,6 +81,15 @@ class HONE_API Kernel {
   [[nodiscard]] Kernel with(std::string_view option, const Value& value) const;
   /// Pins a config, so that nothing is tuned. Tunables that it leaves out take their first value.
   [[nodiscard]] Kernel with(const Config& config) const;
+  /// Takes the place of `Settings::tune`.
+  [[nodiscard]] Kernel with(TuneMode mode) const;
+
+  /// In tuning, configs must agree with `kernel` rather than with the default config. It takes the same
+  /// arguments, and is of the same Engine, or ConfigError is thrown.
+  [[nodiscard]] Kernel reference(const Kernel& kernel) const;
+  /// In tuning, `verifier` judges each config, in place of the default config or besides a reference. It
+  /// runs on the thread that tunes. Records know it only by `name`, so change that when its verdicts change.
+  [[nodiscard]] Kernel verify(Verifier verifier, std::string name = {}) const;
 
   /// Stand in for the directives of the same names.
   [[nodiscard]] Kernel grid(std::int64_t x, std::int64_t y = 1, std::int64_t z = 1) const;
@@ -86,9 +104,10 @@ class HONE_API Kernel {
   friend class Engine;
   Kernel(std::shared_ptr<dispatch::Variant> variant, dispatch::Overrides overrides)
       : variant_(std::move(variant)), overrides_(std::move(overrides)) {}
-  Kernel(const std::shared_ptr<dispatch::Variant>& variant, std::uint16_t present,
+  Kernel(const std::shared_ptr<dispatch::Variant>& variant, std::uint8_t present,
          const dispatch::Overrides& others, const Stream& stream)
-      : variant_(variant), overrides_{present, others.device, stream, others.geometry} {}
+      : variant_(variant), overrides_{present, others.mode,     others.device, others.checks_number,
+                                      stream,  others.geometry, others.checks} {}
 
   /// May complete `arguments` with what the directives say of them.
   void launch_in_place(std::span<Argument> arguments, unsigned kinds) const;

@@ -2,9 +2,11 @@
 
 #include <hone/config.h>
 #include <hone/device.h>
+#include <hone/tuning.h>
 
 #include <map>
 #include <string>
+#include <vector>
 
 namespace hone {
 namespace dispatch {
@@ -23,6 +25,8 @@ class Plan {
   Dim3 block() const { return block_; }
   /// Bytes of dynamic shared memory.
   std::uint32_t shared() const { return shared_; }
+  /// The tuning record that chose the config: the fastest first, failures last. Empty if none did.
+  const std::vector<Trial>& trials() const { return trials_; }
 
  private:
   friend struct dispatch::PlanBuilder;
@@ -33,6 +37,7 @@ class Plan {
   Dim3 grid_;
   Dim3 block_;
   std::uint32_t shared_ = 0;
+  std::vector<Trial> trials_;
 };
 
 }  // namespace hone

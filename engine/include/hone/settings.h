@@ -1,6 +1,8 @@
 #pragma once
 
 #include <hone/export.h>
+#include <hone/search.h>
+#include <hone/tuning.h>
 
 #include <cstdint>
 #include <filesystem>
@@ -8,16 +10,6 @@
 #include <string_view>
 
 namespace hone {
-
-/// What a launch does when the cache has no tuning record for it.
-enum class TuneMode : std::uint8_t {
-  /// Tunes, then launches the winner.
-  on,
-  /// Launches the default config.
-  off,
-  /// Throws NotCachedError, as does a launch whose binary is missing.
-  cached_only,
-};
 
 enum class LogLevel : std::uint8_t { error, warn, info, debug };
 
@@ -27,12 +19,28 @@ struct Settings {
   std::filesystem::path cache_dir;
   /// HONE_TUNE.
   TuneMode tune = TuneMode::on;
+  /// HONE_TUNE_SECONDS and HONE_TUNE_TRIALS: the budget of one tuning.
+  double tune_seconds = 30;
+  std::size_t tune_trials = 200;
+  /// HONE_SEARCH. If empty, a small space is tried whole and any other gets `Search::model`.
+  Search::Factory search;
+  /// HONE_MAX_TUNINGS: past this many tunings of one loaded kernel, new sizes borrow the nearest record.
+  std::size_t max_tunings = 32;
+  /// HONE_TRIAL_MEMORY: the most bytes that one tuning's copies of tensors take, on the device and on
+  /// the host. With 0, four fifths of what is free.
+  std::size_t trial_memory = 0;
+  /// HONE_ISOLATE. If false, trials run in this process, and a crash or hang of theirs is its own.
+  bool isolate = true;
+  /// HONE_COLD_L2: whether a GPU's L2 cache is flushed before each timed run.
+  bool cold_l2 = true;
   /// HONE_TIMEOUT: seconds for one compile or one trial.
   double timeout = 60;
   /// HONE_LOG.
   LogLevel log = LogLevel::warn;
   /// Takes log messages in place of standard error. It may be called from any thread.
   std::function<void(LogLevel, std::string_view)> on_log;
+  /// Takes the place of the progress line, on the thread that tunes. What it throws ends the tuning.
+  std::function<void(const Progress&)> on_progress;
 
   /// The defaults, changed by the variables that are set. Throws ConfigError for a bad value.
   HONE_API static Settings from_environment();

@@ -88,6 +88,18 @@ TEST_CASE("directives go to the next kernel, through prototypes and past special
   CHECK(find(text, "other").pragmas.size() == 1);
 }
 
+TEST_CASE("a kernel that a macro declares keeps its own directives") {
+  const std::string text = R"(
+    #define DECLARE(name) __global__ void name(int x)
+    #define KERNEL extern "C" __global__
+    #pragma hone grid 1
+    DECLARE(hidden) {}
+    KERNEL void k(int y) {})";
+  CHECK(summary(find(text)) == "y:int ");
+  CHECK(find(text).pragmas.empty());
+  CHECK(find_kernel({"f.cu", text}, "hidden", "void hidden(int x)").pragmas.size() == 1);
+}
+
 TEST_CASE("namespaces are followed, even where rival branches open the same brace") {
   const std::string text = R"(
     namespace a {

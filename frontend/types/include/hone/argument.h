@@ -46,7 +46,8 @@ struct ArgumentData {
   const std::int64_t* shape;
   /// Null for row-major. Read only where `shape` is set.
   const std::int64_t* strides;
-  /// A tensor's. For all else only `traits` is set: to a raw pointer's misalignment, or 0.
+  /// A tensor's. A raw pointer's has no buckets, and covers one byte. For all else only `traits` is set, to
+  /// 0.
   Footprint footprint;
 };
 static_assert(sizeof(ArgumentData::Type) == sizeof(std::uint64_t));
@@ -142,7 +143,7 @@ class Argument {
                   "pass the tensor itself, not its address");
     set_elements(pointer, 0, {});
     data_.type.kind = Kind::pointer;
-    data_.footprint.traits &= detail::Footprint::misaligned;
+    data_.footprint = {data_.footprint.traits & detail::Footprint::misaligned, data_.bits, data_.bits + 1};
   }
 
   template <class T>

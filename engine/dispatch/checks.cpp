@@ -1,0 +1,26 @@
+#include "engine/dispatch/checks.h"
+
+#include "engine/dispatch/record_key.h"
+#include "engine/dispatch/variant.h"
+
+namespace hone::dispatch {
+
+void set_checks(Overrides& overrides, Variant& variant, Checks checks) {
+  cache::Writer identity;
+  identity(checks.reference != nullptr, checks.verifier != nullptr, checks.verifier_name);
+  if (checks.reference) {
+    const Selection& selection = checks.reference->selection();
+    write_source(identity, checks.reference->program(), selection.options);
+    identity(selection.pinned ? selection.pinned->to_json() : "", checks.reference_overrides.geometry);
+  }
+  checks.identity = cache::digest_of(identity.take());
+  auto shared = std::make_shared<const Checks>(std::move(checks));
+  {
+    auto& numbers = variant.program().check_numbers;
+    const auto lock = lock_state();
+    overrides.checks_number = numbers.emplace(shared->identity, numbers.size() + 1).first->second;
+  }
+  overrides.checks = std::move(shared);
+}
+
+}  // namespace hone::dispatch

@@ -1,0 +1,27 @@
+// What `Kernel::reference` and `Kernel::verify` have set.
+#pragma once
+
+#include <hone/kernel.h>
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "cache/digest.h"
+
+namespace hone::dispatch {
+
+struct Checks {
+  /// Keeps the reference's program alive, but not the engine: a background tuning may hold it.
+  std::shared_ptr<Variant> reference;
+  Overrides reference_overrides;
+  Verifier verifier;
+  std::string verifier_name;
+  /// Stands for all of the above in the key of a tuning record.
+  cache::Digest identity;
+};
+
+/// Completes `checks`, and puts them in `overrides`, which are for a kernel of `variant`'s.
+void set_checks(Overrides& overrides, Variant& variant, Checks checks);
+
+}  // namespace hone::dispatch

@@ -1,0 +1,39 @@
+// A record's relatives: those of the same kernel, types and options, for other sizes or devices.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "engine/dispatch/record_key.h"
+
+namespace hone::dispatch {
+
+using RecordPointer = std::shared_ptr<const stored::Record>;
+
+class Family {
+ public:
+  /// Gathers the places that this process and the cache know of.
+  Family(const Site& site, const RecordKey& key);
+
+  /// To start a search from, the nearest first.
+  std::vector<RecordPointer> nearest(std::size_t most) const;
+  /// The nearest record that can serve untried: its configs were checked on this model of device,
+  /// with the same tensors overlapping. Null if there is none.
+  RecordPointer borrow() const;
+  /// How the key differs from its nearest relative; empty if it has none.
+  std::string difference() const;
+
+  /// Lists the key's place in the cache. Of two processes at once, one may drop the other's.
+  static void join(const Site& site, const RecordKey& key);
+
+ private:
+  RecordPointer read(const stored::Place& place) const;
+
+  const Site& site_;
+  const RecordKey& key_;
+  /// The nearest first.
+  std::vector<stored::Place> places_;
+};
+
+}  // namespace hone::dispatch

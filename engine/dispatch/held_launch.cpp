@@ -1,0 +1,59 @@
+#include "engine/dispatch/held_launch.h"
+
+#include "engine/dispatch/trial_calls.h"
+
+namespace hone::dispatch {
+
+HeldLaunch::HeldLaunch(const Site& site, const Instance& instance, const Request& request)
+    : site_(site),
+      arguments_(request.arguments.begin(), request.arguments.end()),
+      overrides_(request.overrides),
+      tensors_(tensors_of(site.program.definition, instance, request)) {
+  // The caller's stream may be gone by the time of the tuning.
+  overrides_.stream = {};
+  for (ArgumentData& argument : arguments_) {
+    const auto keep = [&](const std::int64_t*& numbers) {
+      if (numbers != nullptr)
+        numbers = dimensions_.emplace_back(std::span(numbers, argument.type.rank)).begin();
+    };
+    if (argument.type.kind == ArgumentKind::tensor && argument.shape != nullptr) {
+      keep(argument.shape);
+      keep(argument.strides);
+    } else if (argument.type.kind == ArgumentKind::object) {
+      const std::string& bytes =
+          objects_.emplace_back(reinterpret_cast<const char*>(argument.bits), argument.type.item_size);
+      argument.bits = reinterpret_cast<std::uintptr_t>(bytes.data());
+    }
+  }
+  const backend::StreamHandle stream = request.overrides.stream.handle();
+  if (!site.device.is_cuda() || !stage(stream)) snapshot_ = take_snapshot(site, overrides_, tensors_, stream);
+}
+
+bool HeldLaunch::stage(backend::StreamHandle stream) {
+  backend::Device& device = site_.backend;
+  const trial::Layout layout(tensors_);
+  // Up to three more copies follow, though only after this one is freed.
+  const std::size_t limit = site_.program.runtime->settings.trial_memory;
+  if (layout.size == 0 || layout.size > (limit != 0 ? limit : device.free_memory()) / 4) return false;
+  auto* block = static_cast<std::byte*>(device.allocate(layout.size));
+  if (block == nullptr) return false;
+  staged_ = {block, [&device](void* memory) { device.release(memory); }};
+  for (const trial::Region& region : layout.regions) {
+    device.copy(block + region.range.begin, reinterpret_cast<const void*>(region.address),
+                region.range.size(), stream);
+  }
+  for (std::size_t i = 0; i < tensors_.size(); ++i) {
+    if (tensors_[i].address != 0)
+      tensors_[i].address = reinterpret_cast<std::uintptr_t>(block + layout.tensors[i].origin);
+  }
+  stream_ = device.branch_stream(stream);
+  return true;
+}
+
+std::shared_ptr<const trial::Snapshot> HeldLaunch::snapshot() {
+  if (!snapshot_) snapshot_ = take_snapshot(site_, overrides_, tensors_, stream_.get());
+  staged_.reset();
+  return snapshot_;
+}
+
+}  // namespace hone::dispatch

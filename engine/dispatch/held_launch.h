@@ -1,0 +1,41 @@
+// A launch kept for a tuning that runs after its caller has moved on.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "engine/dispatch/site.h"
+#include "engine/trial/snapshot.h"
+
+namespace hone::dispatch {
+
+class HeldLaunch {
+ public:
+  /// Copies the arguments, and the tensors as they are at this point in their stream. On a GPU with
+  /// room for it that is a queued copy within the device, and does not wait. Throws trial::Unavailable.
+  HeldLaunch(const Site& site, const Instance& instance, const Request& request);
+  HeldLaunch(const HeldLaunch&) = delete;
+  HeldLaunch& operator=(const HeldLaunch&) = delete;
+
+  /// Its tensors' addresses are the caller's, and must not be followed.
+  Request request() const { return {arguments_, overrides_}; }
+  std::shared_ptr<const trial::Snapshot> snapshot();
+
+ private:
+  bool stage(backend::StreamHandle stream);
+
+  const Site& site_;
+  std::vector<ArgumentData> arguments_;
+  Overrides overrides_;
+  std::deque<Dims> dimensions_;
+  std::deque<std::string> objects_;
+
+  std::vector<trial::TensorSpec> tensors_;
+  std::shared_ptr<CUstream_st> stream_;
+  std::shared_ptr<void> staged_;
+  std::shared_ptr<const trial::Snapshot> snapshot_;
+};
+
+}  // namespace hone::dispatch

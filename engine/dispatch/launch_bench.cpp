@@ -1,0 +1,154 @@
+#include "engine/dispatch/launch_bench.h"
+
+#include <chrono>
+
+#include "engine/dispatch/checks.h"
+#include "engine/dispatch/variant.h"
+
+namespace hone::dispatch {
+namespace {
+
+using tune::Result;
+using tune::Status;
+
+Result result_of(trial::Outcome outcome) {
+  using From = trial::Outcome::Status;
+  const Status status = outcome.status == From::ok             ? Status::ok
+                        : outcome.status == From::does_not_fit ? Status::does_not_fit
+                        : outcome.status == From::wrong_result ? Status::wrong_result
+                        : outcome.status == From::crashed      ? Status::crashed
+                                                               : Status::timed_out;
+  return {status, std::move(outcome.detail), std::move(outcome.times)};
+}
+
+Tensor view_of(const trial::TensorSpec& spec, const void* data) {
+  if (spec.dtype != DType::opaque) return {data, spec.dtype, spec.shape, spec.strides};
+  std::vector<std::int64_t> shape = spec.shape;
+  std::vector<std::int64_t> strides = spec.strides;
+  for (std::int64_t& stride : strides) stride *= spec.item_size;
+  shape.push_back(spec.item_size);
+  strides.push_back(1);
+  return {data, DType::u8, shape, strides};
+}
+
+}  // namespace
+
+LaunchBench::LaunchBench(Site& site, const Request& request, SnapshotSource snapshot,
+                         const std::stop_token& stop)
+    : site_(site),
+      request_(request),
+      runtime_(*site.program.runtime),
+      definition_(site.program.definition),
+      checks_(request.overrides.checks.get()),
+      place_(site),
+      on_stop_(stop, [this] { place_.interrupt(); }),
+      snapshot_(std::move(snapshot)) {
+  Launch launch;
+  const Pick pick = site.defaults->pick(request, launch);
+  if (pick.instance == nullptr) throw trial::Unavailable("the grid is empty");
+  default_point_ = pick.candidate->point;
+  tensors_ = tensors_of(definition_, *pick.instance, request);
+  if (checks_ == nullptr) {
+    reference_ = call_of(definition_, *pick.instance, request, launch.shape.geometry);
+    reference_name_ = to_string(pick.candidate->config);
+  } else if (checks_->reference) {
+    build_reference(*checks_);
+  }
+  // On a GPU the tensors are copied later, while the candidates compile.
+  if (!overlaps()) runner_ = &place_.attach(snapshot_(tensors_));
+}
+
+void LaunchBench::build_reference(const Checks& checks) {
+  std::vector<ArgumentData> arguments(request_.arguments.begin(), request_.arguments.end());
+  Overrides overrides = checks.reference_overrides;
+  overrides.present |= Overrides::has_device;
+  overrides.device = site_.device;
+  overrides.mode = TuneMode::off;
+  Launch launch;
+  const Pick pick = checks.reference->prepare(arguments, 0, overrides, launch);
+  const Program& program = checks.reference->program();
+  reference_name_ = program.name();
+  if (pick.instance == nullptr) throw trial::Unavailable("the reference's grid is empty");
+  reference_ = call_of(program.definition, *pick.instance, {arguments, overrides}, launch.shape.geometry);
+
+  const Binary& binary = *pick.instance->binary;
+  const cache::FileChecker files(binary.query.folders);
+  for (const cache::Dependency& file : binary.manifest) {
+    if (file.base == cache::Dependency::Base::system) continue;
+    cache::add_dependency(manifest_, site_.program.folders(site_.device.kind), files.locate(file),
+                          file.content);
+  }
+}
+
+Result LaunchBench::build(const tune::Point& point) {
+  const Candidate candidate(site_, frontend::config_at(definition_, point));
+  Shape shape;
+  candidate.conditions.check(request_.inputs(), shape);
+  Instance instance;
+  try {
+    instance = candidate.build(request_);
+  } catch (const ArgumentError& error) {
+    return {Status::does_not_fit, error.what()};
+  }
+  Binary& binary = *instance.binary;
+  save(site_.program, binary);
+  const std::lock_guard lock(mutex_);
+  cache::merge(manifest_, binary.manifest);
+  if (!binary.compiled()) {
+    using Failure = worker::Compiled::Failure;
+    return {binary.failure == Failure::timed_out ? Status::timed_out
+            : binary.failure == Failure::crashed ? Status::crashed
+                                                 : Status::compile_failed,
+            diagnostics_of(site_.program, binary)};
+  }
+  calls_[point] = call_of(definition_, instance, request_, shape.geometry);
+  return {};
+}
+
+void LaunchBench::begin_trials() {
+  if (runner_ == nullptr) runner_ = &place_.attach(snapshot_(tensors_));
+  has_begun_ = true;
+  if (!reference_) return;
+  const trial::Outcome outcome = runner_->set_reference(*reference_);
+  if (outcome.status == trial::Outcome::Status::ok) return;
+  throw trial::Unavailable(
+      fmt::format("the reference, {}, failed in a trial: {}", reference_name_, outcome.detail));
+}
+
+Result LaunchBench::check(const tune::Point& point) {
+  if (!has_begun_) begin_trials();
+  const bool is_reference = checks_ == nullptr && point == default_point_;
+  Result result = reference_ && !is_reference ? result_of(runner_->check(call_at(point))) : Result();
+  if (!result.ok() || checks_ == nullptr || !checks_->verifier) return result;
+  return result_of(runner_->inspect(
+      call_at(point), [this](std::span<const void* const> results) { return verify(results); }));
+}
+
+bool LaunchBench::verify(std::span<const void* const> results) const {
+  std::map<std::string, Tensor> views;
+  for (std::size_t i = 0; i < tensors_.size(); ++i)
+    views.emplace(tensors_[i].name, view_of(tensors_[i], results[i]));
+  return checks_->verifier(views);
+}
+
+Result LaunchBench::time(const tune::Point& point, int runs) {
+  return result_of(runner_->time(call_at(point), runs, runtime_.settings.cold_l2));
+}
+
+double LaunchBench::now() const {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+cache::Manifest LaunchBench::user_headers() const {
+  cache::Manifest manifest = manifest_;
+  std::erase_if(manifest,
+                [](const cache::Dependency& file) { return file.base == cache::Dependency::Base::system; });
+  return manifest;
+}
+
+const trial::Call& LaunchBench::call_at(const tune::Point& point) {
+  const std::lock_guard lock(mutex_);
+  return calls_.at(point);
+}
+
+}  // namespace hone::dispatch

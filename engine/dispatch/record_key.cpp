@@ -1,0 +1,62 @@
+#include "engine/dispatch/record_key.h"
+
+#include "engine/dispatch/checks.h"
+
+namespace hone::dispatch {
+
+void write_source(cache::Writer& key, const Program& program, const frontend::Values& options) {
+  const frontend::Definition& definition = program.definition;
+  key(definition.file.text, definition.declaration.name, definition.declaration.location.line,
+      definition.host.defines, definition.host.directives, definition.host.signature, program.flags);
+  for (const frontend::Directive& option : definition.options)
+    key(options.at(option.subject).value.to_json());
+}
+
+RecordKey record_key(const Site& site, const Request& request) {
+  const frontend::Definition& definition = site.program.definition;
+  cache::Writer family;
+  family("record");
+  write_source(family, site.program, site.scope.values);
+  family(site.scope.types, request.overrides.checks ? request.overrides.checks->identity : cache::Digest());
+
+  stored::Place place{.device = site.backend.info().model, .is_aligned = true};
+  // Untyped and unsized pointers must not shape the family, or they could borrow no record.
+  cache::Writer others;
+  others(frontend::needs_wide_integers(request.arguments));
+  const auto arguments = request.arguments;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const ArgumentData& argument = arguments[i];
+    if (argument.type.kind < ArgumentKind::null) continue;
+    const bool is_tensor = argument.type.kind == ArgumentKind::tensor;
+    family(i, argument.bits == 0 && !is_tensor);
+    others(argument.type.dtype, is_tensor);
+    if (argument.type.kind == ArgumentKind::null) continue;
+    place.is_aligned &= argument.bits % frontend::vector_alignment == 0 ||
+                        !definition.rules[definition.passed[i]].on_alignment;
+    for (std::size_t j = 0; j < i; ++j) {
+      const std::uint64_t overlap =
+          arguments[j].type.kind > ArgumentKind::null ? frontend::overlap_of(arguments[j], argument) : 0;
+      if (overlap != 0) place.overlaps.push_back({j, i, overlap});
+    }
+    if (!is_tensor || !definition.keys.empty()) continue;
+    others(argument.type.rank);
+    for (std::size_t axis = 0; axis < argument.type.rank; ++axis) {
+      const std::int64_t dimension = frontend::shape_of(argument, axis);
+      place.keys.push_back(dimension == 0 ? 0 : std::int64_t{1} << detail::bucket_of(dimension));
+    }
+  }
+  for (const frontend::Expression& selector : site.buckets.selectors())
+    place.keys.push_back(evaluate(selector, request.inputs()));
+
+  RecordKey key{cache::digest_of(family.take()), std::move(place)};
+  key.place.key = cache::key_of(key.family, key.place.device, key.place.is_aligned, key.place.overlaps,
+                                key.place.keys, others.take());
+  return key;
+}
+
+cache::Query query_for(const Site& site, cache::Kind kind, const cache::Digest& key) {
+  return {kind, key, site.program.runtime->compiler(site.device.kind).build,
+          site.program.folders(site.device.kind)};
+}
+
+}  // namespace hone::dispatch

@@ -1,0 +1,1 @@
+hone_bench(tune main.cpp)

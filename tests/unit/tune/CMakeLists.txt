@@ -1,0 +1,1 @@
+hone_test(tune hone_tune)
