@@ -6,11 +6,11 @@ namespace hone::dispatch {
 
 namespace {
 
-std::uint64_t word_of(const Overrides& overrides, Device device) {
+std::uint64_t word_of(const Overrides& overrides) {
   static_assert(offsetof(Overrides, device) == 2 && offsetof(Overrides, stream) == 8);
   std::uint64_t word = 0;
   std::memcpy(&word, static_cast<const void*>(&overrides), sizeof word);
-  return word | std::uint64_t{std::bit_cast<std::uint16_t>(device)} << 16;
+  return word;
 }
 
 }  // namespace
@@ -23,11 +23,12 @@ template <std::size_t Count>
   // Tensors carry their device in the signature; without them, or beside raw pointers, it must be found.
   constexpr auto tensor = static_cast<unsigned>(ArgumentKind::tensor);
   const bool is_placed = (kinds & (tensor | static_cast<unsigned>(ArgumentKind::pointer))) == tensor;
-  const Device device = is_placed ? Device() : place(arguments, overrides);
+  std::uint64_t word = word_of(overrides);
+  if (!is_placed) [[unlikely]]
+    word |= std::uint64_t{std::bit_cast<std::uint16_t>(place(arguments, overrides))} << 16;
 
   const frontend::Inputs inputs{arguments.data(), overrides.geometry.data()};
-  const Signature<Count> signature(word_of(overrides, device),
-                                   std::span<const ArgumentData, Count>(arguments), launch);
+  const Signature<Count> signature(word, std::span<const ArgumentData, Count>(arguments), launch);
   if (const Sites* sites = sites_.find(signature)) [[likely]] {
     if (const Site* site = sites->find(arguments.data())) [[likely]] {
       const Bucket* bucket = site->buckets.find(inputs);
@@ -41,7 +42,7 @@ template <std::size_t Count>
       }
     }
   }
-  return find_cold(arguments, overrides, device, launch);
+  return find_cold(arguments, overrides, word, launch);
 }
 
 template <std::size_t Count>
@@ -92,9 +93,9 @@ Device Variant::place(std::span<ArgumentData> arguments, const Overrides& overri
 }
 
 [[gnu::noinline]] Pick Variant::find_cold(std::span<const ArgumentData> arguments, const Overrides& overrides,
-                                          Device placed, Launch& launch) {
+                                          std::uint64_t word, Launch& launch) {
   const Request request{arguments, overrides};
-  const Signature<std::dynamic_extent> signature(word_of(overrides, placed), arguments, launch);
+  const Signature<std::dynamic_extent> signature(word, arguments, launch);
   Sites* sites = sites_.find(signature);
   Site* site = sites != nullptr ? sites->find(arguments.data()) : nullptr;
   if (site == nullptr) {

@@ -57,7 +57,7 @@ class Variant {
                           const Overrides& overrides);
   template <std::size_t Count>
   Pick find(std::span<ArgumentData> arguments, unsigned kinds, const Overrides& overrides, Launch& launch);
-  Pick find_cold(std::span<const ArgumentData> arguments, const Overrides& overrides, Device placed,
+  Pick find_cold(std::span<const ArgumentData> arguments, const Overrides& overrides, std::uint64_t word,
                  Launch& launch);
   /// Gives raw pointers their device, and their size where `extent` tells it. Returns the launch's device.
   Device place(std::span<ArgumentData> arguments, const Overrides& overrides) const;

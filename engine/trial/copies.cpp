@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "engine/trial/seeding.h"
+
 namespace hone::trial {
 namespace {
 
@@ -101,7 +103,21 @@ Copies::Fault Copies::keep_as_reference() {
   comparisons_.clear();
   staged_reference_.reset();
   if (layout_.written_size != 0) device_.copy(reference_, working_, layout_.written_size, stream());
-  return check_off_limits();
+  Fault fault = check_off_limits();
+  return fault ? fault : check_that_it_wrote();
+}
+
+Copies::Fault Copies::check_that_it_wrote() {
+  // A reference that did no work, as in a warm-up with n = 0, would agree with anything.
+  const std::vector<bool> poisoned = tensors_to_poison(layout_);
+  for (std::size_t i = 0; i < poisoned.size(); ++i) {
+    const Placed& output = layout_.tensors[i];
+    // A byte or two may be right and look like poison.
+    if (!poisoned[i] || output.spec.dtype == DType::boolean || output.span.size() < 4) continue;
+    if (!device_.equal(working_, pristine_, layout_.written_size, stream())) break;
+    return fmt::format("it wrote nothing, though '{}' is an output", output.spec.name);
+  }
+  return std::nullopt;
 }
 
 Copies::Fault Copies::check_off_limits() {

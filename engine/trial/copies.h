@@ -55,6 +55,7 @@ class Copies {
   const std::byte* reference_on_host();
   Fault check_guards_of_written_regions();
   Fault check_inputs_in_written_regions();
+  Fault check_that_it_wrote();
   Fault check_written_regions();
   std::string stray_write_at(std::size_t offset);
 

@@ -11,3 +11,5 @@ function(hone_bench name)
 endfunction()
 
 add_subdirectory(launch)
+add_subdirectory(tune)
+add_subdirectory(search)

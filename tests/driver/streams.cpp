@@ -100,7 +100,7 @@ CUresult cuCtxSynchronize() {
 
 CUresult cuEventCreate(CUevent* event, unsigned flags) {
   return call("cuEventCreate", [&] {
-    require(flags == CU_EVENT_DEFAULT, CUDA_ERROR_NOT_SUPPORTED);
+    require(flags == CU_EVENT_DEFAULT || flags == CU_EVENT_DISABLE_TIMING, CUDA_ERROR_NOT_SUPPORTED);
     *event = state().events.add({.context = &current_context()});
   });
 }

@@ -59,6 +59,17 @@ TEST_CASE_FIXTURE(Fixture,
   CHECK(contains(logged()[0], "the reference, Config(MODE=0), failed"));
 }
 
+TEST_CASE_FIXTURE(Fixture, "a launch that leaves its output unwritten vouches for no config" *
+                               doctest::skip(!kernels_run())) {
+  const std::string source = rivals("T* y, int n", "for (int i = 0; i < n; ++i) y[i] = 1;",
+                                    "for (int i = 0; i < n / 4 * 4; ++i) y[i] = 1;");
+  Buffer<int> y(device(), 7);
+  for (const int n : {0, 7}) load(source, {.directives = {"output y"}})(y, n);
+  CHECK(y.to_vector() == std::vector(7, 1));
+  REQUIRE(logged().size() == 1);
+  CHECK(contains(logged()[0], "wrote nothing"));
+}
+
 TEST_CASE_FIXTURE(Fixture, "past the cap on memory, the nearest record serves") {
   Settings frugal = settings();
   frugal.trial_memory = 1 << 20;

@@ -85,7 +85,7 @@ TEST_CASE_FIXTURE(Fixture, "trials keep a view's strides and offset, and its gap
   const bool spills = fast_one_wins(
       load(rivals("T* y, const T* x, int step", right, right + "y[1] = 0;"), options), y, broadcast);
   CHECK_RESULT(!spills);
-  CHECK(engine.stats().trials == 4);
+  CHECK_RESULT(engine.stats().trials == 4);
 }
 
 TEST_CASE_FIXTURE(Fixture, "require holds at every launch, without retuning") {

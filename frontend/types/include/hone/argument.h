@@ -88,10 +88,10 @@ class Argument {
     requires(!std::same_as<std::remove_cvref_t<T>, Argument>)
   Argument(T&& value) {  // NOLINT(bugprone-forwarding-reference-overload): constrained above
     using Plain = std::remove_cvref_t<T>;
-    data_.footprint.traits = 0;
     if constexpr (std::is_null_pointer_v<Plain>) {
       data_.type = {Kind::null};
       data_.bits = 0;
+      data_.footprint.traits = 0;
     } else if constexpr (std::is_pointer_v<Plain>) {
       set_pointer(value);
     } else if constexpr (std::is_enum_v<Plain>) {
@@ -101,6 +101,7 @@ class Argument {
     } else if constexpr (dtype_of<Plain> != DType::opaque) {
       data_.type = {Kind::number, dtype_of<Plain>};
       data_.bits = 0;
+      data_.footprint.traits = 0;
       std::memcpy(&data_.bits, static_cast<const void*>(&value), sizeof(Plain));
     } else if constexpr (std::same_as<Plain, Tensor>) {
       set_tensor(value);
@@ -113,12 +114,14 @@ class Argument {
                                    value.dtype.lanes, value.shape, value.strides});
     } else if constexpr (std::ranges::contiguous_range<T> && std::ranges::sized_range<T>) {
       set_elements(std::ranges::data(value), std::ranges::size(value), Device::cpu());
+      data_.footprint = detail::Footprint::of(data_.bits, sizeof(std::ranges::range_value_t<T>), data_.size);
     } else {
       static_assert(
           std::is_class_v<Plain> && std::is_trivially_copyable_v<Plain> && sizeof(Plain) <= UINT16_MAX,
           "a kernel takes numbers, tensors, pointers and trivially copyable structs");
       data_.type = {Kind::object, DType::opaque, 0, false, {}, sizeof(Plain)};
       data_.bits = reinterpret_cast<std::uintptr_t>(&value);
+      data_.footprint.traits = 0;
     }
   }
 
@@ -135,6 +138,7 @@ class Argument {
                                 : std::in_range<std::int64_t>(wide) ? DType::i64
                                                                     : DType::u64};
     data_.bits = static_cast<std::uint64_t>(wide);
+    data_.footprint.traits = 0;
   }
 
   template <class T>
@@ -143,7 +147,7 @@ class Argument {
                   "pass the tensor itself, not its address");
     set_elements(pointer, 0, {});
     data_.type.kind = Kind::pointer;
-    data_.footprint = {data_.footprint.traits & detail::Footprint::misaligned, data_.bits, data_.bits + 1};
+    data_.footprint = detail::Footprint::of(data_.bits, 1, 1);
   }
 
   template <class T>
@@ -157,7 +161,6 @@ class Argument {
     data_.bits = reinterpret_cast<std::uintptr_t>(first);
     data_.size = static_cast<std::int64_t>(count);
     data_.shape = nullptr;
-    data_.footprint = detail::Footprint::of(data_.bits, item_size, data_.size);
   }
 
   void set_tensor(const Tensor& tensor) {
