@@ -8,7 +8,10 @@
 namespace hone::search {
 namespace {
 
-// A full difference in a feature of weight w leaves a correlation of exp(-w).
+/// Points that differ in everything have a correlation of exp(-total_weight), however many dimensions
+/// there are: else a model of many would find no two points alike. The weights below are shares of it.
+constexpr double total_weight = 2.5;
+constexpr double product_weight = 2;
 constexpr double size_weight = 0.6;
 constexpr double oddity_weight = 0.2;
 constexpr double category_weight = 0.3;
@@ -71,14 +74,18 @@ bool Encoder::add_numbers(std::size_t dimension, const std::vector<Value>& value
   if (!(range > 0)) return false;
 
   Column sizes{dimension, size_weight};
+  sizes.range = low > 0 ? static_cast<float>(range) : 0;
+  Column gaps{dimension, category_weight};
   Column oddities{dimension, oddity_weight, {}, true};
   for (const Value& value : values) {
-    // What is no number is far from all that are.
     sizes.numbers.push_back(
-        is_number(value) ? static_cast<float>((scale(value.as_double()) - scale(low)) / range) : -1);
+        is_number(value) ? static_cast<float>((scale(value.as_double()) - scale(low)) / range) : 0.5F);
+    gaps.numbers.push_back(is_number(value) ? 0 : 1);
     oddities.numbers.push_back(is_oddity(value) ? 1 : 0);
   }
+  product_range_ += sizes.range;
   columns_.push_back(std::move(sizes));
+  if (numbers.size() < values.size()) columns_.push_back(std::move(gaps));
   if (std::ranges::any_of(values, is_oddity) && !std::ranges::all_of(values, is_oddity))
     columns_.push_back(std::move(oddities));
   return true;
@@ -86,15 +93,23 @@ bool Encoder::add_numbers(std::size_t dimension, const std::vector<Value>& value
 
 Features Encoder::encode(const Search::Point& point) const {
   Features features;
-  features.reserve(columns_.size());
-  for (const Column& column : columns_) features.push_back(column.numbers[point[column.dimension]]);
+  features.reserve(columns_.size() + 1);
+  float product = 0;
+  for (const Column& column : columns_) {
+    features.push_back(column.numbers[point[column.dimension]]);
+    product += column.range * features.back();
+  }
+  if (product_range_ > 0) features.push_back(product / product_range_);
   return features;
 }
 
 std::vector<float> Encoder::usual_weights() const {
   std::vector<float> weights;
-  weights.reserve(columns_.size());
+  weights.reserve(columns_.size() + 1);
   for (const Column& column : columns_) weights.push_back(static_cast<float>(column.weight));
+  if (product_range_ > 0) weights.push_back(static_cast<float>(product_weight));
+  const double sum = std::accumulate(weights.begin(), weights.end(), 0.0);
+  for (float& weight : weights) weight *= static_cast<float>(total_weight / sum);
   return weights;
 }
 

@@ -7,11 +7,12 @@
 
 namespace hone::search {
 
-/// Two points differ in a feature by the distance of their numbers, or by 1 if that is less.
+/// Two points differ fully in a feature if their numbers are 1 or more apart.
 using Features = std::vector<float>;
 
 /// Each dimension with several values gives up to three kinds of feature: the size of a number (or of each
 /// in a list), on a log scale where it can be; whether it is a power of two; and which value it is.
+/// One more is the product of all sizes, since threads, registers and shared memory grow with it.
 class Encoder {
  public:
   explicit Encoder(const std::vector<Search::Dimension>& dimensions);
@@ -29,12 +30,15 @@ class Encoder {
     /// For each value of the dimension.
     std::vector<float> numbers;
     bool marks_oddity = false;
+    /// For positive sizes, the logarithm of the largest over the smallest.
+    float range = 0;
   };
 
   /// Takes one value for each of the dimension's. Returns whether they have sizes that differ.
   bool add_numbers(std::size_t dimension, const std::vector<Value>& values);
 
   std::vector<Column> columns_;
+  float product_range_ = 0;
 };
 
 }  // namespace hone::search

@@ -25,8 +25,6 @@ constexpr std::size_t leader_count = 5;
 constexpr int mutations_per_leader = 8;
 /// Times in each batch that the neighbours of the best candidate join the pool.
 constexpr int climbs = 2;
-constexpr int local_every = 0;
-constexpr int local_from = 20;
 
 class ModelSearch final : public Search {
  public:
@@ -53,8 +51,9 @@ class ModelSearch final : public Search {
   void observe(const Point& point, std::optional<double> time) override {
     if (!untried_.is_on_grid(point)) return;
     untried_.remove(point);
-    surrogate_.observe(prior_.place(point),
-                       time && !std::isnan(*time) ? *time : std::numeric_limits<double>::infinity());
+    surrogate_.observe(prior_.place(point), time && !std::isnan(*time)
+                                                ? std::max(*time, 1e-9)
+                                                : std::numeric_limits<double>::infinity());
     proposed_ = std::max(proposed_, observed_++);
   }
 
@@ -120,21 +119,7 @@ class ModelSearch final : public Search {
   std::optional<Point> next_from_pool() {
     if (pool_.empty()) return std::nullopt;
     for (Candidate& candidate : pool_) surrogate_.revise(candidate);
-    auto best = std::ranges::max_element(pool_, {}, &Candidate::gain);
-    if (local_every && proposed_ >= std::size_t(local_from) && proposed_ % std::max(1, local_every) == 0) {
-      for (const Point& leader : surrogate_.leaders(leader_count)) {
-        std::optional<Candidate> top;
-        for (const Point& point : untried_.neighbours(leader)) {
-          Candidate candidate{prior_.place(point)};
-          surrogate_.predict(candidate);
-          if (!top || candidate.gain > top->gain) top = std::move(candidate);
-        }
-        if (!top) continue;
-        std::erase_if(pool_,
-                      [&](const Candidate& candidate) { return candidate.place.point == top->place.point; });
-        return top->place.point;
-      }
-    }
+    const auto best = std::ranges::max_element(pool_, {}, &Candidate::gain);
     Point point = std::move(best->place.point);
     pool_.erase(best);
     return point;

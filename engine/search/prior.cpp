@@ -6,15 +6,14 @@ namespace hone::search {
 namespace {
 
 constexpr double usual_noise = 0.01;
-/// In units of a score, the logarithm of a rank.
-constexpr double oddity_penalty = 0.2;
+/// In units of a score, where the fastest and the slowest of 50 trials are about 2.5 apart.
+constexpr double oddity_penalty = 0.25;
 /// How much of a difference in score is expected to carry over from a related ranking.
 constexpr double carry_over = 0.5;
 constexpr std::size_t max_rankings = 3;
 /// Of a longer ranking, only an even spread of the slower points is modelled.
 constexpr std::size_t max_ranked = 256;
 constexpr std::size_t favourites_per_ranking = 32;
-constexpr int inherit = 0;
 
 }  // namespace
 
@@ -26,12 +25,13 @@ Prior::Prior(const Search::Problem& problem, const Untried& untried)
     Surrogate& model = models_.emplace_back(covariance_);
     const std::size_t stride = 1 + ranking.size() / (max_ranked / 2 + 1);
     for (std::size_t i = 0; i < ranking.size(); i += i < max_ranked / 2 ? 1 : stride) {
-      model.observe({ranking[i], encoder_.encode(ranking[i])}, static_cast<double>(i));
+      // A ranking has no times. These stand in for them, and rise evenly to thrice the best.
+      const double time = 1 + 2 * static_cast<double>(i) / static_cast<double>(ranking.size());
+      model.observe({ranking[i], encoder_.encode(ranking[i])}, time);
       if (i < favourites_per_ranking) favourites_.push_back(ranking[i]);
     }
     model.update();
   }
-  if (inherit && !models_.empty()) covariance_ = models_[0].covariance();
 }
 
 Place Prior::place(Point point) const {

@@ -29,10 +29,12 @@ float sum(std::size_t count, const Term& term) {
   return total;
 }
 
-/// min(|one - other|, 1), without a branch.
+/// From 0 to 1. The square lets trends carry beyond the trials; the linear part allows for cliffs.
 float difference(float one, float other) {
   const float distance = std::abs(one - other);
-  return 0.5F * (distance + 1 - std::abs(distance - 1));
+  // The lesser of it and 1, without a branch.
+  const float capped = 0.5F * (distance + 1 - std::abs(distance - 1));
+  return capped * (0.25F + 0.75F * capped);
 }
 
 }  // namespace

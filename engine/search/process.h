@@ -1,4 +1,5 @@
-// A Gaussian process of unit variance, whose correlation falls exponentially with a weighted L1 distance.
+// A Gaussian process of unit variance, whose correlation falls exponentially with a weighted sum of
+// the differences in features.
 //
 // It keeps the Cholesky factor L of its points' covariance, which grows by a row with each point. Values
 // and correlations are used in whitened form, multiplied by the inverse of L, where a prediction is a dot

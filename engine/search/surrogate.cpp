@@ -18,8 +18,12 @@ constexpr std::size_t min_fitted = 8;
 constexpr std::size_t max_fitted = 112;
 /// The prior on the factor for guesses is about 1, with this precision.
 constexpr double trust_precision = 2;
-constexpr double rank_offset = 1;
-constexpr double boldness = 1;
+/// Added to a rank before its logarithm is taken, so that the first few are not set too far apart.
+constexpr double rank_offset = 3;
+/// A score is this much of the rank's logarithm, less the speed as a share of the best.
+constexpr double rank_share = 0.6;
+/// Widens the predictions: a model fitted to points of its own choice is too sure of the rest.
+constexpr double boldness = 1.5;
 
 }  // namespace
 
@@ -60,7 +64,9 @@ void Surrogate::rank() {
     // Equal times share the middle of their ranks.
     const auto equals = std::ranges::equal_range(order_, time_of(sample), {}, time_of);
     const auto doubled = 2 * (equals.begin() - order_.begin()) + std::ssize(equals) - 1;
-    samples_[sample].score = static_cast<float>(std::log(static_cast<double>(doubled) / 2 + rank_offset));
+    const double rank = static_cast<double>(doubled) / 2;
+    const double speed = std::isinf(time_of(sample)) ? 0 : time_of(order_[0]) / time_of(sample);
+    samples_[sample].score = static_cast<float>(rank_share * std::log(rank + rank_offset) - speed);
   }
 }
 

@@ -1,7 +1,8 @@
 // Predicts how a point would rank among those tried.
 //
-// It models the logarithm of the rank, not the time: that spends the model on the differences among the
-// fastest, is blind to how slow the slowest are, and gives failures a place, which is last.
+// It models a score, not the time: a blend of the logarithm of the rank and the speed. Both spend the model
+// on the differences among the fastest, are blind to how slow the slowest are, and give failures a place,
+// which is last. The rank tells near ties apart, and the speed tells which steps were large.
 #pragma once
 
 #include <vector>
@@ -38,7 +39,7 @@ class Surrogate {
 
   /// Notes a point that is under way: less is then to be gained near it.
   void expect(const Place& place);
-  /// A failure's time is infinite.
+  /// The time is positive. A failure's is infinite.
   void observe(const Place& place, double time);
   /// Takes in what was observed. Needs an observation.
   void update();
