@@ -1,3 +1,4 @@
+#include <functional>
 #include <random>
 
 #include "bench/bench.h"
@@ -21,6 +22,7 @@ CUDA_KERNEL_NODE_PARAMS captured_launch(const Stream& stream, const std::functio
   CUDA_KERNEL_NODE_PARAMS parameters{};
   DRIVER(cuGraphKernelNodeGetParams, node, &parameters);
   DRIVER(cuGraphDestroy, graph);
+  if (parameters.func == nullptr) DRIVER(cuKernelGetFunction, &parameters.func, parameters.kern);
   return parameters;
 }
 
