@@ -10,7 +10,7 @@ namespace {
 
 /// Points that differ in everything have a correlation of exp(-total_weight), however many dimensions
 /// there are: else a model of many would find no two points alike. The weights below are shares of it.
-constexpr double total_weight = 2.5;
+constexpr double total_weight = 3.5;
 constexpr double product_weight = 2;
 constexpr double size_weight = 0.6;
 constexpr double oddity_weight = 0.2;

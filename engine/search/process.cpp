@@ -9,7 +9,7 @@ namespace {
 
 constexpr int fit_steps = 6;
 /// The standard deviation of the prior on the logarithm of each weight.
-constexpr double prior_spread = 1.0;
+constexpr double prior_spread = 0.8;
 /// Keeps the factor well within a float's precision.
 constexpr float min_noise = 1e-3F;
 
