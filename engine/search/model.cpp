@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <tuple>
 
 #include "engine/search/prior.h"
 
@@ -25,6 +26,10 @@ constexpr std::size_t leader_count = 5;
 constexpr int mutations_per_leader = 8;
 /// Times in each batch that the neighbours of the best candidate join the pool.
 constexpr int climbs = 2;
+/// After so many points, every few are a single step from the fastest, whatever the model says: it can be
+/// wrongly sure of values that it never tried.
+constexpr std::size_t steps_from = 48;
+constexpr std::size_t step_period = 4;
 
 class ModelSearch final : public Search {
  public:
@@ -39,7 +44,8 @@ class ModelSearch final : public Search {
         point = next_opening();
       } else {
         if (!std::exchange(is_prepared, true)) prepare();
-        point = next_from_pool();
+        if (proposed_ >= steps_from && proposed_ % step_period == 0) point = next_step();
+        if (!point) point = next_from_pool();
       }
       if (!point) point = untried_.any();
       if (point) surrogate_.expect(prior_.place(*point));
@@ -107,13 +113,30 @@ class ModelSearch final : public Search {
       const Point top = std::ranges::max_element(pool_, {}, &Candidate::gain)->place.point;
       for (const Point& point : untried_.neighbours(top)) admit(point);
     }
-    std::ranges::stable_sort(pool_, std::greater(), &Candidate::gain);
+    std::ranges::sort(pool_, std::greater(), [](const Candidate& candidate) {
+      return std::tie(candidate.gain, candidate.place.point);
+    });
     for (; pool_.size() > pool_size; pool_.pop_back()) pooled_.erase(pool_.back().place.point);
   }
 
   void admit(const std::optional<Point>& point) {
     if (!point || !pooled_.insert(*point).second) return;
     surrogate_.predict(pool_.emplace_back(Candidate{prior_.place(*point)}));
+  }
+
+  /// The fastest point with one index moved by one.
+  std::optional<Point> next_step() {
+    const std::vector<Point> fastest = surrogate_.leaders(1);
+    if (fastest.empty()) return std::nullopt;
+    std::vector<Point> steps = untried_.neighbours(fastest[0]);
+    std::erase_if(steps, [&](const Point& point) {
+      const auto [moved, original] = std::ranges::mismatch(point, fastest[0]);
+      return *moved != *original + 1 && *moved + 1 != *original;
+    });
+    if (steps.empty()) return std::nullopt;
+    Point step = untried_.dice().pick(steps);
+    std::erase_if(pool_, [&](const Candidate& candidate) { return candidate.place.point == step; });
+    return step;
   }
 
   std::optional<Point> next_from_pool() {

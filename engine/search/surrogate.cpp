@@ -59,7 +59,7 @@ void Surrogate::rank() {
     if (samples_[i].time) order_.push_back(i);
   }
   const auto time_of = [&](std::size_t sample) { return *samples_[sample].time; };
-  std::ranges::stable_sort(order_, {}, time_of);
+  std::ranges::sort(order_, {}, [&](std::size_t sample) { return std::pair(time_of(sample), sample); });
   for (const std::size_t sample : order_) {
     // Equal times share the middle of their ranks.
     const auto equals = std::ranges::equal_range(order_, time_of(sample), {}, time_of);

@@ -22,7 +22,7 @@ double best_time(const Search::Factory& search, Search::Problem problem, const O
 /// What a tuning would record.
 std::vector<Point> ranking(const Search::Problem& problem, const Objective& objective) {
   std::vector<Point> points = drive(Search::model, problem, objective, 100);
-  std::ranges::stable_sort(points, {}, objective);
+  std::ranges::sort(points, {}, [&](const Point& point) { return std::pair(objective(point), point); });
   return points;
 }
 
@@ -42,7 +42,7 @@ TEST_CASE("the model beats chance among 10^12 points with constraints") {
   Search::Problem problem = grid(std::vector(12, 10));
   problem.rules_out = [](const Point& point) { return point[0] + point[5] > 6 ? Depth(6) : Depth(); };
   CHECK(best_time(Search::model, problem, bowl(center), 100) - 1 <
-        (best_time(Search::random, problem, bowl(center), 100) - 1) * 0.75);
+        (best_time(Search::random, problem, bowl(center), 100) - 1) / 2);
 }
 
 TEST_CASE("a related ranking gives the model a head start") {
