@@ -46,6 +46,8 @@ struct Artifact {
   /// What to look up in `code`.
   std::string symbol;
   std::vector<ParameterType> parameters;
+  /// The PTX of a cubin, for people to read.
+  std::string listing;
 };
 
 /// A path that the compiler tried while it looked for a header.

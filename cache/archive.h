@@ -146,4 +146,13 @@ T decode(std::string_view bytes) {
   return item;
 }
 
+template <class T>
+std::optional<T> try_decode(std::string_view bytes) {
+  try {
+    return decode<T>(bytes);
+  } catch (const DecodeError&) {
+    return std::nullopt;
+  }
+}
+
 }  // namespace hone::cache

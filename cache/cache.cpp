@@ -2,132 +2,128 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <atomic>
+#include <deque>
 
+#include "cache/claim.h"
 #include "cache/disk_store.h"
-#include "cache/entry.h"
-#include "cache/payloads.h"
+#include "cache/redis_store.h"
+#include "cache/source.h"
 
 namespace hone::cache {
-namespace {
-
-/// A manifest says nothing of a folder that was not searched, so another number of folders is
-/// another request.
-Digest index_key(const Query& query) {
-  return key_of(Kind::index, query.kind, query.request, query.folders.user.size());
-}
-
-std::string describe_change(const FileChecker& files, const Dependency& file) {
-  const std::string path = files.locate(file);
-  if (path.empty()) return fmt::format("the folder that held {} is no longer searched", file.path);
-  return fmt::format("{} has {}", path, file.content ? "changed" : "appeared");
-}
-
-/// An entry's decoded payload, or else why there is none.
-template <class Payload>
-struct Loaded {
-  std::optional<Payload> payload;
-  std::string_view problem;
-};
-
-constexpr std::string_view not_stored = "it is not in the cache";
-
-template <class Payload>
-Loaded<Payload> load(const Store& store, Kind kind, const Digest& key) {
-  constexpr std::string_view damaged = "its cache entry is damaged";
-  const std::optional<std::string> bytes = store.get(key);
-  if (!bytes) return {std::nullopt, not_stored};
-  const auto [status, entry] = decode_entry(*bytes);
-  if (status == DecodedEntry::Status::newer_version) {
-    return {std::nullopt, "its cache entry was written by a newer release"};
-  }
-  if (status != DecodedEntry::Status::sound || entry.kind != kind || entry.key != key) {
-    return {std::nullopt, damaged};
-  }
-  try {
-    return {decode<Payload>(entry.payload)};
-  } catch (const DecodeError&) {
-    return {std::nullopt, damaged};
-  }
-}
-
-void save(const Store& store, const Entry& entry) {
-  const std::string bytes = encode_entry(entry);
-  if (bytes.size() > max_entry_size) {
-    throw StoreError(fmt::format("a result of {} MiB is past the cache's limit of {} MiB for one entry",
-                                 bytes.size() >> 20, max_entry_size >> 20));
-  }
-  const std::optional<std::string> present = store.get(entry.key);
-  if (present && decode_entry(*present).status == DecodedEntry::Status::newer_version) return;
-  store.put(entry.key, bytes);
-}
-
-/// Of two writers at once, one may drop the other's listing. That costs a miss and no more.
-void list_first(const Store& store, const Digest& key, Listing listing) {
-  Index index = load<Index>(store, Kind::index, key).payload.value_or(Index{});
-  std::erase_if(index, [&](const Listing& other) { return other.key == listing.key; });
-  index.insert(index.begin(), std::move(listing));
-  index.resize(std::min(index.size(), max_index_size));
-  save(store, {Kind::index, key, encode(index)});
-}
-
-}  // namespace
 
 struct Cache::State {
-  /// Null if there is no folder.
-  std::unique_ptr<Store> store;
-  std::function<void(const std::string&)> warn;
-  std::atomic<bool> warned = false;
+  /// Each kind of trouble is told once.
+  enum Trouble : std::uint8_t { unwritable = 1, untrusted = 2, remote_failed = 4 };
+
+  explicit State(Options given) : options(std::move(given)) {
+    if (!options.folder.empty()) {
+      disk.emplace(options.folder, Caps{options.max_bytes, options.max_entries});
+      add_local(*disk, disk->folder());
+    }
+    for (const std::filesystem::path& folder : options.layers) add_local(layers.emplace_back(folder), folder);
+    if (options.remote.empty()) return;
+    RedisAddress address = RedisAddress::parse(options.remote);
+    const std::string name = address.describe();
+    if (options.secret.empty()) {
+      warn(remote_failed,
+           fmt::format("the remote cache {} is not used, because its entries must be signed; set HONE_SECRET",
+                       name));
+      return;
+    }
+    redis.emplace(std::move(address), [this](const std::string& text) { warn(remote_failed, text); });
+    remote.emplace(*redis, options.secret, [this, name] {
+      warn(
+          remote_failed,
+          fmt::format("the remote cache {} has an entry that HONE_SECRET did not sign; it is ignored", name));
+    });
+  }
+
+  void add_local(const Store& store, const std::string& folder) {
+    local.emplace_back(store, options.secret, [this, folder] { warn_untrusted(folder); });
+  }
+
+  void warn(Trouble trouble, const std::string& text) {
+    if (options.warn && (told.fetch_or(trouble) & trouble) == 0) options.warn(text);
+  }
+
+  void warn_untrusted(const std::string& folder) {
+    warn(untrusted,
+         fmt::format(
+             "other users can write in the cache {0}, so only entries that HONE_SECRET signs are used; "
+             "set that, or own the folder and run: chmod -R go-w {0}",
+             folder));
+  }
+
+  /// Whether what is written there could be read back.
+  bool is_disk_useful() const { return disk && (!options.secret.empty() || !disk->is_open_to_strangers()); }
+
+  void put_on_disk(Kind kind, const Result& result) {
+    try {
+      if (!disk) throw StoreError("there is no cache folder");
+      if (!is_disk_useful()) return warn_untrusted(disk->folder());
+      local.front().put(kind, result);
+    } catch (const StoreError& error) {
+      warn(unwritable,
+           fmt::format("{}; later processes will repeat this work. HONE_CACHE_DIR sets the folder",
+                       error.what()));
+    }
+  }
+
+  const Options options;
+  std::optional<DiskStore> disk;
+  std::deque<Layer> layers;
+  std::optional<RedisStore> redis;
+  /// The disk, then the layers.
+  std::vector<Source> local;
+  std::optional<Source> remote;
+  std::atomic<unsigned> told = 0;
 };
 
-Cache::Cache(Options options) : state_(std::make_unique<State>()) {
-  if (!options.folder.empty()) state_->store = std::make_unique<DiskStore>(options.folder);
-  state_->warn = std::move(options.warn);
-}
+Cache::Cache(Options options) : state_(std::make_unique<State>(std::move(options))) {}
 
 Cache::~Cache() = default;
 
 Lookup Cache::find(const Query& query) const {
-  if (!state_->store) return {.reason = "there is no cache folder"};
-  Loaded<Index> index = load<Index>(*state_->store, Kind::index, index_key(query));
-  if (!index.payload) return {.reason = std::string(index.problem)};
-
   FileChecker files(query.folders);
-  const bool any_tool = query.tool.empty();
-  // The newest result of this tool is the likeliest to be the one that the user expected.
-  std::string reason;
-  for (Listing& listing : *index.payload) {
-    if (!any_tool && listing.tool != query.tool) continue;
-    if (const Dependency* changed = files.first_changed(listing.manifest, any_tool)) {
-      if (reason.empty()) reason = describe_change(files, *changed);
-      continue;
-    }
-    Loaded<Result> result = load<Result>(*state_->store, query.kind, listing.key);
-    if (result.payload) {
-      return {Hit{listing.key, std::move(result.payload->payload), std::move(listing.manifest)}};
-    }
-    reason = result.problem;
+  std::string reason = state_->disk ? "it is not in the cache" : "there is no cache folder";
+  const auto hit = [&](Result& result, bool is_remote) {
+    return Lookup{Hit{result_key(query.kind, result), std::move(result.payload), std::move(result.manifest),
+                      is_remote}};
+  };
+  for (const Source& source : state_->local) {
+    if (std::optional<Result> result = source.find(query, files, reason)) return hit(*result, false);
   }
-  return {.reason = reason.empty() ? "it was made by another build of the compiler" : reason};
+  std::optional<Result> result = state_->remote ? state_->remote->find(query, files, reason) : std::nullopt;
+  if (!result) return {.reason = reason};
+  state_->put_on_disk(query.kind, *result);
+  return hit(*result, true);
 }
 
 Digest Cache::put(const Query& query, const Manifest& manifest, std::string_view payload) const {
-  const Digest index = index_key(query);
-  const Digest key = key_of(index, query.tool, manifest);
+  const Result result{query.request, query.folders.user.size(), query.tool, manifest, std::string(payload)};
+  state_->put_on_disk(query.kind, result);
   try {
-    if (!state_->store) throw StoreError("there is no cache folder");
-    // The result goes first, so that no index lists what was never written.
-    const Result result{query.request, query.tool, manifest, std::string(payload)};
-    save(*state_->store, {query.kind, key, encode(result)});
-    list_first(*state_->store, index, {query.tool, manifest, key});
+    if (state_->remote) state_->remote->put(query.kind, result);
   } catch (const StoreError& error) {
-    if (state_->warn && !state_->warned.exchange(true)) {
-      state_->warn(fmt::format("{}; later processes will repeat this work. HONE_CACHE_DIR sets the folder",
-                               error.what()));
-    }
+    state_->warn(State::unwritable, error.what());
   }
-  return key;
+  return result_key(query.kind, result);
+}
+
+std::shared_ptr<Claim> Cache::claim(const Query& query, double seconds, const std::stop_token& stop) const {
+  std::string folder;
+  try {
+    if (state_->is_disk_useful()) {
+      state_->disk->create();
+      folder = state_->disk->folder();
+    }
+  } catch (const StoreError&) {
+    // The write that follows will say so.
+    folder.clear();
+  }
+  const Digest key = key_of(index_key(query.kind, query.request, query.folders.user.size()), query.tool);
+  return std::make_shared<Claim>(folder, state_->redis ? &*state_->redis : nullptr, key, seconds, stop);
 }
 
 }  // namespace hone::cache

@@ -8,7 +8,9 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <string>
+#include <vector>
 
 #include "cache/digest.h"
 #include "cache/manifest.h"
@@ -19,10 +21,19 @@ namespace hone::cache {
 enum class Kind : std::uint8_t { index = 1, binary = 2, record = 3, family = 4 };
 
 struct Options {
-  /// Empty if there is none: then every lookup misses. Created by the first write.
+  /// Empty if there is none. Created by the first write.
   std::filesystem::path folder;
-  /// Told once that results cannot be stored.
+  /// Told once of each kind of trouble.
   std::function<void(const std::string&)> warn;
+  /// The caps on `folder`; 0 is none.
+  std::uint64_t max_bytes = 0;
+  std::uint64_t max_entries = 0;
+  /// Read after `folder`, and never written.
+  std::vector<std::filesystem::path> layers;
+  /// As redis_address.h says; empty for none. It is read and written through `folder`.
+  std::string remote;
+  /// Signs what is written, and vouches for what strangers could have written.
+  std::string secret;
 };
 
 struct Query {
@@ -39,6 +50,7 @@ struct Hit {
   Digest key;
   std::string payload;
   Manifest manifest;
+  bool is_remote = false;
 };
 
 struct Lookup {
@@ -47,15 +59,22 @@ struct Lookup {
   std::string reason;
 };
 
+class Claim;
+
 /// Safe to use from many threads and processes. No failure of storage throws: it is a miss.
 class Cache {
  public:
+  /// Throws std::invalid_argument for a bad remote address.
   explicit Cache(Options options);
   ~Cache();
 
   Lookup find(const Query& query) const;
   /// Returns the result's own key.
   Digest put(const Query& query, const Manifest& manifest, std::string_view payload) const;
+  /// After a miss, waits up to `seconds` for whoever else is working on `query`. Look again, and keep the
+  /// claim until the result is put.
+  [[nodiscard]] std::shared_ptr<Claim> claim(const Query& query, double seconds,
+                                             const std::stop_token& stop = {}) const;
 
  private:
   struct State;

@@ -11,9 +11,12 @@ static_assert(std::endian::native == std::endian::little, "archive.h copies inte
 
 }  // namespace
 
+std::string signed_part(const Entry& entry) {
+  return std::string(magic) + encode(format_version, entry.kind, entry.key, entry.payload);
+}
+
 std::string encode_entry(const Entry& entry) {
-  std::string bytes(magic);
-  bytes += encode(format_version, entry.kind, entry.key, entry.payload, entry.signature);
+  std::string bytes = signed_part(entry) + encode(entry.signature);
   bytes += encode(digest_of(bytes));
   return bytes;
 }

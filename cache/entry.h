@@ -36,6 +36,8 @@ struct Entry {
 };
 
 std::string encode_entry(const Entry& entry);
+/// All that comes before the signature.
+std::string signed_part(const Entry& entry);
 
 struct DecodedEntry {
   enum class Status : std::uint8_t { sound, damaged, newer_version };

@@ -49,16 +49,16 @@ void rename_over(const std::string& from, const std::string& to) {
 
 }  // namespace
 
-FileContent read_file(const std::string& path, std::size_t max_size) {
+FileContent read_file(const std::string& path, std::size_t max_size, int flags) {
   using Status = FileContent::Status;
   // Without O_NONBLOCK, opening a FIFO would wait for a writer.
-  const Descriptor file(
-      uninterrupted([&] { return open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY); }));
+  const Descriptor file(uninterrupted(
+      [&] { return open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | flags); }));
   if (!file) return {means_absent(errno) ? Status::absent : Status::failed};
   struct stat status{};
   if (fstat(file.get(), &status) != 0) return {Status::failed};
   if (!S_ISREG(status.st_mode)) return {Status::absent};
-  if (static_cast<std::size_t>(status.st_size) > max_size) return {Status::failed};
+  if (static_cast<std::size_t>(status.st_size) > max_size) return {Status::failed, {}, status};
 
   // The size is only a hint: the file may be growing, or one that the kernel makes up as it is read.
   std::string bytes(static_cast<std::size_t>(status.st_size) + 1, '\0');
@@ -68,7 +68,7 @@ FileContent read_file(const std::string& path, std::size_t max_size) {
     if (count < 0) break;
     if (count == 0) {
       bytes.resize(size);
-      return {Status::read, std::move(bytes)};
+      return {Status::read, std::move(bytes), status};
     }
     size += static_cast<std::size_t>(count);
   }

@@ -1,6 +1,8 @@
 // Whole files in and out, with no hang on what is not a file and no half-written result.
 #pragma once
 
+#include <sys/stat.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -18,9 +20,12 @@ struct FileContent {
   };
   Status status = Status::absent;
   std::string bytes;
+  /// Of the file that was opened.
+  struct stat facts{};
 };
 
-FileContent read_file(const std::string& path, std::size_t max_size);
+/// `flags` are added to those of `open`.
+FileContent read_file(const std::string& path, std::size_t max_size, int flags = 0);
 
 /// Puts a file at `path`, whatever was there; readers see all of it or none. Its folder must exist.
 /// Throws std::system_error.

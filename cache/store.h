@@ -1,4 +1,4 @@
-// Where entries are kept: keys in, bytes out. A store neither reads nor vouches for the bytes.
+// Where entries are kept: keys in, bytes out. A store does not read the bytes.
 #pragma once
 
 #include <optional>
@@ -10,10 +10,16 @@
 
 namespace hone::cache {
 
-/// The message names the place and the cause.
+/// The message names the place and the cause, and holds no secret.
 class StoreError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+};
+
+struct Fetched {
+  std::string bytes;
+  /// No stranger could have put them there. Otherwise only a signature can vouch for them.
+  bool is_trusted = false;
 };
 
 /// Safe to use from many threads and processes.
@@ -21,10 +27,16 @@ class Store {
  public:
   virtual ~Store() = default;
 
-  /// None if nothing can be read under `key`.
-  virtual std::optional<std::string> get(const Digest& key) const = 0;
+  /// None if nothing can be read under `key`. It counts as a use.
+  virtual std::optional<Fetched> get(const Digest& key) const = 0;
   /// Replaces what is under `key`, all at once. Throws StoreError.
   virtual void put(const Digest& key, std::string_view bytes) const = 0;
 };
+
+/// A key's lowest bit tells stores, with no need to read the entry, whether to evict it last.
+inline bool is_precious(const Digest& key) { return (key.low & 1) != 0; }
+inline Digest marked(Digest key, bool precious) {
+  return {key.high, (key.low & ~std::uint64_t{1}) | (precious ? 1 : 0)};
+}
 
 }  // namespace hone::cache

@@ -46,7 +46,7 @@ std::string narrow_float_includes(const Definition& definition, const std::strin
   const auto& identifiers = definition.file.identifiers;
   std::string includes;
   for (const auto& [header, word] : narrow_floats) {
-    const auto names_it = [word = word](const std::string& name) { return is_narrow_name(name, word); };
+    const auto names_it = [part = word](const std::string& name) { return is_narrow_name(name, part); };
     const bool by_alias = word == "half" && !definition.file.macro_lines.contains("half") &&
                           (has_half_type(definition.file.code) || has_half_type(tokens));
     if (all || by_alias || std::ranges::any_of(identifiers, names_it) ||

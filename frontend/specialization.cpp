@@ -129,6 +129,7 @@ std::vector<Expression> specialization_selectors(const Scope& scope) {
 
 std::vector<ArgumentData> complete_arguments(const Scope& scope, std::span<const ArgumentData> arguments) {
   std::vector<ArgumentData> all;
+  all.reserve(scope.definition->rules.size());
   for (const ParameterRules& rules : scope.definition->rules) {
     all.push_back(
         rules.position

@@ -46,7 +46,7 @@ void Memory::read(void* host, std::size_t bytes, const Stream& stream) const {
   if (bytes > 0) backend::open_device(device_).download(host, data(), bytes, stream.handle());
 }
 
-const Tensor& Memory::check_whole(const Tensor& view) const {
+Tensor Memory::check_whole(const Tensor& view) const {
   check_size(bytes_, static_cast<std::size_t>(view.size()) * view.item_size(), "view");
   return view;
 }

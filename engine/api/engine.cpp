@@ -67,7 +67,10 @@ std::shared_ptr<dispatch::Variant> load_program(const std::shared_ptr<dispatch::
 
 Engine::Engine() : Engine(Settings::from_environment()) {}
 
-Engine::Engine(Settings settings) : runtime_(std::make_shared<dispatch::Runtime>(std::move(settings))) {}
+Engine::Engine(Settings settings) {
+  auto runtime = std::make_shared<dispatch::Runtime>(std::move(settings));
+  runtime_ = {runtime.get(), [runtime](dispatch::Runtime*) { runtime->background.close(); }};
+}
 
 Kernel Engine::load(const fs::path& file, std::string_view name, const LoadOptions& options) const {
   return {load_program(runtime_, {file, read_source(file)}, name, options, {folder_name(file.parent_path())}),
@@ -86,7 +89,8 @@ Stats Engine::stats() const {
   return {.compiles = runtime_->compiles,
           .trials = runtime_->trials,
           .memory_hits = runtime_->memory_hits.total(),
-          .disk_hits = runtime_->disk_hits};
+          .disk_hits = runtime_->disk_hits,
+          .remote_hits = runtime_->remote_hits};
 }
 
 }  // namespace hone

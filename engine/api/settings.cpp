@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
+#include <ranges>
+
+#include "cache/sizes.h"
 
 namespace hone {
 namespace {
@@ -22,8 +24,14 @@ class Variable {
     text_.remove_suffix(text_.size() - (text_.find_last_not_of(" \t\r\n") + 1));
   }
 
-  void read(std::filesystem::path& path) const {
-    if (!text_.empty()) path = text_;
+  void read(auto& text) const {
+    if (!text_.empty()) text = text_;
+  }
+
+  void read_list(std::vector<std::filesystem::path>& paths) const {
+    for (const auto piece : std::views::split(text_, ':')) {
+      if (!piece.empty()) paths.emplace_back(std::string(piece.begin(), piece.end()));
+    }
   }
 
   void read_seconds(double& seconds) const {
@@ -40,20 +48,11 @@ class Variable {
       refuse(fmt::format("a whole number from {} up", least));
   }
 
-  /// Such as 4096, 512M or 1.5GiB. Units are powers of 1024.
   void read_bytes(std::size_t& bytes) const {
     if (text_.empty()) return;
-    double number = -1;
-    const auto [end, error] = std::from_chars(text_.begin(), text_.end(), number);
-    std::string unit(end, text_.end());
-    std::erase(unit, ' ');
-    std::ranges::transform(unit, unit.begin(), [](unsigned char c) { return std::toupper(c); });
-    const std::size_t power = unit.empty() ? 0 : std::string_view("KMGT").find(unit[0]) + 1;
-    if (power > 0) unit.erase(0, unit.ends_with("IB") && unit.size() == 3 ? 2 : 1);
-    number = std::ldexp(number, 10 * static_cast<int>(power));
-    if (error != std::errc() || !(unit.empty() || unit == "B") || !(number >= 0 && number < 0x1p63))
-      refuse("a size, such as 512M or 2G");
-    bytes = static_cast<std::size_t>(number);
+    const std::optional<std::uint64_t> size = cache::parse_size(text_);
+    if (!size) refuse("a size, such as 512M or 2G");
+    bytes = *size;
   }
 
   /// `words` are in the order of the enumerators.
@@ -79,6 +78,11 @@ class Variable {
 Settings Settings::from_environment() {
   Settings settings;
   Variable("HONE_CACHE_DIR").read(settings.cache_dir);
+  Variable("HONE_CACHE_MAX_SIZE").read_bytes(settings.cache_max_size);
+  Variable("HONE_CACHE_MAX_ENTRIES").read_count(settings.cache_max_entries, 0);
+  Variable("HONE_CACHE_LAYERS").read_list(settings.cache_layers);
+  Variable("HONE_REMOTE").read(settings.remote);
+  Variable("HONE_SECRET").read(settings.secret);
   Variable("HONE_TUNE").read_word(settings.tune, {"on", "background", "off", "cached-only"});
   Variable("HONE_TUNE_SECONDS").read_seconds(settings.tune_seconds);
   Variable("HONE_TUNE_TRIALS").read_count(settings.tune_trials, 1);

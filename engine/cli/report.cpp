@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "engine/cli/cache/catalog.h"
+
 namespace hone::cli {
 namespace {
 
@@ -17,22 +19,6 @@ std::optional<double> gain_of(const std::vector<Trial>& trials) {
   return baseline->time_us / trials.front().time_us;
 }
 
-Value to_list(const std::vector<Trial>& trials) {
-  Value::List list;
-  for (const Trial& trial : trials) {
-    const bool ok = trial.status == Trial::Status::ok;
-    // A compiler may quote source in any encoding, and JSON is UTF-8.
-    std::string detail = trial.detail;
-    std::ranges::replace_if(detail, [](char c) { return (c & 0x80) != 0; }, '?');
-    list.emplace_back(Value::Object{{"config", Value::Object(trial.config.begin(), trial.config.end())},
-                                    {"status", to_string(trial.status)},
-                                    {"default", trial.is_default},
-                                    {"time_us", ok ? Value(trial.time_us) : Value()},
-                                    {"detail", ok ? Value() : Value(detail)}});
-  }
-  return list;
-}
-
 /// Of a compiler's diagnostics, the first error.
 std::string_view gist_of(std::string_view detail) {
   const std::size_t error = detail.find("error");
@@ -40,7 +26,21 @@ std::string_view gist_of(std::string_view detail) {
   return detail.substr(0, detail.find('\n'));
 }
 
-/// The fastest, the default and every rejected config.
+}  // namespace
+
+Value to_list(const std::vector<Trial>& trials) {
+  Value::List list;
+  for (const Trial& trial : trials) {
+    const bool ok = trial.status == Trial::Status::ok;
+    list.emplace_back(Value::Object{{"config", Value::Object(trial.config.begin(), trial.config.end())},
+                                    {"status", to_string(trial.status)},
+                                    {"default", trial.is_default},
+                                    {"time_us", ok ? Value(trial.time_us) : Value()},
+                                    {"detail", ok ? Value() : Value(printable(trial.detail))}});
+  }
+  return list;
+}
+
 std::string to_table(const std::vector<Trial>& trials) {
   constexpr std::size_t fastest = 12;
   if (trials.empty()) return "";
@@ -65,8 +65,6 @@ std::string to_table(const std::vector<Trial>& trials) {
   return rejected.empty() ? table : table + "\nRejected:\n" + rejected;
 }
 
-}  // namespace
-
 std::string to_json(const Report& report) {
   const Plan& plan = report.plan;
   const std::optional<double> gain = gain_of(plan.trials());
@@ -80,6 +78,7 @@ std::string to_json(const Report& report) {
                              {"compiles", report.stats.compiles},
                              {"trials", report.stats.trials},
                              {"disk_hits", report.stats.disk_hits},
+                             {"remote_hits", report.stats.remote_hits},
                              {"ranking", to_list(plan.trials())},
                              {"gain", gain ? Value(*gain) : Value()},
                              {"time_us", report.time_us ? Value(*report.time_us) : Value()}};

@@ -57,11 +57,11 @@ std::shared_ptr<Background::State> Background::state() {
   return state_;
 }
 
-Background::~Background() {
+void Background::close() {
   const std::shared_ptr<State> own = state();
   own->stop.request_stop();
   if (!own->thread.joinable()) return;
-  // A caller's function that a job held may have been the engine's last owner.
+  // A callback of the application's may have been the engine's last owner.
   if (own->is_own_thread()) {
     own->thread.detach();
   } else {

@@ -16,8 +16,10 @@ class Background {
   Background() = default;
   Background(const Background&) = delete;
   Background& operator=(const Background&) = delete;
-  /// Stops the job under way, and drops the others.
-  ~Background();
+  ~Background() { close(); }
+
+  /// Stops the job under way and drops the others. It waits for that, unless it is called from the job.
+  void close();
 
   /// Each job holds copies of its tensors, so only a few may wait.
   bool has_room();

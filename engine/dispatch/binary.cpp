@@ -35,7 +35,7 @@ void compile(Program& program, const BinaryRequest& request, Binary& binary) {
       runtime.workers.compile(request.kind,
                               {generated.name, generated.source, generated.entry, program.flags,
                                request.label.device, program.include_folders},
-                              binary.query.folders);
+                              binary.query.folders, request.errand);
   binary.content = {request.label, request.config.to_json(),     generated.source,
                     program.flags, std::move(compiled.artifact), std::move(compiled.diagnostics)};
   binary.failure = compiled.failure;
@@ -51,7 +51,7 @@ void compile(Program& program, const BinaryRequest& request, Binary& binary) {
 }
 
 std::shared_ptr<Binary> read_or_compile(Program& program, const BinaryRequest& request,
-                                        const cache::Digest& key) {
+                                        const cache::Digest& key, std::shared_ptr<cache::Claim>& claim) {
   Runtime& runtime = *program.runtime;
   const backend::CompilerInfo& compiler = runtime.compiler(request.kind);
   auto binary = std::make_shared<Binary>();
@@ -62,8 +62,12 @@ std::shared_ptr<Binary> read_or_compile(Program& program, const BinaryRequest& r
   const std::string novelty =
       program.history.add(program.definition, request.specialization, request.label.device);
   cache::Lookup lookup = runtime.cache.find(binary->query);
+  if (!lookup.hit && request.may_compile && !compiler.build.empty()) {
+    claim = runtime.cache.claim(binary->query, runtime.settings.timeout, request.errand.stop);
+    lookup = runtime.cache.find(binary->query);
+  }
   if (auto content = lookup.hit ? stored::decode_binary(lookup.hit->payload) : std::nullopt) {
-    ++runtime.disk_hits;
+    runtime.count(*lookup.hit);
     binary->content = std::move(*content);
     binary->failure = binary->compiled() ? Failure::none : Failure::refused;
     binary->manifest = std::move(lookup.hit->manifest);
@@ -97,10 +101,12 @@ std::shared_ptr<Binary> obtain_binary(Program& program, const BinaryRequest& req
   const cache::Digest key = cache::key_of("binary", request.kind, request.label.device, generated.name,
                                           generated.source, generated.entry, program.flags);
   const KeyLock building(key);
+  // Held until the binary is saved.
+  std::shared_ptr<cache::Claim> claim;
   std::shared_ptr<Binary> binary;
   if (const auto lock = lock_state(); program.binaries.contains(key)) binary = program.binaries[key];
   if (!binary) {
-    binary = read_or_compile(program, request, key);
+    binary = read_or_compile(program, request, key, claim);
     const auto lock = lock_state();
     // A compiler that crashed or ran out of time may do better when the machine is less busy.
     if (binary->failure <= Failure::refused) program.binaries[key] = binary;

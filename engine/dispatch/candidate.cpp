@@ -34,14 +34,14 @@ Candidate::Candidate(const Site& owner, Config chosen)
       instances(frontend::specialization_selectors(scope)),
       successors(site.space.sizes.size() + 1) {}
 
-Instance Candidate::build(const Request& request) const {
+Instance Candidate::build(const Request& request, const worker::Errand& errand) const {
   frontend::Specialization specialization = frontend::specialize(scope, request.arguments);
   Instance built;
   const auto obtain = [&] {
     return obtain_binary(site.program,
                          {site.device.kind, frontend::generate(*scope.definition, specialization),
                           site.program.label(specialization.types, site.backend.info().target), config,
-                          site.mode != TuneMode::cached_only, specialization},
+                          site.mode != TuneMode::cached_only, specialization, errand},
                          [&](const backend::Artifact& artifact) {
                            built.packing = checked_packing(scope, artifact.parameters, request);
                          });

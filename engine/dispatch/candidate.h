@@ -34,7 +34,7 @@ struct Candidate {
   Candidate(const Site& owner, Config chosen);
 
   /// Compiles if need be, and does not load. Throws ArgumentError if the arguments do not suit.
-  Instance build(const Request& request) const;
+  Instance build(const Request& request, const worker::Errand& errand = {.is_for_trial = false}) const;
   /// The loaded instance for these arguments, built if need be.
   const Instance& instance(const Request& request);
 

@@ -69,6 +69,7 @@ Choice::Choice(const Site& site, std::shared_ptr<const stored::Record> record)
     : site_(site), record_(std::move(record)) {
   for (const stored::Trial& trial : record_ ? std::span(record_->trials) : std::span<const stored::Trial>()) {
     const std::optional<tune::Point> point = point_of(site.program.definition, trial);
+    default_was_rejected_ |= trial.is_default && trial.status != tune::Status::ok;
     // What failed to compile or to fit may do both for other arguments, and is cheap to ask again.
     const bool depends_on_arguments =
         trial.status == tune::Status::compile_failed || trial.status == tune::Status::does_not_fit;
@@ -111,7 +112,7 @@ Candidate* Choice::successor(Candidate& candidate, std::size_t depth) {
   if (candidate.rank && *candidate.rank + 1 < ranked_.size()) {
     next = make(ranked_[*candidate.rank + 1], *candidate.rank + 1);
   } else if (candidate.rank) {
-    next = seek(tune::Point(point.size()));
+    if (!default_was_rejected_) next = seek(tune::Point(point.size()));
   } else if (site_.space.advance(point, depth)) {
     next = seek(point);
   }

@@ -71,6 +71,8 @@ class Choice {
   const Site& site_;
   std::shared_ptr<const stored::Record> record_;
   bool is_pinned_ = false;
+  /// Then configs that no trial has checked cannot be presumed right either.
+  bool default_was_rejected_ = false;
   std::vector<tune::Point> ranked_;
   /// Those ranked and those rejected.
   std::set<tune::Point> recorded_;

@@ -42,8 +42,9 @@ Family::Family(const Site& site, const RecordKey& key)
     }
   }
   std::erase_if(places_, [&](const stored::Place& place) { return place.key == key.place.key; });
-  std::ranges::stable_sort(places_, {},
-                           [&](const stored::Place& place) { return distance(place, key.place); });
+  std::ranges::sort(places_, {}, [&](const stored::Place& place) {
+    return std::pair(distance(place, key.place), place.key);
+  });
 }
 
 RecordPointer Family::read(const stored::Place& place) const {

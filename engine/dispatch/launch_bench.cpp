@@ -41,6 +41,7 @@ LaunchBench::LaunchBench(Site& site, const Request& request, SnapshotSource snap
       definition_(site.program.definition),
       checks_(request.overrides.checks.get()),
       place_(site),
+      stop_(stop),
       on_stop_(stop, [this] { place_.interrupt(); }),
       snapshot_(std::move(snapshot)) {
   Launch launch;
@@ -86,10 +87,11 @@ Result LaunchBench::build(const tune::Point& point) {
   candidate.conditions.check(request_.inputs(), shape);
   Instance instance;
   try {
-    instance = candidate.build(request_);
+    instance = candidate.build(request_, {.stop = stop_});
   } catch (const ArgumentError& error) {
     return {Status::does_not_fit, error.what()};
   }
+  if (stop_.stop_requested()) throw trial::Unavailable("the engine is closing");
   Binary& binary = *instance.binary;
   save(site_.program, binary);
   const std::lock_guard lock(mutex_);

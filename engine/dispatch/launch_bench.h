@@ -39,6 +39,7 @@ class LaunchBench final : public tune::Bench {
   const frontend::Definition& definition_;
   const Checks* checks_;
   TrialPlace place_;
+  std::stop_token stop_;
   std::stop_callback<std::function<void()>> on_stop_;
   SnapshotSource snapshot_;
 

@@ -1,9 +1,11 @@
 #include "engine/dispatch/locks.h"
 
+#include <hone/error.h>
 #include <pthread.h>
 
 #include <condition_variable>
-#include <set>
+#include <map>
+#include <thread>
 
 namespace hone::dispatch {
 namespace {
@@ -11,7 +13,7 @@ namespace {
 struct Shared {
   std::mutex mutex;
   std::condition_variable released;
-  std::set<cache::Digest> held;
+  std::map<cache::Digest, std::thread::id> held;
 };
 
 /// Never destroyed: other threads may launch while the process exits.
@@ -30,7 +32,13 @@ std::unique_lock<std::mutex> lock_state() { return std::unique_lock(shared->mute
 
 KeyLock::KeyLock(cache::Digest key) : key_(key) {
   auto lock = lock_state();
-  shared->released.wait(lock, [&] { return shared->held.insert(key_).second; });
+  const std::thread::id self = std::this_thread::get_id();
+  if (const auto holder = shared->held.find(key_); holder != shared->held.end() && holder->second == self) {
+    throw Error(
+        "a callback launched the very specialization that is being compiled or tuned; launch it with "
+        "TuneMode::off, or outside the callback");
+  }
+  shared->released.wait(lock, [&] { return shared->held.emplace(key_, self).second; });
 }
 
 KeyLock::~KeyLock() {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "engine/dispatch/history.h"
+#include "engine/dispatch/record_slot.h"
 #include "engine/dispatch/runtime.h"
 #include "engine/stored/stored.h"
 #include "frontend/specialization.h"
@@ -15,29 +16,7 @@
 namespace hone::dispatch {
 
 struct Binary;
-struct Bucket;
 class Variant;
-
-/// What is known of one tuning record.
-struct RecordState {
-  std::shared_ptr<const stored::Record> record;
-  /// Of one that was read from disk.
-  cache::Manifest manifest;
-  /// The nearest, where trials cannot run.
-  std::shared_ptr<const stored::Record> borrowed;
-  /// This process has tuned it, or given that up.
-  bool is_settled = false;
-  bool is_under_way = false;
-  /// Counts changes to what serves.
-  std::uint64_t generation = 0;
-};
-
-struct RecordSlot : RecordState {
-  cache::Digest family;
-  stored::Place place;
-  /// Those whose choice came from the present generation.
-  std::set<Bucket*> served;
-};
 
 struct Program : std::enable_shared_from_this<Program> {
   Program(Runtime& engine, frontend::Definition kernel, std::vector<std::string> folders,
@@ -52,7 +31,7 @@ struct Program : std::enable_shared_from_this<Program> {
   /// Logs a warning about this kernel, unless one on the same `topic` has been logged.
   void warn_once(const std::string& topic, const std::string& message);
 
-  /// Kernel handles keep it alive. Its background tunings keep programs alive.
+  /// Whoever keeps a program in use keeps this alive too.
   Runtime* const runtime;
   const frontend::Definition definition;
   /// Absolute; the first is that of the kernel's file, if it has one.

@@ -11,7 +11,8 @@ namespace {
 /// Whether the settings' budget is larger than what cut the record's tuning short.
 bool can_extend(const stored::Record& record, const Settings& settings) {
   return (record.end == stored::Record::End::out_of_trials && settings.tune_trials > record.budget_trials) ||
-         (record.end == stored::Record::End::out_of_time && settings.tune_seconds > record.budget_seconds);
+         (record.end == stored::Record::End::out_of_time && settings.tune_seconds > record.budget_seconds &&
+          settings.tune_trials > record.trials.size());
 }
 
 /// One record's way from unknown to settled. Copies of it may outlive the launch that made them.
@@ -36,6 +37,11 @@ class Quest {
     if (needs_tuning() && site_.mode <= TuneMode::background) is_final = start_tuning(request);
     const RecordPointer& record = seen_.record ? seen_.record : seen_.borrowed;
     if (record && !record->has_winner()) refuse_all_wrong(*record);
+    if (!seen_.record && seen_.is_settled && !seen_.default_fault.empty()) {
+      throw ConfigError(fmt::format(
+          "{}: its tuning was cut short after the caller's check had rejected the default config: {}",
+          subject(), seen_.default_fault));
+    }
     return serve(bucket, record, is_final);
   }
 
@@ -58,9 +64,7 @@ class Quest {
   void change(const std::function<void(RecordState&)>& edit) {
     const auto lock = lock_state();
     edit(slot_);
-    ++slot_.generation;
-    for (Bucket* bucket : std::exchange(slot_.served, {}))
-      bucket->choice.store(nullptr, std::memory_order_release);
+    slot_.advance_generation();
     seen_ = slot_;
   }
 
@@ -72,7 +76,7 @@ class Quest {
     auto stored = lookup.hit ? stored::decode_record(lookup.hit->payload) : std::nullopt;
     miss_reason_ = lookup.hit ? "its entry cannot be read" : lookup.reason;
     if (!stored || (seen_.record && seen_.record->trials.size() >= stored->trials.size())) return;
-    ++runtime_.disk_hits;
+    runtime_.count(*lookup.hit);
     const auto record = std::make_shared<const stored::Record>(std::move(*stored));
     change([&](RecordState& state) {
       if (state.is_settled && state.record) return;
@@ -112,7 +116,8 @@ class Quest {
   }
 
   bool start_in_background(const Request& request) {
-    if (seen_.is_under_way) return true;
+    const auto reservation = Reservation::make(slot_, program_.shared_from_this());
+    if (!reservation) return true;
     if (!runtime_.background.has_room()) return false;
     if (is_past_limit()) return true;
     Launch launch;
@@ -125,21 +130,28 @@ class Quest {
       give_up("trials", unavailable.what());
       return true;
     }
-    if (const auto lock = lock_state(); std::exchange(slot_.is_under_way, true)) return true;
-    runtime_.background.submit(
-        [quest = *this, held, alive = program_.shared_from_this()](const std::stop_token& stop) mutable {
-          quest.finish_in_background(*held, stop);
-        });
+    runtime_.background.submit([quest = *this, held, reservation,
+                                engine = runtime_.shared_from_this()](const std::stop_token& stop) mutable {
+      quest.finish_in_background(*held, stop);
+    });
     return true;
   }
 
   void finish_in_background(HeldLaunch& held, const std::stop_token& stop) {
+    std::string failure;
     try {
       tune_now(held.request(), [&](const auto&) { return held.snapshot(); }, stop);
       if (seen_.record && !seen_.record->has_winner()) refuse_all_wrong(*seen_.record);
+      return;
     } catch (const std::exception& error) {
-      change([](RecordState& state) { state.is_settled = true; });
-      runtime_.log(LogLevel::error, "{}: a background tuning failed: {}", program_.name(), error.what());
+      failure = error.what();
+    } catch (...) {
+      failure = "a callback threw";
+    }
+    change([](RecordState& state) { state.is_settled = true; });
+    try {
+      runtime_.log(LogLevel::error, "{}: a background tuning failed: {}", program_.name(), failure);
+    } catch (...) {  // NOLINT(bugprone-empty-catch): the log itself threw, and there is no one else to tell
     }
   }
 
@@ -154,16 +166,26 @@ class Quest {
 
   void tune_now(const Request& request, const SnapshotSource& snapshot, const std::stop_token& stop = {}) {
     const KeyLock tuning(key_.place.key);
+    look();
+    if (!needs_tuning()) return;
+    // Another process's tuning may overrun its budget by a last trial.
+    const Settings& settings = runtime_.settings;
+    const auto claim = runtime_.cache.claim(query_for(site_, cache::Kind::record, key_.place.key),
+                                            settings.tune_seconds + settings.timeout, stop);
     refresh();
     if (!needs_tuning() || is_past_limit()) return;
     const Family family(site_, key_);
     runtime_.log(LogLevel::info, "tuning {}: {}", subject(),
                  seen_.record ? "the budget is larger than its record's" : reason(family));
+    const auto on_default_rejected = [&](const std::string& detail) {
+      change([&](RecordState& state) { state.default_fault = detail; });
+    };
     try {
-      Tuned tuned = tune(
-          site_, request,
-          {snapshot, seen_.record, seen_.manifest, family.nearest(max_related), key_.place.key.low, stop});
+      Tuned tuned = tune(site_, request,
+                         {snapshot, seen_.record, seen_.manifest, family.nearest(max_related),
+                          key_.place.key.low, stop, on_default_rejected});
       ++program_.tunings;
+      tuned.record.place = key_.place;
       // Without a winner the fault may lie with the caller's check, which no key can see mended.
       if (tuned.record.has_winner()) {
         runtime_.cache.put(query_for(site_, cache::Kind::record, key_.place.key), tuned.manifest,

@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "backends/registry.h"
+#include "cache/redis_address.h"
 #include "engine/dispatch/locks.h"
 
 namespace hone::dispatch {
@@ -24,6 +25,11 @@ Settings complete(Settings settings) {
     throw ConfigError(fmt::format("the timeout must be positive, not {}", settings.timeout));
   if (!(settings.tune_seconds > 0) || settings.tune_trials == 0)
     throw ConfigError("tune_seconds and tune_trials must be positive");
+  try {
+    if (!settings.remote.empty()) cache::RedisAddress::parse(settings.remote);
+  } catch (const std::invalid_argument& error) {
+    throw ConfigError(fmt::format("HONE_REMOTE is wrong: {}", error.what()));
+  }
   if (settings.cache_dir.empty()) settings.cache_dir = default_cache_folder();
   // The application may change its directory later.
   if (!settings.cache_dir.empty()) settings.cache_dir = std::filesystem::absolute(settings.cache_dir);
@@ -40,8 +46,9 @@ std::uint64_t SpreadCounter::total() const {
 
 Runtime::Runtime(Settings given)
     : settings(complete(std::move(given))),
-      cache({.folder = settings.cache_dir,
-             .warn = [this](const std::string& text) { log(LogLevel::warn, "{}", text); }}),
+      cache({settings.cache_dir, [this](const std::string& text) { log(LogLevel::warn, "{}", text); },
+             settings.cache_max_size, settings.cache_max_entries, settings.cache_layers, settings.remote,
+             settings.secret}),
       workers({.timeout_seconds = settings.timeout}) {}
 
 void Runtime::write_log(LogLevel level, const std::string& message) const {

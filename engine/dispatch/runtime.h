@@ -34,7 +34,8 @@ class SpreadCounter {
   std::array<Stripe, 32> stripes_;
 };
 
-struct Runtime {
+/// The application's handles share one owner, whose end closes `background`. Its jobs are owners too.
+struct Runtime : std::enable_shared_from_this<Runtime> {
   /// Throws ConfigError for a bad setting.
   explicit Runtime(Settings given);
 
@@ -43,6 +44,7 @@ struct Runtime {
     if (level <= settings.log) write_log(level, fmt::format(format, std::forward<Args>(args)...));
   }
 
+  void count(const cache::Hit& hit) { ++(hit.is_remote ? remote_hits : disk_hits); }
   const backend::CompilerInfo& compiler(Device::Kind kind);
   /// It stays loaded as long as the engine lives: queued launches and captured graphs refer to it.
   const backend::Function& load(Device device, const backend::Artifact& artifact);
@@ -50,21 +52,19 @@ struct Runtime {
   const Settings settings;
   cache::Cache cache;
   worker::Pool workers;
+  Background background;
 
   SpreadCounter memory_hits;
   std::atomic<std::uint64_t> compiles = 0;
   std::atomic<std::uint64_t> trials = 0;
   std::atomic<std::uint64_t> disk_hits = 0;
+  std::atomic<std::uint64_t> remote_hits = 0;
 
  private:
   void write_log(LogLevel level, const std::string& message) const;
 
   std::array<std::optional<backend::CompilerInfo>, 2> compilers_;
   std::map<cache::Digest, std::unique_ptr<backend::Function>> functions_;
-
- public:
-  /// Last, so that its thread ends before all that it uses.
-  Background background;
 };
 
 }  // namespace hone::dispatch

@@ -1,7 +1,9 @@
 #include "engine/dispatch/tuning.h"
 
+#include "engine/dispatch/checks.h"
 #include "engine/dispatch/launch_bench.h"
 #include "engine/dispatch/progress.h"
+#include "engine/dispatch/variant.h"
 #include "engine/tune/tuner.h"
 
 namespace hone::dispatch {
@@ -37,6 +39,23 @@ Search::Problem problem_of(const Site& site, const Request& request, const Tunin
   return problem;
 }
 
+std::vector<std::string> inputs_of(const Site& site, const Request& request) {
+  const frontend::Definition& definition = site.program.definition;
+  std::vector<std::string> lines;
+  for (const std::string& define : definition.host.defines) lines.push_back("define " + define);
+  for (const std::string& flag : site.program.flags) lines.push_back("flag " + flag);
+  for (const std::string& directive : definition.host.directives) lines.push_back("directive " + directive);
+  for (const frontend::Directive& option : definition.options) {
+    lines.push_back(
+        fmt::format("option {} = {}", option.subject, to_cpp(site.scope.values.at(option.subject))));
+  }
+  const Checks* checks = request.overrides.checks.get();
+  if (checks != nullptr && checks->reference)
+    lines.push_back("reference " + checks->reference->program().name());
+  if (checks != nullptr && checks->verifier) lines.push_back("verifier " + checks->verifier_name);
+  return lines;
+}
+
 }  // namespace
 
 Tuned tune(Site& site, const Request& request, const TuningInput& input) {
@@ -58,20 +77,22 @@ Tuned tune(Site& site, const Request& request, const TuningInput& input) {
   job.on_trial = [&](const tune::Trial& trial, std::size_t expected) {
     if (input.stop.stop_requested()) throw trial::Unavailable("the engine is closing");
     ++runtime.trials;
+    if (request.overrides.checks && trial.point == bench.default_point() && trial.status != tune::Status::ok)
+      input.on_default_rejected(trial.detail);
     progress.add(describe(trial), expected);
   };
   const tune::Outcome outcome = tune::tune(job, bench);
 
   using End = stored::Record::End;
-  Tuned tuned{
-      {.label = site.program.label(site.scope.types, site.backend.info().model),
-       .end = outcome.is_complete                             ? End::complete
-              : outcome.trials.size() >= settings.tune_trials ? End::out_of_trials
-                                                              : End::out_of_time,
-       .budget_trials =
-           std::max<std::uint64_t>(settings.tune_trials, input.earlier ? input.earlier->budget_trials : 0),
-       .budget_seconds = std::max(settings.tune_seconds, input.earlier ? input.earlier->budget_seconds : 0)},
-      bench.user_headers()};
+  Tuned tuned{{.label = site.program.label(site.scope.types, site.backend.info().model),
+               .end = outcome.is_complete       ? End::complete
+                      : outcome.ran_out_of_time ? End::out_of_time
+                                                : End::out_of_trials,
+               .budget_trials = std::max<std::uint64_t>(settings.tune_trials, outcome.trials.size()),
+               .budget_seconds = settings.tune_seconds},
+              bench.user_headers()};
+  tuned.record.source = definition.file.text;
+  tuned.record.inputs = inputs_of(site, request);
   // The configs that are not built again may have read other headers.
   cache::merge(tuned.manifest, input.earlier_manifest);
   for (const tune::Trial& trial : outcome.trials) {

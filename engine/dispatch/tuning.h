@@ -18,6 +18,7 @@ struct TuningInput {
   std::uint64_t seed = 0;
   /// Only a background tuning can be stopped.
   std::stop_token stop;
+  std::function<void(const std::string& detail)> on_default_rejected;
 };
 
 struct Tuned {

@@ -44,10 +44,11 @@ Variant::Variant(Program& program, Selection selection)
         type == "void" ? DType::u8 : frontend::dtype_of_spelling(type).value_or(DType::opaque);
     if (frontend::is_bound(bound)) extents_.push_back({i, std::move(bound), declared});
   }
-  std::ranges::stable_partition(extents_, [](const Extent& extent) {
-    return !extent.elements.any([](const frontend::Expression& node) {
+  std::ranges::sort(extents_, {}, [](const Extent& extent) {
+    const auto reads_size = [](const frontend::Expression& node) {
       return node.op >= frontend::Op::size && node.op <= frontend::Op::stride;
-    });
+    };
+    return std::pair(extent.elements.any(reads_size), extent.position);
   });
 }
 

@@ -56,25 +56,6 @@ void fields(auto& archive, Trial& trial) {
   archive(trial.config, trial.status, trial.detail, trial.time_us, trial.is_default);
 }
 
-/// The outcome of one tuning.
-struct Record {
-  enum class End : std::uint8_t { complete, out_of_trials, out_of_time };
-
-  Label label;
-  /// The fastest first, failures last.
-  std::vector<Trial> trials;
-  End end = End::complete;
-  /// The largest budgets that it has been given.
-  std::uint64_t budget_trials = 0;
-  double budget_seconds = 0;
-
-  bool has_winner() const { return !trials.empty() && trials.front().status == tune::Status::ok; }
-};
-
-void fields(auto& archive, Record& record) {
-  archive(record.label, record.trials, record.end, record.budget_trials, record.budget_seconds);
-}
-
 /// Where a record stands among those of its kernel, types and options.
 struct Place {
   /// The record's.
@@ -90,6 +71,30 @@ struct Place {
 
 void fields(auto& archive, Place& place) {
   archive(place.key, place.device, place.is_aligned, place.overlaps, place.keys);
+}
+
+/// The outcome of one tuning.
+struct Record {
+  enum class End : std::uint8_t { complete, out_of_trials, out_of_time };
+
+  Label label;
+  /// The fastest first, failures last.
+  std::vector<Trial> trials;
+  End end = End::complete;
+  /// Of the tuning that last added to it.
+  std::uint64_t budget_trials = 0;
+  double budget_seconds = 0;
+  Place place;
+  /// The user's source, and the rest of the key as lines for people to read.
+  std::string source;
+  std::vector<std::string> inputs;
+
+  bool has_winner() const { return !trials.empty() && trials.front().status == tune::Status::ok; }
+};
+
+void fields(auto& archive, Record& record) {
+  archive(record.label, record.trials, record.end, record.budget_trials, record.budget_seconds, record.place,
+          record.source, record.inputs);
 }
 
 struct Family {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 namespace hone::tune {
 namespace {
@@ -23,8 +24,9 @@ int runs_for(double microseconds) { return microseconds < 200 ? 5 : microseconds
 }  // namespace
 
 void sort_by_rank(std::vector<Trial>& trials) {
-  std::ranges::stable_sort(
-      trials, {}, [](const Trial& trial) { return std::pair(trial.status != Status::ok, trial.time); });
+  std::ranges::sort(trials, {}, [](const Trial& trial) {
+    return std::tuple<bool, double, const Point&>(trial.status != Status::ok, trial.time, trial.point);
+  });
 }
 
 double median(std::vector<double> values) {
@@ -107,6 +109,7 @@ void Ranking::hold_finals(std::vector<std::size_t>& finalists, double seconds) {
   // The times of all others move to the scale of the finals.
   const double pace = median(times[pace_setter]);
   std::vector<double> scales;
+  scales.reserve(finalists.size());
   for (const std::size_t trial : finalists) scales.push_back(pace * by_ratio(trial) / trials_[trial].time);
   const double scale = median(scales);
   for (Trial& trial : trials_) trial.time *= scale;
@@ -119,7 +122,7 @@ std::vector<Trial> Ranking::finish(double seconds) {
     if (trials_[i].status == Status::ok) finalists.push_back(i);
   }
   const auto time_of = [&](std::size_t trial) { return trials_[trial].time; };
-  std::ranges::stable_sort(finalists, {}, time_of);
+  std::ranges::sort(finalists, {}, [&](std::size_t trial) { return std::pair(time_of(trial), trial); });
   finalists.resize(std::min(finalists.size(), max_finalists));
   if (!finalists.empty()) {
     const double limit = time_of(finalists[0]) * clear_margin;

@@ -45,7 +45,7 @@ class Ranking {
   std::optional<std::size_t> anchor_;
 };
 
-/// The fastest first and failures last; equals keep their order.
+/// The fastest first and failures last; equals in the declared order.
 void sort_by_rank(std::vector<Trial>& trials);
 
 double median(std::vector<double> values);

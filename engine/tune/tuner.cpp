@@ -48,8 +48,8 @@ class Tuner {
         ranking_(bench) {}
 
   Outcome run() {
-    submit(job_.default_point);
     resume();
+    obligatory_ = builder_.pending();
     const auto whole =
         job_.search ? std::nullopt : list_if_small(job_.problem, std::min(small_space, job_.budget.trials));
     if (whole) {
@@ -62,12 +62,13 @@ class Tuner {
 
     bool stopped = false;
     while (!stopped) {
-      if (search_ && !ranking_.trials().empty()) refill();
+      if (search_ && (!ranking_.trials().empty() || obligatory_ == 0)) refill();
       if (builder_.pending() == 0) break;
       stopped = !try_next();
     }
     builder_.cancel();
-    Outcome outcome{ranking_.finish(final_seconds), !stopped && (whole || ran_dry_)};
+    Outcome outcome{ranking_.finish(final_seconds), !stopped && (whole || (ran_dry_ && !job_.search)),
+                    stopped};
     append_kept(outcome.trials);
     return outcome;
   }
@@ -86,8 +87,12 @@ class Tuner {
     return true;
   }
 
-  /// Takes over an earlier tuning's trials. No failure is tried again.
+  /// Submits the default, and takes over an earlier tuning's trials. No failure is tried again.
   void resume() {
+    const auto is_failed_default = [&](const Trial& trial) {
+      return trial.point == job_.default_point && trial.status != Status::ok;
+    };
+    if (std::ranges::none_of(job_.earlier, is_failed_default)) submit(job_.default_point);
     std::size_t again = 0;
     for (const Trial& trial : job_.earlier) {
       if (trial.status == Status::ok && again < retried && is_allowed(trial.point)) {
@@ -136,10 +141,9 @@ class Tuner {
                                           : ranking_.add_failure(built.point, std::move(built.result));
     if (trial.status == Status::timed_out && hangs_++ < excused_hangs) deadline_ += bench_.now() - start;
     observe(trial);
-    has_default_ |= trial.point == job_.default_point;
     if (job_.on_trial) job_.on_trial(trial, expected_);
     const bool is_last = !search_ && builder_.pending() == 0;
-    return bench_.now() < deadline_ || !has_default_ || is_last;
+    return bench_.now() < deadline_ || ranking_.trials().size() < obligatory_ || is_last;
   }
 
   const Job& job_;
@@ -152,7 +156,8 @@ class Tuner {
   std::set<Point> seen_;
   std::vector<Trial> kept_;
   std::size_t expected_ = 0;
-  bool has_default_ = false;
+  /// The first so many trials are made whatever the time: a record needs the default, and its old best.
+  std::size_t obligatory_ = 0;
   bool ran_dry_ = false;
 };
 

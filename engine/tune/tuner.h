@@ -21,7 +21,7 @@ struct Job {
   /// If empty, a small space is tried whole and any other gets `Search::model`.
   Search::Factory search;
   Budget budget;
-  /// Tried first, whatever the budget.
+  /// Tried first, whatever the budget, unless it failed earlier.
   Point default_point;
   /// What a tuning with a smaller budget found. Only the fastest are tried again.
   std::vector<Trial> earlier;
@@ -32,8 +32,9 @@ struct Job {
 struct Outcome {
   /// The fastest first, failures last.
   std::vector<Trial> trials;
-  /// The search ran out of points, so that no larger budget could add any.
+  /// hone's own search ran out of points, so that no larger budget could add any.
   bool is_complete = false;
+  bool ran_out_of_time = false;
 };
 
 Outcome tune(const Job& job, Bench& bench);

@@ -11,7 +11,7 @@ void fields(auto& archive, ParameterType& type) {
 }
 
 void fields(auto& archive, Artifact& artifact) {
-  archive(artifact.code, artifact.symbol, artifact.parameters);
+  archive(artifact.code, artifact.symbol, artifact.parameters, artifact.listing);
 }
 
 }  // namespace hone::backend

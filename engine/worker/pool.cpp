@@ -10,23 +10,29 @@ namespace hone::worker {
 Pool::Pool(PoolOptions options) : workers_(std::make_shared<Workers>(std::move(options))) {}
 
 Compiled Pool::compile(hone::Device::Kind kind, const backend::CompileRequest& request,
-                       const cache::Folders& folders) {
+                       const cache::Folders& folders, const Errand& errand) {
   using Status = Reply::Status;
   std::error_code ignored;
   const std::string order =
       cache::encode(CompileOrder{kind, request, folders, std::filesystem::current_path(ignored)});
   const Role role{.compiles = true, .device = {kind}};
 
-  const Workers::Permit permit(*workers_);
+  const Workers::Permit permit(*workers_, !errand.is_for_trial);
+  std::atomic<bool> stopped = false;
+  const std::stop_callback on_stop(errand.stop, [&] { stopped = true; });
+  if (stopped) return {.diagnostics = "the compile was stopped", .failure = Compiled::Failure::timed_out};
   std::unique_ptr<Process> process = workers_->take(role);
+  process->give_up_on(&stopped);
   Reply reply = process->call(MessageType::compile, order);
-  if (reply.status == Status::never_started) {
+  if (reply.status == Status::never_started && !stopped) {
     // It may have been dying when it was taken.
     process = workers_->spawn();
+    process->give_up_on(&stopped);
     reply = process->call(MessageType::compile, order);
   }
 
-  if (reply.status == Status::died || reply.status == Status::timed_out) {
+  process->give_up_on(nullptr);
+  if (stopped || reply.status == Status::died || reply.status == Status::timed_out) {
     return {
         .diagnostics = "the compiler failed: " + reply.text,
         .failure = reply.status == Status::died ? Compiled::Failure::crashed : Compiled::Failure::timed_out};

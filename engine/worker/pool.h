@@ -5,6 +5,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <stop_token>
 
 #include "backends/compiler.h"
 #include "cache/manifest.h"
@@ -24,16 +25,24 @@ struct PoolOptions {
   std::filesystem::path program;
 };
 
+/// Who waits for a compile.
+struct Errand {
+  /// A tuning's compiles leave room for those that launches wait for.
+  bool is_for_trial = true;
+  /// Ends the compile as if its time were up.
+  std::stop_token stop;
+};
+
 /// Starts nothing until it is used. Safe to use from many threads, and in the child of a fork, which
 /// gets workers of its own.
 class Pool {
  public:
   explicit Pool(PoolOptions options);
 
-  /// Blocks; past `compilers()` calls at once, it first waits for one of them to end. Throws
-  /// DeviceError if the worker or its compiler cannot start.
+  /// Blocks; past `compilers()` calls at once (twice that, if not for a trial), it first waits for one of
+  /// them to end. Throws DeviceError if the worker or its compiler cannot start.
   Compiled compile(hone::Device::Kind kind, const backend::CompileRequest& request,
-                   const cache::Folders& folders);
+                   const cache::Folders& folders, const Errand& errand = {});
   int compilers() const;
 
   /// Returns at once, while a worker starts and opens `device`. If that fails, the runner's first

@@ -140,16 +140,17 @@ void Workers::give_back(Role role, std::unique_ptr<Process> process) {
   own.idle.push_back({role, std::move(process), Clock::now() + std::chrono::ceil<Clock::duration>(stay)});
 }
 
-Workers::Permit::Permit(Workers& workers) : state_(workers.state()) {
+Workers::Permit::Permit(Workers& workers, bool is_urgent) : state_(workers.state()) {
   std::unique_lock lock(state_.mutex);
-  state_.permit_freed.wait(lock, [&] { return state_.compiling < state_.max_compilers; });
+  state_.permit_freed.wait(lock,
+                           [&] { return state_.compiling < (is_urgent ? 2 : 1) * state_.max_compilers; });
   ++state_.compiling;
 }
 
 Workers::Permit::~Permit() {
   const std::lock_guard lock(state_.mutex);
   --state_.compiling;
-  state_.permit_freed.notify_one();
+  state_.permit_freed.notify_all();
 }
 
 }  // namespace hone::worker

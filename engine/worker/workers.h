@@ -38,7 +38,7 @@ class Workers {
   /// One of the `max_compilers()` rights to compile. Its constructor waits for one.
   class Permit {
    public:
-    explicit Permit(Workers& workers);
+    Permit(Workers& workers, bool is_urgent);
     Permit(const Permit&) = delete;
     Permit& operator=(const Permit&) = delete;
     ~Permit();

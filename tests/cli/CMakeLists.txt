@@ -4,3 +4,8 @@ if(TARGET hone_cli)
   target_compile_definitions(test-cli PRIVATE HONE_PROGRAM="$<TARGET_FILE:hone_cli>" HONE_VERSION="${PROJECT_VERSION}"
                                               HONE_HAS_CPU=$<BOOL:${HONE_HAS_CPU}>)
 endif()
+if(HONE_HAS_CUDA)
+  set(stand_in_folder ${PROJECT_BINARY_DIR}/tests/driver)
+  add_dependencies(test-cli hone_driver_stand_in)
+endif()
+target_compile_definitions(test-cli PRIVATE HONE_STAND_IN_FOLDER="${stand_in_folder}")

@@ -109,6 +109,32 @@ TEST_CASE_FIXTURE(Fixture, "32 new threads on one cold key tune once") {
   for (const Buffer<float>& y : ys) CHECK_RESULT(y.to_vector() == std::vector(100, 3.0F));
 }
 
+TEST_CASE_FIXTURE(Fixture, "the child of a fork during a background tuning tunes for itself" *
+                               doctest::skip(device_under_test() != "cpu")) {
+  std::latch forked(1);
+  const pid_t parent = getpid();
+  Settings own = settings();
+  own.tune = TuneMode::background;
+  own.on_progress = [&](const Progress&) {
+    if (getpid() == parent) forked.wait();
+  };
+  const Engine shared(own);
+  const Kernel k = shared.load(Source{"test.cu", axpy_source}, "k");
+  std::vector y(8, 1.0F);
+  k(y, y, 1, 8);
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    k(y, y, 1, 8);
+    shared.wait();
+    _exit(k.prepare(y, y, 1, 8).trials().size() == 2 ? 0 : 1);
+  }
+  forked.count_down();
+  int status = -1;
+  REQUIRE(waitpid(child, &status, 0) == child);
+  CHECK(status == 0);
+}
+
 TEST_CASE_FIXTURE(Fixture, "a cold key does not hold up a warm one") {
   during_a_compile(*this, [](const Kernel& k, Buffer<float>& warm, Buffer<double>&) {
     k(warm, warm, 1, 8);
@@ -119,8 +145,9 @@ TEST_CASE_FIXTURE(Fixture, "a cold key does not hold up a warm one") {
 
 TEST_CASE_FIXTURE(Fixture,
                   "the child of a fork during a compile launches on the CPU, and is refused on a GPU") {
-  during_a_compile(*this, [](const Kernel& k, Buffer<float>& warm, Buffer<double>& cold) {
-    const pid_t child = fork();
+  pid_t child = 0;
+  during_a_compile(*this, [&](const Kernel& k, Buffer<float>& warm, Buffer<double>& cold) {
+    child = fork();
     if (child == 0) {
       alarm(60);
       int refusals = 0;
@@ -133,10 +160,11 @@ TEST_CASE_FIXTURE(Fixture,
       }
       _exit((device().is_cuda() ? refusals == 2 : cold.data()[7] == 3 && warm.data()[7] == 3) ? 0 : 1);
     }
-    int status = -1;
-    REQUIRE(waitpid(child, &status, 0) == child);
-    CHECK(status == 0);
   });
+  // Only now, since the child waits for this process's tuning as any other process would.
+  int status = -1;
+  REQUIRE(waitpid(child, &status, 0) == child);
+  CHECK(status == 0);
 }
 
 }  // namespace

@@ -107,6 +107,53 @@ TEST_CASE_FIXTURE(Fixture,
   CHECK_ERROR(ConfigError, k.reference(Engine(settings()).load(increment, "k")), "another Engine");
 }
 
+TEST_CASE_FIXTURE(Fixture, "once the default is rejected, neither it nor an unchecked config runs" *
+                               doctest::skip(!kernels_run())) {
+  const Source source{"test.cu", one_thread + R"(
+    #pragma hone tune MODE = 0, 1, 2
+    #pragma hone require MODE == 0 || MODE == n
+    template <int MODE> __global__ void k(int* x, int n) { *x = MODE; })"};
+  const auto is_one = [](const auto& tensors) {
+    return *static_cast<const int*>(tensors.at("x").data()) == 1;
+  };
+  Buffer<int> x(device(), 1);
+  const Kernel k = engine.load(source, "k").verify(is_one);
+  k(x, 1);
+  CHECK_ERROR(ConfigError, k(x, 2), "MODE == n");
+
+  Settings own = settings();
+  own.on_progress = [](const Progress&) { throw 1; };
+  const Engine cut_short(own);
+  const Kernel hasty = cut_short.load(source, "k").verify(is_one, "other").with(TuneMode::background);
+  hasty.prepare(x, 1);
+  cut_short.wait();
+  CHECK_ERROR(ConfigError, hasty(x, 1), "cut short", "rejected the default");
+  CHECK(x.to_vector()[0] == 1);
+}
+
+TEST_CASE_FIXTURE(Fixture, "a callback may not launch what is being tuned, but may end the engine") {
+  Buffer<int> x(device(), 1);
+  std::optional<Kernel> k;
+  Settings own = settings();
+  own.on_progress = [&](const Progress&) { (*k)(x); };
+  k = Engine(own).load(increment, "k");
+  CHECK_ERROR(Error, (*k)(x), "a callback launched");
+
+  // The settings, and this with them, go when the tuning has let go of the engine.
+  std::latch launched(1);
+  std::latch ended(1);
+  own.on_progress =
+      [&, witness = std::shared_ptr<void>(nullptr, [&](void*) { ended.count_down(); })](const Progress&) {
+        launched.wait();
+        k.reset();
+      };
+  k = Engine(std::exchange(own, {})).load(increment, "k").with(TuneMode::background);
+  (*k)(x);
+  launched.count_down();
+  ended.wait();
+  CHECK_FALSE(k.has_value());
+}
+
 TEST_CASE_FIXTURE(Fixture,
                   "a verifier judges each config's results on the host" * doctest::skip(!kernels_run())) {
   // The two differ, as two encryptions of one message do. The zeros must reach the trials as they are.

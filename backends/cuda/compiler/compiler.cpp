@@ -47,6 +47,11 @@ class Program {
     return text;
   }
 
+  std::string ptx() const {
+    std::string text = output("nvrtcGetPTX", nvrtc_.ptx_size, nvrtc_.ptx);
+    text.erase(text.find_last_not_of('\0') + 1);
+    return text;
+  }
   std::string cubin() const { return output("nvrtcGetCUBIN", nvrtc_.cubin_size, nvrtc_.cubin); }
 
  private:
@@ -115,7 +120,7 @@ class CudaCompiler final : public Compiler {
     check_tracing(files, status, result.diagnostics);
     if (status == NVRTC_SUCCESS) {
       result.artifact = {program.cubin(), program.name(request.entry),
-                         parse_parameters(program.name(parameters))};
+                         parse_parameters(program.name(parameters)), program.ptx()};
     }
     return result;
   }

@@ -36,6 +36,8 @@ Nvrtc::Nvrtc(const std::filesystem::path& path) : file(path) {
   bind(lowered_name, "nvrtcGetLoweredName");
   bind(log_size, "nvrtcGetProgramLogSize");
   bind(log, "nvrtcGetProgramLog");
+  bind(ptx_size, "nvrtcGetPTXSize");
+  bind(ptx, "nvrtcGetPTX");
   bind(cubin_size, "nvrtcGetCUBINSize");
   bind(cubin, "nvrtcGetCUBIN");
 

@@ -34,7 +34,7 @@ class HONE_API Memory {
   void write(const void* host, std::size_t bytes, const Stream& stream);
   void read(void* host, std::size_t bytes, const Stream& stream) const;
   /// Throws unless `view` has as many bytes as this.
-  const Tensor& check_whole(const Tensor& view) const;
+  Tensor check_whole(const Tensor& view) const;
 
  private:
   struct Release {

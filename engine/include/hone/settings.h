@@ -7,7 +7,9 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace hone {
 
@@ -17,6 +19,16 @@ enum class LogLevel : std::uint8_t { error, warn, info, debug };
 struct Settings {
   /// HONE_CACHE_DIR. If empty, `$XDG_CACHE_HOME/hone` or else `~/.cache/hone`.
   std::filesystem::path cache_dir;
+  /// HONE_CACHE_MAX_SIZE and HONE_CACHE_MAX_ENTRIES: the caps on that folder; 0 is none.
+  std::size_t cache_max_size = std::size_t{5} << 30;
+  std::size_t cache_max_entries = 0;
+  /// HONE_CACHE_LAYERS, separated by colons: caches that are read after that folder, and never written.
+  std::vector<std::filesystem::path> cache_layers;
+  /// HONE_REMOTE: `redis://[[user]:password@]host[:port][/database][?expire=SECONDS&timeout=SECONDS]`.
+  std::string remote;
+  /// HONE_SECRET: the key that signs entries. A remote cache needs it, as does a folder that others can
+  /// write.
+  std::string secret;
   /// HONE_TUNE.
   TuneMode tune = TuneMode::on;
   /// HONE_TUNE_SECONDS and HONE_TUNE_TRIALS: the budget of one tuning.

@@ -40,7 +40,7 @@ struct CacheFixture {
   std::vector<std::filesystem::path> files() const {
     std::vector<std::filesystem::path> paths;
     for (const auto& entry : std::filesystem::recursive_directory_iterator(root / "cache")) {
-      if (entry.is_regular_file()) paths.push_back(entry.path());
+      if (entry.is_regular_file() && entry.path().extension() != ".hone-usage") paths.push_back(entry.path());
     }
     return paths;
   }

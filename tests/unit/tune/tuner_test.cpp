@@ -189,6 +189,23 @@ TEST_CASE("a large space keeps to both budgets, and a larger budget extends the 
   CHECK(tried < 8);
 }
 
+TEST_CASE("an extension keeps the old winner however short its time, and does not retry a failed default") {
+  FakeBench bench;
+  bench.cost = [](const Point& point) { return 1e6 - 1e5 * point[0]; };
+  bench.fails = [](const Point& point) { return point[0] == 0 ? Status::crashed : Status::ok; };
+  Job job = job_of({8});
+  job.search = Search::exhaustive;
+  job.budget = {6, 1e9};
+  job.earlier = tune(job, bench).trials;
+  bench.checked.clear();
+  job.budget = {8, 1e-9};
+  const Outcome outcome = tune(job, bench);
+  CHECK(outcome.ran_out_of_time);
+  CHECK(outcome.trials.size() == 6);
+  CHECK(outcome.trials.front().point == Point{5});
+  CHECK(std::ranges::count(bench.checked, Point{0}) == 0);
+}
+
 TEST_CASE("a hang does not use up the budget") {
   FakeBench bench;
   bench.fails = [](const Point& point) { return point[0] == 1 ? Status::timed_out : Status::ok; };

@@ -1,0 +1,106 @@
+#include "engine/cli/cache/catalog.h"
+
+#include <fnmatch.h>
+#include <hone/engine.h>
+#include <hone/error.h>
+
+#include <cstdio>
+
+namespace hone::cli {
+namespace {
+
+Settings settings_with_folder() {
+  Settings settings = Settings::from_environment();
+  settings.remote.clear();
+  settings = Engine(settings).settings();
+  if (settings.cache_dir.empty()) throw Error("there is no cache folder; set HONE_CACHE_DIR");
+  return settings;
+}
+
+bool matches(const std::string& pattern, const std::string& text) {
+  return pattern.empty() || fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
+}
+
+}  // namespace
+
+std::string Item::sort() const {
+  if (standing == cache::Standing::untrusted) return "untrusted";
+  if (standing == cache::Standing::newer) return "newer";
+  if (standing != cache::Standing::sound) return "damaged";
+  if (binary) return binary->artifact ? "binary" : "refusal";
+  return record                        ? "record"
+         : kind == cache::Kind::index  ? "index"
+         : kind == cache::Kind::family ? "family"
+                                       : "newer";
+}
+
+bool Filter::admits(const Item& item) const {
+  const stored::Label* label = item.label();
+  if (!matches(sort, item.sort())) return false;
+  if (label == nullptr) return kernel.empty() && device.empty() && types.empty();
+  return matches(kernel, label->kernel) && matches("*" + device + "*", label->device) &&
+         matches("*" + types + "*", label->types);
+}
+
+Catalog::Catalog()
+    : settings(settings_with_folder()),
+      disk(settings.cache_dir, {settings.cache_max_size, settings.cache_max_entries}) {}
+
+Item Catalog::read(const cache::EntryFile& file) const {
+  const cache::Examined examined = cache::examine(disk.peek(file.key), file.key, settings.secret);
+  Item item{file, examined.standing, examined.entry.kind};
+  if (file.size > cache::max_entry_size) item.standing = cache::Standing::damaged;
+  if (item.standing != cache::Standing::sound || item.kind > cache::Kind::family) return item;
+  bool is_readable = false;
+  if (item.kind == cache::Kind::index) {
+    is_readable = cache::try_decode<cache::Index>(examined.entry.payload).has_value();
+  } else if (item.result = cache::result_in(examined.entry); item.result) {
+    const std::string& payload = item.result->payload;
+    if (item.kind == cache::Kind::binary) item.binary = stored::decode_binary(payload);
+    if (item.kind == cache::Kind::record) item.record = stored::decode_record(payload);
+    is_readable =
+        item.label() != nullptr || (item.kind == cache::Kind::family && stored::decode_family(payload));
+  }
+  if (!is_readable) item.standing = cache::Standing::damaged;
+  return item;
+}
+
+void Catalog::for_each(const std::function<void(Item&)>& visit) const {
+  std::vector<cache::EntryFile> files = disk.list();
+  std::ranges::sort(files, {}, &cache::EntryFile::used);
+  for (const cache::EntryFile& file : files) {
+    Item item = read(file);
+    // Evicted since it was listed, or not for this user to read.
+    if (item.standing != cache::Standing::absent) visit(item);
+  }
+}
+
+void print(const Answer& answer, bool as_json) {
+  const std::string text = as_json ? to_string(answer.json) + "\n" : printable(answer.text);
+  if (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0)
+    throw Error("cannot write to standard output");
+  if (!answer.failure.empty()) throw Error(answer.failure);
+}
+
+std::string printable(std::string_view text) {
+  std::string result;
+  result.reserve(text.size());
+  while (!text.empty()) {
+    const auto byte = [&](std::size_t i) {
+      return i < text.size() ? static_cast<unsigned char>(text[i]) : 0U;
+    };
+    const unsigned first = byte(0);
+    const std::size_t size = first < 0x80 ? 1 : first < 0xE0 ? 2 : first < 0xF0 ? 3 : 4;
+    // The second byte's range rules out overlong forms, surrogates and what lies past U+10FFFF.
+    const unsigned low = first == 0xE0 ? 0xA0 : first == 0xF0 ? 0x90 : 0x80;
+    const unsigned high = first == 0xED ? 0x9F : first == 0xF4 ? 0x8F : 0xBF;
+    bool is_sound = size == 1 ? first >= ' ' || first == '\n' || first == '\t'
+                              : first >= 0xC2 && first <= 0xF4 && byte(1) >= low && byte(1) <= high;
+    for (std::size_t i = 2; i < size; ++i) is_sound &= (byte(i) & 0xC0) == 0x80;
+    result += is_sound ? text.substr(0, size) : "?";
+    text.remove_prefix(is_sound ? size : 1);
+  }
+  return result;
+}
+
+}  // namespace hone::cli

@@ -1,0 +1,117 @@
+#include <fmt/format.h>
+#include <hone/error.h>
+
+#include "engine/cli/cache/actions.h"
+#include "engine/cli/cache/machine_code.h"
+#include "engine/cli/report.h"
+
+namespace hone::cli {
+namespace {
+
+/// Gathers both forms at once.
+class Page {
+ public:
+  void line(const std::string& name, const Value& value) {
+    json_[name] = value;
+    const bool is_text = value.kind() == Value::Kind::string;
+    head_ += fmt::format("{:<12}{}\n", name, is_text ? value.as_string() : to_string(value));
+  }
+  void lines(const std::string& name, const std::vector<std::string>& items) {
+    Value::List list;
+    for (const std::string& item : items) {
+      head_ += fmt::format("{:<12}{}\n", list.empty() ? name : "", item);
+      list.emplace_back(printable(item));
+    }
+    json_[name] = std::move(list);
+  }
+  void section(const std::string& name, const Value& value, const std::string& text) {
+    json_[name] = value;
+    if (!text.empty()) body_ += fmt::format("\n--- {}\n{}", name, text);
+  }
+  void section(const std::string& name, const std::string& text) { section(name, printable(text), text); }
+
+  Answer answer() const { return {json_, head_ + body_}; }
+
+ private:
+  Value::Object json_;
+  std::string head_;
+  std::string body_;
+};
+
+cache::EntryFile find_file(const Catalog& catalog, const std::string& key) {
+  std::vector<cache::EntryFile> files = catalog.disk.list();
+  std::erase_if(files, [&](const cache::EntryFile& file) { return !file.key.hex().starts_with(key); });
+  if (files.size() == 1) return files[0];
+  throw Error(files.empty() ? fmt::format("no entry in {} has the key '{}'; see 'hone cache ls'",
+                                          catalog.disk.folder(), key)
+                            : fmt::format("{} keys begin with '{}'; give more digits", files.size(), key));
+}
+
+std::vector<std::string> describe(const cache::Manifest& manifest) {
+  std::vector<std::string> lines;
+  for (const cache::Dependency& file : manifest) {
+    using Base = cache::Dependency::Base;
+    const std::string folder =
+        file.base == Base::absolute
+            ? ""
+            : fmt::format("[{} folder {}] ", file.base == Base::user ? "include" : "compiler", file.folder);
+    lines.push_back(
+        fmt::format("{}{}: {}", folder, file.path, file.content ? file.content->hex() : "absent"));
+  }
+  return lines;
+}
+
+void add_binary(Page& page, const stored::Binary& binary) {
+  page.line("config", Value::from_json(binary.config));
+  page.lines("flags", binary.flags);
+  page.section("source", binary.source);
+  page.section("diagnostics", binary.diagnostics);
+  if (!binary.artifact) return;
+  const backend::Artifact& artifact = *binary.artifact;
+  if (const auto registers = registers_of(artifact.code)) page.line("registers", *registers);
+  page.section(artifact.listing.empty() ? "assembly" : "ptx",
+               artifact.listing.empty() ? disassemble(artifact.code) : artifact.listing);
+}
+
+void add_record(Page& page, const stored::Record& record) {
+  page.lines("inputs", record.inputs);
+  page.line("keys", record.place.keys);
+  page.line("aligned", record.place.is_aligned);
+  Value::List overlaps;
+  for (const auto& overlap : record.place.overlaps)
+    overlaps.emplace_back(Value::List{overlap[0], overlap[1]});
+  page.line("overlaps", overlaps);
+  page.line("budget", Value::Object{{"trials", record.budget_trials},
+                                    {"seconds", record.budget_seconds},
+                                    {"complete", record.end == stored::Record::End::complete}});
+  std::vector<Trial> trials;
+  trials.reserve(record.trials.size());
+  for (const stored::Trial& trial : record.trials)
+    trials.push_back(
+        {Config::from_json(trial.config), trial.status, trial.detail, trial.time_us, trial.is_default});
+  page.section("ranking", to_list(trials), to_table(trials));
+  page.section("source", record.source);
+}
+
+}  // namespace
+
+Answer show(const Catalog& catalog, const std::string& key) {
+  const Item item = catalog.read(find_file(catalog, key));
+  Page page;
+  page.line("key", item.file.key.hex());
+  page.line("kind", item.sort());
+  page.line("size", item.file.size);
+  if (const stored::Label* label = item.label()) {
+    page.line("kernel", printable(label->kernel));
+    page.line("file", printable(label->file));
+    page.line("types", printable(label->types));
+    page.line("device", printable(label->device));
+    page.line("compiler", printable(item.result->tool));
+    page.lines("headers", describe(item.result->manifest));
+  }
+  if (item.binary) add_binary(page, *item.binary);
+  if (item.record) add_record(page, *item.record);
+  return page.answer();
+}
+
+}  // namespace hone::cli

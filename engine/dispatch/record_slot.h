@@ -1,0 +1,55 @@
+// What a process knows of one tuning record. All of it is guarded by lock_state().
+#pragma once
+
+#include <memory>
+#include <set>
+#include <string>
+
+#include "cache/manifest.h"
+#include "engine/stored/stored.h"
+
+namespace hone::dispatch {
+
+struct Bucket;
+
+struct RecordState {
+  std::shared_ptr<const stored::Record> record;
+  /// Of one that was read from the cache.
+  cache::Manifest manifest;
+  /// The nearest, where trials cannot run.
+  std::shared_ptr<const stored::Record> borrowed;
+  /// This process has tuned it, or given that up.
+  bool is_settled = false;
+  /// Why the caller's check rejected the default config, if it did. A tuning may end with no more known.
+  std::string default_fault;
+  /// Counts changes to what serves.
+  std::uint64_t generation = 0;
+};
+
+struct RecordSlot : RecordState {
+  cache::Digest family;
+  stored::Place place;
+  /// Those whose choice came from the present generation.
+  std::set<Bucket*> served;
+
+  /// Makes the next launch of each ask again what serves.
+  void advance_generation();
+};
+
+/// The right to tune a slot in the background. The child of a fork has none of its parent's.
+class Reservation {
+ public:
+  /// Null if the slot is taken. `owner` keeps it alive.
+  static std::shared_ptr<Reservation> make(RecordSlot& slot, std::shared_ptr<void> owner);
+
+  Reservation(RecordSlot& slot, std::shared_ptr<void> owner) : slot_(slot), owner_(std::move(owner)) {}
+  Reservation(const Reservation&) = delete;
+  Reservation& operator=(const Reservation&) = delete;
+  ~Reservation();
+
+ private:
+  RecordSlot& slot_;
+  std::shared_ptr<void> owner_;
+};
+
+}  // namespace hone::dispatch

@@ -1,0 +1,207 @@
+// Caps, layers, trust, claims and bundles.
+#include <sys/resource.h>
+
+#include <atomic>
+#include <thread>
+
+#include "cache/bundle.h"
+#include "cache/files.h"
+#include "cache/source.h"
+#include "cache/trust.h"
+#include "fixture.h"
+#include "support/processes.h"
+
+namespace hone::testing {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace cache;
+
+struct Stores : CacheFixture {
+  Cache with(Options options) {
+    if (options.folder.empty()) options.folder = root / "cache";
+    options.warn = [this](const std::string& text) { warnings.push_back(text); };
+    return Cache(std::move(options));
+  }
+  static Query numbered(int number, Kind kind = Kind::binary) { return {kind, key_of(number), "tool"}; }
+};
+
+TEST_CASE_FIXTURE(Stores, "the least recently used go first, and tuning records last") {
+  const Cache capped = with({.max_entries = 8});
+  capped.put(numbered(0, Kind::record), {}, "record");
+  for (int i = 1; i <= 20; ++i) {
+    capped.put(numbered(i), {}, "code");
+    CHECK(capped.find(numbered(1)).hit);
+    CHECK(files().size() <= 8);
+  }
+  CHECK(capped.find(numbered(0, Kind::record)).hit);
+  CHECK(capped.find(numbered(20)).hit);
+  CHECK(capped.find(numbered(19)).hit);
+  CHECK_FALSE(capped.find(numbered(18)).hit);
+}
+
+TEST_CASE_FIXTURE(
+    Stores, "a cap holds after one write to a cache that is 10,000 entries over it, and never counted") {
+  const DiskStore disk(root / "cache");
+  disk.create();
+  for (int i = 0; i < 12'000; ++i) {
+    const fs::path path = disk.path_of(marked(key_of(i), i % 100 == 0));
+    fs::create_directory(path.parent_path());
+    std::ofstream(path) << std::string(100, 'x');
+  }
+  const Cache capped = with({.max_bytes = 200'000});
+  capped.put(numbered(1), {}, "code");
+  std::uint64_t bytes = 0;
+  int precious = 0;
+  for (const EntryFile& file : disk.list()) {
+    bytes += file.size;
+    precious += is_precious(file.key) ? 1 : 0;
+  }
+  CHECK(bytes <= 200'000);
+  CHECK(bytes > 199'000);
+  CHECK(precious == 120);
+  CHECK(capped.find(numbered(1)).hit);
+}
+
+TEST_CASE_FIXTURE(Stores, "eviction does no harm to a read") {
+  const std::string payload(100'000, 'p');
+  const Cache capped = with({.max_entries = 2});
+  std::atomic<bool> done = false;
+  const std::jthread writer([&] {
+    for (int i = 0; i < 300; ++i) capped.put(numbered(i % 2), {}, payload);
+    done = true;
+  });
+  int wrong = 0;
+  while (!done) {
+    const Lookup lookup = capped.find(numbered(0));
+    wrong += (lookup.hit ? lookup.hit->payload != payload : contains(lookup.reason, "damaged")) ? 1 : 0;
+  }
+  CHECK(wrong == 0);
+}
+
+TEST_CASE_FIXTURE(Stores, "old temporary files are collected, and nobody else's") {
+  const std::string path = path_of(store.put(query, {}, "code"));
+  for (const char* suffix : {".1.partial", ".2.partial", ".notes"}) std::ofstream(path + suffix) << "x";
+  for (const char* suffix : {".1.partial", ".notes"})
+    fs::last_write_time(path + suffix, fs::file_time_type::clock::now() - std::chrono::hours(1));
+  store.put(query, {}, "code");
+  CHECK_FALSE(fs::exists(path + ".1.partial"));
+  CHECK(fs::exists(path + ".2.partial"));
+  CHECK(fs::exists(path + ".notes"));
+}
+
+TEST_CASE_FIXTURE(Stores, "a full disk costs one warning") {
+  Child limited([&] {
+    const rlimit limit{100, 100};
+    setrlimit(RLIMIT_FSIZE, &limit);
+    for (int i = 0; i < 3; ++i) store.put(numbered(i), {}, std::string(1000, 'x'));
+    return static_cast<int>(warnings.size());
+  });
+  CHECK(limited.wait() == 1);
+}
+
+TEST_CASE_FIXTURE(Stores, "a layer is read after the folder, and never changed") {
+  const std::string path = path_of(store.put(query, {}, "below"));
+  const auto written = fs::last_write_time(path);
+  const Cache top = with({.folder = root / "top", .layers = {root / "absent", root / "cache"}});
+  CHECK(top.find(query).hit->payload == "below");
+  top.put(query, {}, "above");
+  CHECK(top.find(query).hit->payload == "above");
+  CHECK(fs::last_write_time(path) == written);
+  CHECK(found() == "below");
+}
+
+TEST_CASE_FIXTURE(Stores, "nothing unsigned loads from where strangers can write") {
+  const std::string path = path_of(store.put(query, {}, "code"));
+  CHECK(fs::status(root / "cache").permissions() == fs::perms::owner_all);
+  SUBCASE("the folder") { fs::permissions(root / "cache", fs::perms::all); }
+  SUBCASE("the file") { fs::permissions(path, fs::perms::all); }
+  CHECK(found() == "miss: its cache entry has no valid signature");
+  CHECK(misses());
+  REQUIRE(warnings.size() == 1);
+  CHECK(contains(warnings[0], "HONE_SECRET"));
+
+  const Cache signing = with({.secret = "open sesame"});
+  CHECK_FALSE(signing.find(query).hit);
+  signing.put(query, {}, "signed");
+  fs::permissions(path, fs::perms::all);
+  CHECK(signing.find(query).hit->payload == "signed");
+  CHECK_FALSE(with({.secret = "another"}).find(query).hit);
+  for (const std::string& warning : warnings) CHECK_FALSE(contains(warning, "sesame"));
+}
+
+TEST_CASE("a signature covers the kind, the key and the payload") {
+  Entry entry{Kind::binary, {1, 2}, "code"};
+  sign(entry, "secret");
+  CHECK(is_signed_by(entry, "secret"));
+  for (const Entry& forged :
+       {Entry{Kind::record, {1, 2}, "code", entry.signature},
+        Entry{Kind::binary, {1, 4}, "code", entry.signature},
+        Entry{Kind::binary, {1, 2}, "coda", entry.signature}, Entry{Kind::binary, {1, 2}, "code"}}) {
+    CHECK_FALSE(is_signed_by(forged, "secret"));
+    CHECK_FALSE(is_signed_by(forged, ""));
+  }
+}
+
+TEST_CASE_FIXTURE(Stores, "of 16 processes on one key, one does the work") {
+  std::vector<Child> children;
+  children.reserve(16);
+  for (int i = 0; i < 16; ++i) {
+    children.emplace_back([&] {
+      const auto claim = store.claim(query, 100);
+      if (!misses()) return 0;
+      usleep(50'000);
+      store.put(query, {}, "code");
+      return 1;
+    });
+  }
+  int workers = 0;
+  for (Child& child : children) workers += child.wait();
+  CHECK(workers == 1);
+  CHECK(files().size() == 2);
+}
+
+TEST_CASE_FIXTURE(Stores, "a claim's holder that is stopped or killed holds no one up for long") {
+  Child holder([&] {
+    const auto claim = store.claim(query, 100);
+    root.write("held", "");
+    return raise(SIGSTOP);
+  });
+  while (!fs::exists(root / "held")) usleep(1000);
+  CHECK(store.claim(query, 0.05));
+  CHECK(files().size() == 1);
+  holder.signal(SIGKILL);
+  CHECK(store.claim(query, 1e5));
+  CHECK(files().empty());
+}
+
+TEST_CASE_FIXTURE(Stores, "where no lock can be had, work goes on") {
+  std::string lock;
+  {
+    const auto claim = store.claim(query, 1);
+    lock = files().at(0);
+  }
+  fs::create_directory(lock);
+  const auto first = store.claim(query, 1e5);
+  const auto second = store.claim(query, 1e5);
+  store.put(query, {}, "code");
+  CHECK(found() == "code");
+}
+
+TEST_CASE("a bundle comes back whole, or not at all") {
+  const Result result{key_of(1), 0, "tool", {}, "code"};
+  const Entry entry{Kind::binary, result_key(Kind::binary, result), encode(result)};
+  const std::string bytes = encode_bundle({entry});
+  CHECK(decode_bundle(bytes).at(0).payload == entry.payload);
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    std::string flipped = bytes;
+    flipped[i] ^= 1;
+    CHECK_THROWS_AS(decode_bundle(flipped), BundleError);
+    CHECK_THROWS_AS(decode_bundle(bytes.substr(0, i)), BundleError);
+  }
+  CHECK_ERROR(BundleError, decode_bundle(encode_bundle({entry, {Kind::binary, key_of(2), entry.payload}})),
+              "entry 2 is damaged");
+}
+
+}  // namespace
+}  // namespace hone::testing
