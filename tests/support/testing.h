@@ -58,7 +58,8 @@ void check_error(const Action& action, std::initializer_list<std::string> parts)
     FAIL_CHECK("nothing was thrown; expected a message with: " << *parts.begin());
   } catch (const Expected& error) {
     const std::string message = error.what();
-    for (const std::string& part : parts) CHECK_MESSAGE(contains(message, part), part, " is not in: ", message);
+    for (const std::string& part : parts)
+      CHECK_MESSAGE(contains(message, part), part, " is not in: ", message);
   }
 }
 

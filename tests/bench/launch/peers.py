@@ -1,5 +1,6 @@
 """Prints the baselines of PyTorch and Triton for `./dev bench launch`, a name and a number a line."""
 
+import itertools
 import os
 import statistics
 import subprocess
@@ -42,7 +43,7 @@ def torch_bandwidth(n=2**28):
         y.add_(x, alpha=0.25)
         event.record()
     torch.cuda.synchronize()
-    return 12e-6 * n / statistics.median(a.elapsed_time(b) for a, b in zip(events, events[1:]))
+    return 12e-6 * n / statistics.median(a.elapsed_time(b) for a, b in itertools.pairwise(events))
 
 
 def main():

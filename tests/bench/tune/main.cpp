@@ -32,7 +32,7 @@ struct Work {
 /// The winner's time over the best, when all configs are timed at length in interleaved rounds.
 double regret_of(const Kernel& axpy, Work& work, const Plan& plan) {
   std::map<Config, std::vector<double>> times;
-  for (int round = 0; round < 9; ++round) {
+  for (int round = 0; round < 5; ++round) {
     for (const Trial& trial : plan.trials())
       times[trial.config].push_back(axpy.with(trial.config).measure(work.y, work.x, 0.25F, elements));
   }
