@@ -70,6 +70,14 @@ struct Cache::State {
     }
   }
 
+  void put_remotely(Kind kind, const Result& result) {
+    try {
+      if (remote) remote->put(kind, result);
+    } catch (const StoreError& error) {
+      warn(unwritable, error.what());
+    }
+  }
+
   const Options options;
   std::optional<DiskStore> disk;
   std::deque<Layer> layers;
@@ -103,12 +111,18 @@ Lookup Cache::find(const Query& query) const {
 Digest Cache::put(const Query& query, const Manifest& manifest, std::string_view payload) const {
   const Result result{query.request, query.folders.user.size(), query.tool, manifest, std::string(payload)};
   state_->put_on_disk(query.kind, result);
-  try {
-    if (state_->remote) state_->remote->put(query.kind, result);
-  } catch (const StoreError& error) {
-    state_->warn(State::unwritable, error.what());
-  }
+  state_->put_remotely(query.kind, result);
   return result_key(query.kind, result);
+}
+
+void Cache::share(const Query& query) const {
+  FileChecker files(query.folders);
+  std::string reason;
+  if (!state_->remote || state_->remote->find(query, files, reason)) return;
+  for (const Source& source : state_->local) {
+    if (const std::optional<Result> result = source.find(query, files, reason))
+      return state_->put_remotely(query.kind, *result);
+  }
 }
 
 std::shared_ptr<Claim> Cache::claim(const Query& query, double seconds, const std::stop_token& stop) const {

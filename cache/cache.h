@@ -71,6 +71,8 @@ class Cache {
   Lookup find(const Query& query) const;
   /// Returns the result's own key.
   Digest put(const Query& query, const Manifest& manifest, std::string_view payload) const;
+  /// Copies a result that was found on disk to the remote store, if there is one.
+  void share(const Query& query) const;
   /// After a miss, waits up to `seconds` for whoever else is working on `query`. Look again, and keep the
   /// claim until the result is put.
   [[nodiscard]] std::shared_ptr<Claim> claim(const Query& query, double seconds,

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <condition_variable>
 #include <random>
 #include <thread>
 
@@ -35,12 +36,22 @@ Claim::Claim(const std::string& folder, const RedisStore* remote, const Digest& 
   if (remote == nullptr) return;
   std::random_device random;
   token_ = fmt::format("{:x}-{:x}-{:x}", random(), random(), owner_);
-  if (wait_until([&] { return remote->try_lease(key, token_, patience + 1ms); })) remote_ = remote;
+  const std::chrono::milliseconds lease = std::clamp<std::chrono::milliseconds>(patience, 100ms, 6s);
+  if (!wait_until([&] { return remote->try_lease(key, token_, lease); })) return;
+  remote_ = remote;
+  renewer_ = std::make_unique<std::jthread>([this, lease](const std::stop_token& released) {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any alarm;
+    while (!alarm.wait_for(lock, released, lease / 3, [&] { return released.stop_requested(); }))
+      remote_->renew_lease(key_, token_, lease);
+  });
 }
 
 bool Claim::try_lock() {
   Descriptor file(open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0644));
   if (!file) return true;
+  share_like(path_, path_.substr(0, path_.rfind('/')));
   if (!try_to_lock(file.get()) && (errno == EAGAIN || errno == EACCES || errno == EINTR)) return false;
   // Each holder removes the file, so the one just locked may be nobody's any more.
   struct stat locked{};
@@ -52,7 +63,12 @@ bool Claim::try_lock() {
 }
 
 Claim::~Claim() {
-  if (owner_ != getpid()) return;
+  if (owner_ != getpid()) {
+    // The child of a fork has no such thread to join.
+    [[maybe_unused]] const std::jthread* abandoned = renewer_.release();
+    return;
+  }
+  renewer_.reset();
   if (remote_ != nullptr) remote_->release_lease(key_, token_);
   if (file_) unlink(path_.c_str());
 }

@@ -6,8 +6,10 @@
 
 #include <chrono>
 #include <functional>
+#include <memory>
 #include <stop_token>
 #include <string>
+#include <thread>
 
 #include "cache/descriptor.h"
 #include "cache/digest.h"
@@ -19,7 +21,7 @@ class RedisStore;
 class Claim {
  public:
   /// Waits up to `seconds` for the lock in `folder` (unless that is empty), and then for the lease on
-  /// `remote` (unless that is null). The lease expires after as long again.
+  /// `remote` (unless that is null). A lease is short and renewed, so that it soon ends with its holder.
   Claim(const std::string& folder, const RedisStore* remote, const Digest& key, double seconds,
         const std::stop_token& stop);
   Claim(const Claim&) = delete;
@@ -36,6 +38,7 @@ class Claim {
   const RedisStore* remote_ = nullptr;
   Digest key_;
   std::string token_;
+  std::unique_ptr<std::jthread> renewer_;
 };
 
 }  // namespace hone::cache

@@ -78,6 +78,7 @@ void DiskStore::put(const Digest& key, std::string_view bytes) const {
     // Who may read is decided by the top folder alone, so that its owner can choose to share it.
     make_folder(path.parent_path(), 0755);
     if (is_symlink(path.parent_path())) throw std::system_error(ELOOP, std::generic_category());
+    share_like(path.parent_path(), folder_);
     replace_file(path, bytes);
   } catch (const std::system_error& error) {
     refuse_write(folder_, error.code());

@@ -13,8 +13,9 @@ constexpr std::chrono::minutes rest{5};
 /// Of the time-out, the share that a request may take before the rest counts as delay.
 constexpr double healthy_share = 0.1;
 
-constexpr std::string_view delete_if_own =
-    "return redis.call('GET', KEYS[1]) == ARGV[1] and redis.call('DEL', KEYS[1])";
+/// An expiry of 0 deletes.
+constexpr std::string_view expire_if_own =
+    "return redis.call('GET', KEYS[1]) == ARGV[1] and redis.call('PEXPIRE', KEYS[1], ARGV[2])";
 
 }  // namespace
 
@@ -70,10 +71,14 @@ bool RedisStore::try_lease(const Digest& key, const std::string& token,
   return !answer.is_given || answer.text.has_value();
 }
 
-void RedisStore::release_lease(const Digest& key, const std::string& token) const {
-  call({"EVAL", delete_if_own, "1", "hone:lease:" + key.hex(), token}, true);
+void RedisStore::renew_lease(const Digest& key, const std::string& token,
+                             std::chrono::milliseconds duration) const {
+  call({"EVAL", expire_if_own, "1", "hone:lease:" + key.hex(), token, std::to_string(duration.count())},
+       true);
 }
 
-bool RedisStore::ping() const { return call({"PING"}, false).is_given; }
+void RedisStore::release_lease(const Digest& key, const std::string& token) const {
+  renew_lease(key, token, {});
+}
 
 }  // namespace hone::cache

@@ -23,10 +23,9 @@ class RedisStore final : public Store {
 
   /// False only if someone else holds it.
   bool try_lease(const Digest& key, const std::string& token, std::chrono::milliseconds duration) const;
+  void renew_lease(const Digest& key, const std::string& token, std::chrono::milliseconds duration) const;
   void release_lease(const Digest& key, const std::string& token) const;
 
-  /// Whether it answers.
-  bool ping() const;
   const RedisAddress& address() const { return address_; }
 
  private:

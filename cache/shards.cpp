@@ -54,6 +54,16 @@ std::vector<EntryFile> list_shard(const std::string& folder, unsigned shard, boo
   return files;
 }
 
+void share_like(const std::string& path, const std::string& folder) {
+  struct stat top{};
+  if (stat(folder.c_str(), &top) != 0 || (top.st_mode & (S_IWGRP | S_IWOTH)) == 0) return;
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
+  struct stat own{};
+  if (fstat(file.get(), &own) == 0 && S_ISDIR(own.st_mode))
+    fchmod(file.get(), top.st_mode & (S_ISGID | 0777));
+  if (S_ISREG(own.st_mode) && own.st_nlink == 1) fchmod(file.get(), top.st_mode & 0666);
+}
+
 bool try_to_lock(int file) {
   struct flock whole{};
   whole.l_type = F_WRLCK;

@@ -20,7 +20,8 @@ class Usage {
     if (!file_size_is_allowed(sizeof counts_)) return;
     file_ = Descriptor(
         open((folder_ + usage_name).c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0644));
-    if (pread(file_.get(), counts_.data(), sizeof counts_, 0) < 0) file_ = {};
+    const ssize_t size = pread(file_.get(), counts_.data(), sizeof counts_, 0);
+    if (size == 0) share_like(folder_ + usage_name, folder_);
   }
 
   std::vector<EntryFile> count(unsigned shard) {
@@ -32,11 +33,14 @@ class Usage {
     return files;
   }
 
-  /// Counts the shards that the file knows nothing of, or says nonsense of.
-  void complete() {
+  /// Counts the shard that has changed, and those that the file knows nothing of or says nonsense of.
+  void update(unsigned changed) {
+    // More than other writers could explain: entries were copied in, and so into the other shards too.
+    const std::uint64_t expected = counts_[changed].entries + 4;
+    const bool is_stale = count(changed).size() > expected;
     for (unsigned shard = 0; shard < shard_count; ++shard) {
       const Count& own = counts_[shard];
-      if (own.is_counted != 1 || own.entries >> 40 != 0 || own.bytes >> 50 != 0) count(shard);
+      if (is_stale || own.is_counted != 1 || own.entries >> 40 != 0 || own.bytes >> 50 != 0) count(shard);
     }
   }
 
@@ -79,8 +83,7 @@ void sort_for_eviction(std::vector<EntryFile>& files) {
 
 void account_for(const std::string& folder, const Digest& newest, Caps caps) {
   Usage usage(folder);
-  usage.count(shard_of(newest));
-  usage.complete();
+  usage.update(shard_of(newest));
   unsigned next = shard_of(newest);
   // Ends when nothing in any shard can be removed.
   for (unsigned fruitless = 0; fruitless < shard_count && usage.exceeds(caps);) {
@@ -91,6 +94,10 @@ void account_for(const std::string& folder, const Digest& newest, Caps caps) {
     }
     // One that exceeds the cap by itself goes too, once it is all that is left.
     if (sample.size() > 1) std::erase_if(sample, [&](const EntryFile& file) { return file.key == newest; });
+    // The newest may be an index, of no use without the result written just before it. Were that to go
+    // first, a cache full of records could never hold a binary again.
+    if (sample.size() > 1 && !is_precious(newest))
+      sample.erase(std::ranges::max_element(sample, {}, &EntryFile::used));
     sort_for_eviction(sample);
     // A partial sample gives up only its oldest, and nothing precious while it has anything else.
     if (shards < shard_count && !sample.empty()) {

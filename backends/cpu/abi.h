@@ -1,4 +1,7 @@
 // What the compiler puts in an object file, and the device reads from it.
+//
+// A host with no compiler runs cached binaries of any build of hone, so a change here must also change
+// the key of CPU binaries.
 #pragma once
 
 #include <cstdint>

@@ -40,13 +40,15 @@ Pruning pruning_of(const Request& request) {
   return pruning;
 }
 
-void add_filters(CLI::App& command, Filter& filter) {
+/// Records and binaries name their device in different ways, so a bundle is chosen by kernel alone.
+void add_filters(CLI::App& command, Filter& filter, bool by_kernel_alone = false) {
   // An empty pattern, as from an unset variable, must not widen a prune to everything.
   const CLI::Validator not_empty(
       [](const std::string& text) { return std::string(text.empty() ? "it is empty" : ""); }, "");
   command.add_option("--kernel", filter.kernel, "Only kernels of this name; * and ? match any")
       ->check(not_empty)
       ->option_text("NAME");
+  if (by_kernel_alone) return;
   command
       .add_option("--device", filter.device, "Only entries whose device holds this, such as sm_90 or H100")
       ->check(not_empty)
@@ -107,7 +109,7 @@ void add_cache_command(CLI::App& program) {
             return export_bundle(catalog, given.word, given.filter);
           });
   exporter.add_option("FILE", request->word, "The bundle to write")->required();
-  add_filters(exporter, request->filter);
+  add_filters(exporter, request->filter, true);
   add("import", "Check a bundle, and add its entries", " kernels.bundle",
       [](const Catalog& catalog, const Request& given) { return import_bundle(catalog, given.word); })
       .add_option("FILE", request->word, "The bundle to read")

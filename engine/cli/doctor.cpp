@@ -85,7 +85,11 @@ std::string try_remote(const Settings& settings) {
   std::string problem;
   const cache::RedisStore store(cache::RedisAddress::parse(settings.remote),
                                 [&](const std::string& text) { problem = text; });
-  if (!store.ping()) throw Error(problem + "; check HONE_REMOTE");
+  const cache::Digest key = cache::key_of("doctor");
+  store.get(key);
+  if (store.try_lease(key, "doctor", std::chrono::seconds(5))) store.release_lease(key, "doctor");
+  if (!problem.empty())
+    throw Error(problem + "; check HONE_REMOTE, and that its user may GET, SET, PEXPIRE and EVAL");
   if (settings.secret.empty())
     throw Error(store.address().describe() + " answers, but is not used until HONE_SECRET is set");
   return store.address().describe() + " answers";

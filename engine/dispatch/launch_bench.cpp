@@ -94,6 +94,8 @@ Result LaunchBench::build(const tune::Point& point) {
   if (stop_.stop_requested()) throw trial::Unavailable("the engine is closing");
   Binary& binary = *instance.binary;
   save(site_.program, binary);
+  // Other hosts will find this tuning's record, and then need its binaries.
+  runtime_.cache.share(binary.query);
   const std::lock_guard lock(mutex_);
   cache::merge(manifest_, binary.manifest);
   if (!binary.compiled()) {

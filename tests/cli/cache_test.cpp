@@ -85,6 +85,11 @@ TEST_CASE_FIXTURE(Warm, "prune and clear remove what was asked, and only hone's 
 
 TEST_CASE_FIXTURE(Warm, "a bundle serves every launch on a host with no compiler") {
   CHECK(hone("cache export all.bundle --json", "HONE_SECRET=ours").json().at("entries") == 4);
+  CHECK(hone("cache export layer.bundle --json", "HONE_CACHE_LAYERS=cache HONE_CACHE_DIR=top")
+            .json()
+            .at("entries") == 4);
+  hone("cache export none.bundle --kernel typo").check_failure(1, {"typo"});
+  hone("cache stats", "HONE_CACHE_DIR=axpy.cu").check_failure(1, {"cannot read the cache"});
   // An installation with no worker and no Clang plug-in.
   const fs::path built = fs::path(HONE_PROGRAM).parent_path().parent_path() / "lib";
   fs::create_directories(path() / "bare/hone");
@@ -141,6 +146,25 @@ TEST_CASE("a cache and a bundle of format version 1 open whole") {
               .as_list()
               .size() == 2);
   }
+}
+
+TEST_CASE("another GPU recompiles and retunes" * doctest::skip(std::string(HONE_STAND_IN_FOLDER).empty())) {
+  const Workspace workspace;
+  const auto work = [&](const std::string& cc) {
+    const Value::Object run =
+        workspace.hone(launch, "LD_LIBRARY_PATH='" HONE_STAND_IN_FOLDER "' HONE_STAND_IN_CC=" + cc).json();
+    return Value::List{run.at("compiles"), run.at("trials")};
+  };
+  CHECK(work("90") == Value::List{2, 2});
+  CHECK(work("80") == Value::List{2, 2});
+  CHECK(work("90") == Value::List{0, 0});
+}
+
+TEST_CASE("with no home and no cache folder, a launch works with one warning") {
+  const Outcome outcome = Workspace().hone(launch, "env -u HOME -u XDG_CACHE_HOME -u HONE_CACHE_DIR");
+  CHECK(outcome.json().at("trials") == 2);
+  CHECK(outcome.err.starts_with("hone: warning: there is no cache folder"));
+  CHECK(outcome.err.find('\n') == outcome.err.size() - 1);
 }
 
 TEST_CASE("doctor says what works, and how to mend the rest") {

@@ -95,6 +95,16 @@ TEST_CASE_FIXTURE(Fleet, "a lease whose holder has died is waited for only so lo
   CHECK(holder.wait() == -1);
   CHECK(host("b").claim(query, 1e5));
   CHECK(ask({"DBSIZE"}) == "0");
+
+  const Cache cache = host("c");
+  const auto claim = cache.claim(query, 1e5);
+  CHECK(std::stoi(*ask({"PTTL", *ask({"RANDOMKEY"})})) <= 6000);
+}
+
+TEST_CASE_FIXTURE(Fleet, "a result from before the server can be shared") {
+  Cache({root / "a"}).put(query, {}, "code");
+  host("a").share(query);
+  CHECK(host("b").find(query).hit);
 }
 
 TEST_CASE_FIXTURE(Fleet, "hosts with folders of their own tune once in all, and run one config" *

@@ -134,7 +134,8 @@ TEST_CASE_FIXTURE(Fixture, "every dtype instantiates") {
     })");
   const auto check = [&]<class T>(T, float expected) {
     CAPTURE(to_string(dtype_of<T>));
-    const T two(2.0F);
+    volatile const float value = 2;
+    const T two(static_cast<float>(value));
     const Buffer<T> x(device(), std::span(&two, 1));
     Buffer<T> y(device(), 1);
     Buffer<float> seen(device(), 1);

@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 #include <hone/error.h>
 
+#include <ranges>
+
 #include "cache/bundle.h"
 #include "cache/files.h"
 #include "cache/sizes.h"
@@ -43,14 +45,25 @@ std::vector<cache::Entry> read_bundle(const cache::FileContent& content, const s
 
 Answer export_bundle(const Catalog& catalog, const std::filesystem::path& file, const Filter& filter) {
   std::vector<cache::Entry> entries;
-  catalog.for_each([&](const Item& item) {
+  bool has_kernel = false;
+  const auto take = [&](const Item& item) {
+    if (item.standing == cache::Standing::untrusted)
+      throw Error(
+          "cannot export entries that other users could have written; set the HONE_SECRET that signed them");
     // Families name no kernel, and are small.
     if (item.standing != cache::Standing::sound || !item.result ||
         (item.label() != nullptr && !filter.admits(item)))
       return;
+    has_kernel |= item.label() != nullptr;
     cache::sign(entries.emplace_back(cache::Entry{item.kind, item.file.key, cache::encode(*item.result)}),
                 catalog.settings.secret);
-  });
+  };
+  // What comes later wins at an import, as what lies higher does here.
+  for (const std::filesystem::path& layer : catalog.settings.cache_layers | std::views::reverse)
+    Catalog(catalog.settings, layer).for_each(take);
+  catalog.for_each(take);
+  if (!has_kernel && !filter.is_empty())
+    throw Error(fmt::format("no kernel in the cache matches '{}'; see 'hone cache ls'", filter.kernel));
   const std::string bytes = cache::encode_bundle(entries);
   try {
     detail::StagedFile staged(file);

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <hone/engine.h>
 #include <hone/error.h>
+#include <unistd.h>
 
 #include <cstdio>
 
@@ -42,9 +43,16 @@ bool Filter::admits(const Item& item) const {
          matches("*" + types + "*", label->types);
 }
 
-Catalog::Catalog()
-    : settings(settings_with_folder()),
-      disk(settings.cache_dir, {settings.cache_max_size, settings.cache_max_entries}) {}
+Catalog::Catalog() : Catalog(settings_with_folder(), {}) {}
+
+Catalog::Catalog(Settings given, const std::filesystem::path& folder)
+    : settings(std::move(given)),
+      disk(folder.empty() ? settings.cache_dir : folder,
+           {settings.cache_max_size, settings.cache_max_entries}) {
+  if (access((disk.folder() + "/.").c_str(), R_OK | X_OK) == 0 || errno == ENOENT) return;
+  throw Error("cannot read the cache in " + disk.folder() + ": " + std::generic_category().message(errno) +
+              "; check its mode, or set HONE_CACHE_DIR");
+}
 
 Item Catalog::read(const cache::EntryFile& file) const {
   const cache::Examined examined = cache::examine(disk.peek(file.key), file.key, settings.secret);

@@ -45,7 +45,10 @@ struct Filter {
 /// The folder that the environment names. Reading it counts as no use.
 class Catalog {
  public:
+  /// Throws Error if the folder is there and cannot be read.
   Catalog();
+  /// A layer's, in place of that folder.
+  Catalog(Settings given, const std::filesystem::path& folder);
 
   Item read(const cache::EntryFile& file) const;
   /// Holds one item in memory at a time; the least recently used comes first.

@@ -63,6 +63,24 @@ TEST_CASE_FIXTURE(
   CHECK(capped.find(numbered(1)).hit);
 }
 
+TEST_CASE_FIXTURE(Stores,
+                  "a cache full of records still takes a binary, and notices entries that were copied in") {
+  const Cache capped = with({.max_entries = 6});
+  for (int i = 0; i < 3; ++i) capped.put(numbered(i, Kind::record), {}, "record");
+  capped.put(numbered(9), {}, "code");
+  CHECK(capped.find(numbered(9)).hit);
+  for (int i = 0; i < 4000; ++i) root.write(path_of(marked(key_of(i), false)), "copied");
+  capped.put(numbered(10), {}, "code");
+  CHECK(files().size() <= 6);
+}
+
+TEST_CASE_FIXTURE(Stores, "a folder that is open to several users stays so below") {
+  fs::create_directory(root / "cache");
+  fs::permissions(root / "cache", fs::perms::all | fs::perms::sticky_bit);
+  const fs::path path = path_of(with({.secret = "shared"}).put(query, {}, "code"));
+  CHECK(fs::status(path.parent_path()).permissions() == fs::perms::all);
+}
+
 TEST_CASE_FIXTURE(Stores, "eviction does no harm to a read") {
   const std::string payload(100'000, 'p');
   const Cache capped = with({.max_entries = 2});
@@ -77,6 +95,21 @@ TEST_CASE_FIXTURE(Stores, "eviction does no harm to a read") {
     wrong += (lookup.hit ? lookup.hit->payload != payload : contains(lookup.reason, "damaged")) ? 1 : 0;
   }
   CHECK(wrong == 0);
+}
+
+TEST_CASE_FIXTURE(Stores, "a writer killed at any point leaves the old result or the new") {
+  const std::string payloads[] = {std::string(200'000, 'a'), std::string(300'000, 'b')};
+  store.put(query, {}, payloads[0]);
+  for (useconds_t delay = 0; delay < 3000; delay += 60) {
+    {
+      const Child writer([&] {
+        for (int i = 0;; ++i) store.put(query, {}, payloads[i % 2]);
+        return 0;
+      });
+      usleep(delay);
+    }
+    CHECK((found() == payloads[0] || found() == payloads[1]));
+  }
 }
 
 TEST_CASE_FIXTURE(Stores, "old temporary files are collected, and nobody else's") {
