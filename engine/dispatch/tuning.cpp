@@ -42,6 +42,7 @@ Search::Problem problem_of(const Site& site, const Request& request, const Tunin
 std::vector<std::string> inputs_of(const Site& site, const Request& request) {
   const frontend::Definition& definition = site.program.definition;
   std::vector<std::string> lines;
+  lines.reserve(definition.host.defines.size());
   for (const std::string& define : definition.host.defines) lines.push_back("define " + define);
   for (const std::string& flag : site.program.flags) lines.push_back("flag " + flag);
   for (const std::string& directive : definition.host.directives) lines.push_back("directive " + directive);
