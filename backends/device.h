@@ -24,6 +24,10 @@ struct Geometry {
   std::array<std::uint32_t, 3> block{1, 1, 1};
   /// Bytes of dynamic shared memory.
   std::uint32_t shared = 0;
+  /// Blocks that run together and reach each other's shared memory. Each extent divides the grid's.
+  std::array<std::uint32_t, 3> cluster{1, 1, 1};
+  /// Whether all the blocks run together, so that they can wait for each other.
+  bool is_cooperative = false;
 };
 
 struct DeviceInfo {

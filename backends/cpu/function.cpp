@@ -109,11 +109,11 @@ class CpuFunction final : public Function {
   }
 
   void launch(const Geometry& geometry, void** parameters, StreamHandle /*stream*/) const override {
-    const auto& [grid, block, dynamic_shared] = geometry;
+    const auto &grid = geometry.grid, &block = geometry.block;
     Launch launch{.kernel = kernel_,
                   .parameters = parameters,
                   .extents = {grid[0], grid[1], grid[2], block[0], block[1], block[2]},
-                  .shared_bytes = kernel_.static_shared + dynamic_shared,
+                  .shared_bytes = kernel_.static_shared + geometry.shared,
                   .blocks = std::uint64_t{grid[0]} * grid[1] * grid[2]};
     if (launch.blocks > 1 && lanes_ > 1 && can_spread()) {
       spread(launch);
