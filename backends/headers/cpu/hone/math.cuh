@@ -1,14 +1,30 @@
 // The math library. The C functions are the host's; backends/cpu/compiler/refusals.cpp lists them too.
 #pragma once
 
-#define HONE_UNARY(Result, FloatResult, name)                        \
-  extern "C" Result name(double x);                                  \
-  extern "C" FloatResult name##f(float x);                           \
+// Only within an expression, so that a result is the same whatever surrounds the call.
+#pragma float_control(push)
+#pragma clang fp contract(on) reciprocal(off)
+#include "math/support.cuh"
+
+#include "math/logarithms.cuh"
+
+#include "math/exponentials.cuh"
+#include "math/trigonometry.cuh"
+#pragma float_control(pop)
+
+#define HONE_OVERLOADS(Result, FloatResult, name)                    \
   inline FloatResult name(float x) { return name##f(x); }            \
   template <class Integer>                                           \
   hone::detail::If<__is_integral(Integer), Result> name(Integer x) { \
     return name(static_cast<double>(x));                             \
   }
+#define HONE_UNARY(Result, FloatResult, name) \
+  extern "C" Result name(double x);           \
+  extern "C" FloatResult name##f(float x);    \
+  HONE_OVERLOADS(Result, FloatResult, name)
+#define HONE_OWN_FLOAT(name)        \
+  extern "C" double name(double x); \
+  HONE_OVERLOADS(double, float, name)
 #define HONE_REAL(name) HONE_UNARY(double, float, name)
 #define HONE_BINARY(name)                                                                           \
   extern "C" double name(double x, double y);                                                       \
@@ -24,22 +40,25 @@
   inline float name(float x, Second y) { return name##f(x, y); }
 // clang-format off
 HONE_REAL(acos) HONE_REAL(acosh) HONE_REAL(asin) HONE_REAL(asinh) HONE_REAL(atan) HONE_REAL(atanh)
-HONE_REAL(cos) HONE_REAL(cosh) HONE_REAL(sin) HONE_REAL(sinh) HONE_REAL(tan) HONE_REAL(tanh)
-HONE_REAL(exp) HONE_REAL(exp2) HONE_REAL(exp10) HONE_REAL(expm1)
-HONE_REAL(log) HONE_REAL(log2) HONE_REAL(log10) HONE_REAL(log1p) HONE_REAL(logb)
-HONE_REAL(sqrt) HONE_REAL(cbrt) HONE_REAL(fabs) HONE_REAL(erf) HONE_REAL(erfc) HONE_REAL(lgamma) HONE_REAL(tgamma)
+HONE_OWN_FLOAT(cos) HONE_OWN_FLOAT(cosh) HONE_OWN_FLOAT(sin) HONE_OWN_FLOAT(sinh) HONE_OWN_FLOAT(tan) HONE_OWN_FLOAT(tanh)
+HONE_OVERLOADS(double, float, exp) HONE_OWN_FLOAT(exp2) HONE_OWN_FLOAT(exp10) HONE_OWN_FLOAT(expm1)
+HONE_OVERLOADS(double, float, log) HONE_OWN_FLOAT(log2) HONE_OWN_FLOAT(log10) HONE_OWN_FLOAT(log1p) HONE_REAL(logb)
+HONE_REAL(sqrt) HONE_REAL(cbrt) HONE_REAL(fabs) HONE_OWN_FLOAT(erf) HONE_REAL(erfc) HONE_REAL(lgamma) HONE_REAL(tgamma)
 HONE_REAL(ceil) HONE_REAL(floor) HONE_REAL(trunc) HONE_REAL(round) HONE_REAL(rint) HONE_REAL(nearbyint)
 HONE_UNARY(int, int, ilogb) HONE_UNARY(long, long, lrint) HONE_UNARY(long, long, lround)
 HONE_UNARY(long long, long long, llrint) HONE_UNARY(long long, long long, llround)
 HONE_BINARY(atan2) HONE_BINARY(copysign) HONE_BINARY(fdim) HONE_BINARY(fmax) HONE_BINARY(fmin) HONE_BINARY(fmod)
-HONE_BINARY(hypot) HONE_BINARY(nextafter) HONE_BINARY(pow) HONE_BINARY(remainder)
+HONE_BINARY(hypot) HONE_BINARY(nextafter) HONE_BINARY(remainder)
 HONE_WITH(ldexp, int) HONE_WITH(scalbn, int) HONE_WITH(frexp, int*)
 #undef HONE_WITH
 #undef HONE_BINARY
 #undef HONE_REAL
+#undef HONE_OWN_FLOAT
 #undef HONE_UNARY
+#undef HONE_OVERLOADS
 
 extern "C" {
+double pow(double x, double y);
 double fma(double x, double y, double z);
 float fmaf(float x, float y, float z);
 double modf(double x, double* whole);
@@ -51,6 +70,11 @@ float remquof(float x, float y, int* quotient);
 inline float fma(float x, float y, float z) { return fmaf(x, y, z); }
 inline float modf(float x, float* whole) { return modff(x, whole); }
 inline float remquo(float x, float y, int* quotient) { return remquof(x, y, quotient); }
+inline float pow(float x, float y) { return powf(x, y); }
+template <class Left, class Right>
+hone::detail::If<__is_arithmetic(Left) && __is_arithmetic(Right), double> pow(Left x, Right y) {
+  return pow(static_cast<double>(x), static_cast<double>(y));
+}
 inline float pow(float x, int y) { return powf(x, static_cast<float>(y)); }
 inline double nan(const char*) { return __builtin_nan(""); }
 inline float nanf(const char*) { return __builtin_nanf(""); }
@@ -97,24 +121,11 @@ HONE_THROUGH_DOUBLE(cospi)
 HONE_PER_FLOAT(float, f)
 HONE_PER_FLOAT(double, d)
 #undef HONE_PER_FLOAT
-inline void sincosf(float x, float* sine, float* cosine) { sincos(x, sine, cosine); }
 inline void sincospif(float x, float* sine, float* cosine) { sincospi(x, sine, cosine); }
 inline float __fmaf_rn(float x, float y, float z) { return fmaf(x, y, z); }
 inline double __fma_rn(double x, double y, double z) { return fma(x, y, z); }
 inline float __frsqrt_rn(float x) { return static_cast<float>(rsqrt(static_cast<double>(x))); }
 
-// The fast forms are as accurate as the others here.
-inline float __expf(float x) { return expf(x); }
-inline float __exp10f(float x) { return exp10f(x); }
-inline float __logf(float x) { return logf(x); }
-inline float __log2f(float x) { return log2f(x); }
-inline float __log10f(float x) { return log10f(x); }
-inline float __sinf(float x) { return sinf(x); }
-inline float __cosf(float x) { return cosf(x); }
-inline float __tanf(float x) { return tanf(x); }
-inline float __tanhf(float x) { return tanhf(x); }
-inline float __powf(float x, float y) { return powf(x, y); }
-inline void __sincosf(float x, float* sine, float* cosine) { sincos(x, sine, cosine); }
 inline float __fdividef(float x, float y) { return x / y; }
 inline float fdividef(float x, float y) { return x / y; }
 inline float __saturatef(float x) { return x > 0 ? (x < 1 ? x : 1) : 0; }
