@@ -29,6 +29,8 @@ is_installed() {
     libtbb-dev) has_header oneapi/tbb.h ;;
     zlib1g-dev) has_header zlib.h ;;
     libzstd-dev) has_header zstd.h ;;
+    ocl-icd-opencl-dev) has_header CL/cl.h && compgen -G '/usr/lib*/*/libOpenCL.so' >/dev/null ;;
+    pocl-opencl-icd) [[ -e /etc/OpenCL/vendors/pocl.icd ]] ;;
     llvm-19-dev) [[ -e $llvm/lib/cmake/llvm/LLVMConfig.cmake ]] ;;
     libclang-19-dev) [[ -e $llvm/include/clang/Basic/Version.h ]] ;;
     libclang-cpp19-dev) [[ -e $llvm/lib/libclang-cpp.so ]] ;;

@@ -1,0 +1,21 @@
+find_package(OpenCL QUIET)
+hone_bench(cpu main.cpp race.cpp loops.cpp plain_loops.cpp vector_exp.cpp)
+set_source_files_properties(plain_loops.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native;-fopenmp")
+set_source_files_properties(vector_exp.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native;-fopenmp;-ffast-math")
+target_link_options(bench-cpu PRIVATE -fopenmp)
+target_compile_definitions(bench-cpu PRIVATE HONE_HAS_OPENCL=$<BOOL:${OpenCL_FOUND}>
+                                             HONE_HAS_CPU=$<BOOL:${HONE_HAS_CPU}>)
+if(OpenCL_FOUND)
+  target_sources(bench-cpu PRIVATE barriers.cpp one_block.cpp pocl.cpp)
+  target_link_libraries(bench-cpu PRIVATE OpenCL::OpenCL)
+endif()
+
+# A program of its own, since PoCL brings another Clang whose symbols would clash with this one's.
+if(HONE_HAS_CPU)
+  include(${PROJECT_SOURCE_DIR}/backends/cpu/find_llvm.cmake)
+  hone_bench(cpu-compile compile.cpp clang.cpp)
+  target_include_directories(bench-cpu-compile SYSTEM PRIVATE ${llvm_includes})
+  target_link_libraries(bench-cpu-compile PRIVATE ${HONE_CLANG_LIBRARY} ${HONE_LLVM_LIBRARY})
+  set_source_files_properties(clang.cpp PROPERTIES COMPILE_OPTIONS -fno-rtti)
+  add_dependencies(bench-cpu bench-cpu-compile)
+endif()
