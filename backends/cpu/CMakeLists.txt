@@ -29,11 +29,32 @@ if(NOT HONE_HAS_CPU)
   return()
 endif()
 
+# The part of the compiler that the build also runs, to precompile the prelude into the plug-in. That way
+# it can be neither stale nor missing.
+set(clang_sources compiler/header_files.cpp compiler/invocation.cpp compiler/options.cpp)
+list(TRANSFORM clang_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+add_library(hone_cpu_clang STATIC ${clang_sources})
+target_include_directories(hone_cpu_clang SYSTEM PUBLIC ${llvm_includes})
+target_compile_options(hone_cpu_clang PUBLIC $<$<NOT:$<BOOL:${llvm_rtti}>>:-fno-rtti>)
+target_link_libraries(hone_cpu_clang PUBLIC hone_backend_base hone_builtin_headers ${HONE_CLANG_LIBRARY}
+                                            ${HONE_LLVM_LIBRARY})
+add_executable(hone-precompiler precompiler/main.cpp)
+set_target_properties(hone-precompiler PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(hone-precompiler PRIVATE hone_cpu_clang)
+add_custom_command(
+  OUTPUT prelude.cpp
+  COMMAND hone-precompiler prelude.cpp
+  DEPENDS hone-precompiler
+  COMMENT "Precompiling the prelude"
+  VERBATIM)
+set_source_files_properties(prelude.cpp PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings)
+
 # hone_cpu_plugin(NAME LIBRARY...): target hone_cpu_NAME, the file cpu-NAME.so, from the folder NAME.
 function(hone_cpu_plugin name)
   set(target hone_cpu_${name})
   set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  list(REMOVE_ITEM sources ${clang_sources})
   add_library(${target} MODULE ${sources})
   set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME cpu-${name} LINK_DEPENDS ${exports}
                                              LIBRARY_OUTPUT_DIRECTORY ${HONE_PRIVATE_DIR})
@@ -47,6 +68,7 @@ endfunction()
 
 # The application may hold another LLVM, so this one is linked in and hidden.
 hone_cpu_plugin(runtime ${orc_archives} TBB::tbb Threads::Threads)
-hone_cpu_plugin(compiler hone_builtin_headers ${HONE_CLANG_LIBRARY} ${HONE_LLVM_LIBRARY})
+hone_cpu_plugin(compiler hone_cpu_clang)
+target_sources(hone_cpu_compiler PRIVATE prelude.cpp)
 # Its libraries are loaded ahead of it. With no path in it, installing leaves its build id true.
 set_target_properties(hone_cpu_compiler PROPERTIES SKIP_BUILD_RPATH ON)

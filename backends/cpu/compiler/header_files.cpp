@@ -17,7 +17,8 @@ namespace vfs = llvm::vfs;
 struct Header {
   /// Equal for two paths to one file, which `#pragma once` must recognize.
   fs::UniqueID id;
-  std::string text;
+  /// Followed by a NUL.
+  std::string_view text;
 };
 
 vfs::Status make_status(const llvm::Twine& path, fs::UniqueID id, std::size_t size, fs::file_type type) {
@@ -46,12 +47,13 @@ class OpenHeader final : public vfs::File {
 /// Only opening a file reaches the disk: the rest goes to an empty file system.
 class HeaderFiles final : public vfs::ProxyFileSystem {
  public:
-  explicit HeaderFiles(std::vector<FileProbe>& probes)
+  HeaderFiles(std::string_view precompiled, std::vector<FileProbe>& probes)
       : ProxyFileSystem(llvm::makeIntrusiveRefCnt<vfs::InMemoryFileSystem>()), probes_(probes) {
     for (const BuiltinHeader& header : builtin_headers(hone::Device::Kind::cpu)) {
       headers_.emplace(std::string(builtin_folder) + "/" + std::string(header.name),
-                       Header{vfs::getNextVirtualUniqueID(), std::string(header.text)});
+                       Header{vfs::getNextVirtualUniqueID(), header.text});
     }
+    headers_.emplace(precompiled_path, Header{vfs::getNextVirtualUniqueID(), precompiled});
   }
 
   llvm::ErrorOr<std::unique_ptr<vfs::File>> openFileForRead(const llvm::Twine& name) override {
@@ -62,23 +64,25 @@ class HeaderFiles final : public vfs::ProxyFileSystem {
       if (!path.starts_with('/') || path.starts_with(builtin_folder))
         return std::errc::no_such_file_or_directory;
       known = headers_.emplace(path, read(path)).first;
-      probes_.push_back({path, known->second ? std::optional(known->second->text) : std::nullopt});
+      probes_.push_back(
+          {path, known->second ? std::optional<std::string>(known->second->text) : std::nullopt});
     }
     if (!known->second) return known->second.getError();
     return std::make_unique<OpenHeader>(path, *known->second);
   }
 
  private:
-  static llvm::ErrorOr<Header> read(const std::string& path) {
+  llvm::ErrorOr<Header> read(const std::string& path) {
     fs::file_status status;
     if (const std::error_code error = fs::status(path, status)) return error;
     if (!fs::is_regular_file(status)) return std::errc::no_such_file_or_directory;
-    const auto buffer = llvm::MemoryBuffer::getFileAsStream(path);
+    auto buffer = llvm::MemoryBuffer::getFileAsStream(path);
     if (!buffer) return buffer.getError();
-    return Header{status.getUniqueID(), (*buffer)->getBuffer().str()};
+    return Header{status.getUniqueID(), buffers_.emplace_back(std::move(*buffer))->getBuffer()};
   }
 
   std::map<std::string, llvm::ErrorOr<Header>> headers_;
+  std::vector<std::unique_ptr<llvm::MemoryBuffer>> buffers_;
   std::vector<FileProbe>& probes_;
 };
 
@@ -88,6 +92,7 @@ class EveryFolderExists final : public clang::FileSystemStatCache {
   std::error_code getStat(llvm::StringRef path, vfs::Status& status, bool is_file,
                           std::unique_ptr<vfs::File>* opened, vfs::FileSystem& files) override {
     if (!is_file) {
+      if (path == llvm::StringRef(precompiled_path)) return std::make_error_code(std::errc::not_a_directory);
       status = make_status(path, vfs::getNextVirtualUniqueID(), 0, fs::file_type::directory_file);
       return {};
     }
@@ -101,9 +106,10 @@ class EveryFolderExists final : public clang::FileSystemStatCache {
 
 }  // namespace
 
-llvm::IntrusiveRefCntPtr<clang::FileManager> open_header_files(std::vector<FileProbe>& probes) {
-  auto files = llvm::makeIntrusiveRefCnt<clang::FileManager>(clang::FileSystemOptions(),
-                                                             llvm::makeIntrusiveRefCnt<HeaderFiles>(probes));
+llvm::IntrusiveRefCntPtr<clang::FileManager> open_header_files(std::string_view precompiled,
+                                                               std::vector<FileProbe>& probes) {
+  auto files = llvm::makeIntrusiveRefCnt<clang::FileManager>(
+      clang::FileSystemOptions(), llvm::makeIntrusiveRefCnt<HeaderFiles>(precompiled, probes));
   files->setStatCache(std::make_unique<EveryFolderExists>());
   return files;
 }

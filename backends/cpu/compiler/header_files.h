@@ -16,8 +16,11 @@ namespace hone::backend::cpu {
 
 /// Where hone's headers appear to be.
 inline constexpr std::string_view builtin_folder = "/<hone>";
+inline constexpr std::string_view precompiled_path = "/<hone>/prelude.pch";
 
 /// A view of the files for one compile, which reads each path once and adds it to `probes`.
-llvm::IntrusiveRefCntPtr<clang::FileManager> open_header_files(std::vector<FileProbe>& probes);
+/// `precompiled` is what it finds at `precompiled_path`.
+llvm::IntrusiveRefCntPtr<clang::FileManager> open_header_files(std::string_view precompiled,
+                                                               std::vector<FileProbe>& probes);
 
 }  // namespace hone::backend::cpu

@@ -93,7 +93,8 @@ Options translate_options(const CompileRequest& request) {
   const Choices choices = read_flags(request.flags);
   const std::size_t comma = request.target.find(',');
   Options options{.cpu = request.target.substr(0, comma),
-                  .features = comma == std::string::npos ? "" : request.target.substr(comma + 1)};
+                  .features = comma == std::string::npos ? "" : request.target.substr(comma + 1),
+                  .standard = choices.standard};
   options.arguments = {
       "-xc++", "-std=" + choices.standard, "-target-cpu", options.cpu, "-mrelocation-model", "pic",
       "-pic-level", "2", "-nostdsysteminc", "-nobuiltininc", "-nostdinc++", "-fno-rtti",

@@ -19,6 +19,8 @@ struct Options {
   std::string cpu;
   /// Each with its sign, separated by commas.
   std::string features;
+  /// "c++17" or "c++20".
+  std::string standard;
   /// For Clang's front end, without the triple and the folder of hone's headers.
   std::vector<std::string> arguments;
 };

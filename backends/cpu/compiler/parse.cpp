@@ -1,13 +1,17 @@
 #include "backends/cpu/compiler/parse.h"
 
+#include <clang/Basic/Version.h>
 #include <clang/CodeGen/CodeGenAction.h>
 #include <clang/Frontend/CompilerInstance.h>
-#include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Lex/Preprocessor.h>
 #include <llvm/IR/Module.h>
-#include <llvm/TargetParser/Host.h>
+
+#include <map>
+#include <mutex>
 
 #include "backends/cpu/compiler/header_files.h"
+#include "backends/cpu/compiler/invocation.h"
+#include "backends/cpu/compiler/prelude.h"
 
 namespace hone::backend::cpu {
 namespace {
@@ -45,37 +49,35 @@ class ParseAction final : public clang::EmitLLVMOnlyAction {
   }
 };
 
+/// If Clang was updated after hone was built, each worker precompiles the prelude for itself.
+std::string_view find_prelude(const std::string& standard) {
+  for (const PrecompiledPrelude& prelude : precompiled_preludes) {
+    if (prelude.standard == standard && prelude.clang_version == clang::getClangFullVersion()) {
+      return prelude.bytes;
+    }
+  }
+  static std::mutex mutex;
+  static std::map<std::string, std::string> made;
+  const std::scoped_lock lock(mutex);
+  std::string& bytes = made[standard];
+  if (bytes.empty()) bytes = precompile_prelude(standard);
+  return bytes;
+}
+
 }  // namespace
 
 std::unique_ptr<llvm::Module> parse(const CompileRequest& request, const Options& options,
                                     llvm::LLVMContext& context, CompileResult& result) {
-  const std::string triple = llvm::sys::getProcessTriple();
-  const std::string builtins(builtin_folder);
-  std::vector<const char*> arguments{"-triple",        triple.c_str(),    "-isystem",
-                                     builtins.c_str(), "-main-file-name", request.name.c_str()};
-  for (const std::string& argument : options.arguments) arguments.push_back(argument.c_str());
-  // The blank line ends any line that the source left continued.
-  const std::string source = request.source + "\n\n#line 1 \"<hone>\"\n__hone_entry(" + request.entry + ")\n";
-
-  llvm::raw_string_ostream diagnostics(result.diagnostics);
-  const auto style = llvm::makeIntrusiveRefCnt<clang::DiagnosticOptions>();
-  style->ShowPresumedLoc = true;
-  clang::TextDiagnosticPrinter printer(diagnostics, style.get());
-  clang::CompilerInstance compiler;
-  compiler.createDiagnostics(&printer, /*ShouldOwnClient=*/false);
-  if (!clang::CompilerInvocation::CreateFromArgs(compiler.getInvocation(), arguments,
-                                                 compiler.getDiagnostics())) {
-    return nullptr;
-  }
-  // Again, now that the warning options are known.
-  compiler.createDiagnostics(&printer, /*ShouldOwnClient=*/false);
-  compiler.setVerboseOutputStream(llvm::nulls());
-  compiler.setFileManager(open_header_files(result.probes).get());
-  compiler.getFrontendOpts().Inputs = {
-      clang::FrontendInputFile(llvm::MemoryBufferRef(source, request.name), clang::Language::CXX)};
-
+  Invocation invocation{
+      .name = request.name,
+      // The blank line ends any line that the source left continued.
+      .source = request.source + "\n\n#line 1 \"<hone>\"\n__hone_entry(" + request.entry + ")\n",
+      .arguments = options.arguments,
+      .prelude = find_prelude(options.standard)};
+  invocation.arguments.insert(invocation.arguments.end(),
+                              {"-include", std::string(builtin_folder) + "/hone/flags.cuh"});
   ParseAction action(&context);
-  return compiler.ExecuteAction(action) ? action.takeModule() : nullptr;
+  return run_clang(invocation, action, result) ? action.takeModule() : nullptr;
 }
 
 }  // namespace hone::backend::cpu

@@ -6,22 +6,11 @@ namespace detail {
 
 struct HalfFormat {
   static unsigned short encode(float value) {
-#if defined(__F16C__) || defined(__aarch64__)
     const auto bits = __builtin_bit_cast(unsigned short, static_cast<_Float16>(value));
-#else
-    const unsigned bits = __float_as_uint(value) >> 31 << 15 | min(round_magnitude<10, 15>(value), 0x7C00U);
-#endif
     return value != value ? 0x7FFF : bits;
   }
   static float decode(unsigned short bits) {
-#if defined(__F16C__) || defined(__aarch64__)
     return __builtin_bit_cast(_Float16, bits);
-#else
-    const unsigned fields = bits & 0x7FFF;
-    const unsigned magnitude =
-        fields >= 0x7C00 ? 0x7F800000 | fields << 13 : __float_as_uint(widen_magnitude<10, 15>(fields));
-    return __uint_as_float(magnitude | static_cast<unsigned>(bits) >> 15 << 31);
-#endif
   }
 };
 

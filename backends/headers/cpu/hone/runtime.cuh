@@ -16,13 +16,6 @@ void* memset(void* to, int byte, size_t bytes);
 #define __trap() __hone_fail(__hone_place(__LINE__) "the kernel called __trap()")
 #define __builtin_trap() __trap()
 #define __brkpt() __trap()
-#ifdef NDEBUG
-#define assert(...) static_cast<void>(0)
-#else
-#define assert(...)                     \
-  ((__VA_ARGS__) ? static_cast<void>(0) \
-                 : __hone_fail(__hone_place(__LINE__) "assert(" #__VA_ARGS__ ") failed"))
-#endif
 
 inline void __nanosleep(unsigned) {}
 inline long long clock64() { return static_cast<long long>(__builtin_readcyclecounter()); }
