@@ -7,7 +7,9 @@ namespace hone::testing {
 std::string device_under_test() {
   const char* name = std::getenv("HONE_TEST_DEVICE");
   std::string chosen = name != nullptr ? name : "cpu";
-  if (chosen == "cuda" && cuda_device_count() == 0) {
+  // Asked once, since the child of a fork sees none.
+  static const bool lacks_gpu = chosen == "cuda" && cuda_device_count() == 0;
+  if (lacks_gpu) {
     std::puts("skipped: there is no GPU");
     std::exit(77);
   }

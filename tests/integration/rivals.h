@@ -6,8 +6,12 @@
 
 namespace hone::testing {
 
+/// A volatile counter would not do: a GPU's compiler keeps it in a register, and then drops the loop. This
+/// state never becomes zero, which no compiler can tell.
 inline const std::string dawdle =
-    "__device__ void dawdle() { for (volatile int i = 0; i < 200000; i = i + 1) {} }\n";
+    "__device__ void dawdle() { unsigned state = 1; "
+    "for (int i = 0; i < 200000; ++i) state ^= state << 7, state ^= state >> 9; if (state == 0) __trap(); "
+    "}\n";
 
 /// The default, MODE 0, is right and slow; MODE 1 is fast and does `fast`.
 inline std::string rivals(const std::string& parameters, const std::string& slow, const std::string& fast) {
