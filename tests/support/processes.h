@@ -39,6 +39,7 @@ class Child {
     wait();
   }
 
+  pid_t id() const { return id_; }
   void signal(int number) const {
     if (id_ != 0) kill(id_, number);
   }
