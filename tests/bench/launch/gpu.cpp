@@ -124,7 +124,7 @@ void print_warm_start() {
 
 void report_gpu() {
   fmt::print("On the GPU\n");
-  if (cuda_device_count() == 0) throw DeviceError("there is no GPU");
+  if (cuda_device_count() == 0) return fmt::print("  skipped: there is no GPU\n");
   const Figures peers = figures_of("python3 " + quote(HONE_SOURCE_DIR "/tests/bench/launch/peers.py"));
   if (peers.empty()) fmt::print("  skipped: the baselines that need PyTorch and Triton\n");
   const Kernel axpy = load_axpy(Engine());

@@ -33,6 +33,8 @@ int main(int argc, char** argv) try {
     try {
       run();
     } catch (const hone::DeviceError& error) {
+      // The other parts need the CPU back end, which may be absent. On a GPU this is a fault.
+      if (name == "gpu") throw;
       fmt::print("  skipped: {}\n", error.what());
     }
   }
