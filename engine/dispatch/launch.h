@@ -26,7 +26,7 @@ struct Shape {
   static constexpr std::uint32_t grid_slot = 0;
   static constexpr std::uint32_t block_slot = 3;
   static constexpr std::uint32_t shared_slot = 6;
-  static constexpr std::uint32_t unused_slot = 7;
+  static constexpr std::uint32_t unused_slot = 11;
 
   void set(std::uint32_t slot, std::int64_t value) {
     const auto number = static_cast<std::uint32_t>(value);
