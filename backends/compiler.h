@@ -48,6 +48,8 @@ struct Artifact {
   std::vector<ParameterType> parameters;
   /// The PTX of a cubin, for people to read.
   std::string listing;
+  /// Where a debugger finds the source on this host. The engine sets it, and it is never stored.
+  std::string source_folder;
 };
 
 /// A path that the compiler tried while it looked for a header.

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,12 @@ struct Geometry {
   std::array<std::uint32_t, 3> cluster{1, 1, 1};
   /// Whether all the blocks run together, so that they can wait for each other.
   bool is_cooperative = false;
+  /// Whether it may begin before the kernel ahead of it in its stream has ended. A device may ignore this.
+  bool may_start_early = false;
+
+  std::uint32_t threads() const { return block[0] * block[1] * block[2]; }
+  std::uint32_t cluster_blocks() const { return cluster[0] * cluster[1] * cluster[2]; }
+  bool has_clusters() const { return (cluster[0] | cluster[1] | cluster[2]) != 1; }
 };
 
 struct DeviceInfo {
@@ -41,6 +48,7 @@ struct DeviceInfo {
   int processors = 1;
   /// Bytes of static plus dynamic shared memory that a block can have.
   std::uint32_t max_shared = 0;
+  /// Blocks in a cluster.
   int max_cluster = 1;
   /// The CPU has CUDA's limits, so that a kernel which runs there runs on a GPU.
   std::uint32_t max_threads = 1024;
@@ -54,14 +62,26 @@ class Function {
   virtual ~Function() = default;
 
   /// `parameters[i]` points to the bytes of parameter i, perhaps without its alignment. The caller
-  /// has checked `geometry` against the limits, and it is not empty. Once warm, takes no lock of
-  /// hone's and allocates nothing. Throws DeviceError.
+  /// has checked `geometry` against the device's limits and with `fit`, and it is not empty. Once warm,
+  /// takes no lock of hone's and allocates nothing. Throws DeviceError.
   virtual void launch(const Geometry& geometry, void** parameters, StreamHandle stream) const = 0;
+
+  // These two ignore the grid, and a launch may call them: they take no lock of hone's and allocate nothing.
+  // The defaults are the CPU's, where the blocks that are under way take turns.
+
+  /// Blocks that one processor runs at once, clusters aside. On the CPU, enough to even out the load.
+  virtual std::uint32_t occupancy(const Geometry& /*geometry*/) const { return 2; }
+  /// Blocks that the device holds at once, in whole clusters. On the CPU, more than any GPU does.
+  virtual std::uint32_t resident_blocks(const Geometry& geometry) const {
+    return (1U << 20) / (geometry.threads() * geometry.cluster_blocks()) * geometry.cluster_blocks();
+  }
 
   /// Threads in a block, given the kernel's registers and launch bounds.
   std::uint32_t max_threads = 0;
   /// The device's limit less the kernel's static shared memory.
   std::uint32_t max_dynamic_shared = 0;
+  /// The kernel's own `__cluster_dims__`.
+  std::optional<std::array<std::uint32_t, 3>> required_cluster;
 };
 
 /// One device. Safe to use from many threads; failures throw DeviceError.

@@ -82,6 +82,14 @@ void add_parameter_rule(Definition& definition, const NameResolver& names, const
   }
 }
 
+void refuse_occupancy(const Directive& directive) {
+  if (std::ranges::none_of(directive.expressions, reads_occupancy)) return;
+  fail(directive.location(),
+       "'{}' depends on 'occupancy', which is known only once the kernel is compiled and its block is set; "
+       "only 'grid' can read it",
+       directive.origin->text);
+}
+
 void check_typed_field(const Definition& definition, const Directive& directive) {
   const Location& where = directive.location();
   if (!Config::is_typed_field(directive.subject)) {
@@ -182,6 +190,7 @@ Definition::Definition(SourceFile source, std::string_view name, HostInput from_
 
   for (Directive directive : directives) {
     for (Expression& expression : directive.expressions) expression = names.resolve(expression);
+    if (directive.kind != Kind::grid && directive.kind != Kind::let) refuse_occupancy(directive);
     switch (directive.kind) {
       case Kind::tune: tunables.push_back(std::move(directive)); break;
       case Kind::option: options.push_back(std::move(directive)); break;
@@ -189,6 +198,9 @@ Definition::Definition(SourceFile source, std::string_view name, HostInput from_
       case Kind::require: requirements.push_back(std::move(directive.expressions[0])); break;
       case Kind::grid: grid = std::move(directive.expressions); break;
       case Kind::block: block = std::move(directive.expressions); break;
+      case Kind::cluster: cluster = std::move(directive.expressions); break;
+      case Kind::cooperative: is_cooperative = true; break;
+      case Kind::pdl: has_pdl = true; break;
       case Kind::shared: shared = std::move(directive.expressions); break;
       case Kind::key: keys = std::move(directive.expressions); break;
       default:
@@ -199,6 +211,7 @@ Definition::Definition(SourceFile source, std::string_view name, HostInput from_
   for (const Directive& directive : tunables) check_name(*this, names, directive);
   for (const Directive& directive : options) check_name(*this, names, directive);
   std::erase_if(lets, [&](const Directive& directive) { return !check_name(*this, names, directive); });
+  std::ranges::for_each(lets, refuse_occupancy);
   check_template_parameters(*this);
 }
 
@@ -213,7 +226,7 @@ const Directive* Definition::find_name(std::string_view name) const {
 bool Definition::may_use_field(std::string_view name) const {
   const auto names_it = [&](const Expression& node) { return node.op == Op::name && node.name == name; };
   const auto reads_it = [&](const Expression& expression) { return expression.any(names_it); };
-  for (const std::vector<Expression>* list : {&requirements, &grid, &block, &shared}) {
+  for (const std::vector<Expression>* list : {&requirements, &grid, &block, &cluster, &shared}) {
     if (std::ranges::any_of(*list, reads_it)) return true;
   }
   return std::ranges::any_of(lets, [&](const Directive& let) { return reads_it(let.expressions[0]); }) ||

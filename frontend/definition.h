@@ -56,7 +56,9 @@ struct Definition {
 
   std::vector<Expression> requirements;
   /// Each is empty without its directive.
-  std::vector<Expression> grid, block, shared, keys;
+  std::vector<Expression> grid, block, cluster, shared, keys;
+  bool is_cooperative = false;
+  bool has_pdl = false;
 
   /// One for each function parameter.
   std::vector<ParameterRules> rules;

@@ -21,7 +21,10 @@ constexpr Syntax syntaxes[] = {
     {"require", Kind::require, "require expression"},
     {"grid", Kind::grid, "grid x[, y[, z]]"},
     {"block", Kind::block, "block x[, y[, z]]"},
+    {"cluster", Kind::cluster, "cluster x[, y[, z]]"},
     {"shared", Kind::shared, "shared bytes"},
+    {"cooperative", Kind::cooperative, "cooperative"},
+    {"pdl", Kind::pdl, "pdl"},
     {"specialize", Kind::specialize, "specialize parameter value | multiple N | unit | none"},
     {"key", Kind::key, "key expression, ..."},
     {"output", Kind::output, "output parameter, ..."},
@@ -49,7 +52,10 @@ class Parser {
       case Kind::require:
       case Kind::shared: read_expressions(1); break;
       case Kind::grid:
-      case Kind::block: read_expressions(3); break;
+      case Kind::block:
+      case Kind::cluster: read_expressions(3); break;
+      case Kind::cooperative:
+      case Kind::pdl: need(rest_.empty()); break;
       case Kind::key: read_expressions(max_keys); break;
       case Kind::specialize: read_specialize(); break;
       case Kind::tolerance: read_tolerance(); break;

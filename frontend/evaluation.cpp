@@ -54,6 +54,7 @@ namespace {
 [[gnu::noinline]] std::int64_t evaluate_other(const Expression& expression, Inputs inputs) {
   const auto operand = [&](std::size_t i) { return evaluate(expression.operands[i], inputs); };
   switch (expression.op) {
+    case Op::occupancy: return *inputs.geometry;
     case Op::given_geometry: return inputs.geometry[expression.number];
     case Op::choose: return operand(operand(0) != 0 ? 1 : 2);
     case Op::logical_and: return operand(0) != 0 && operand(1) != 0 ? 1 : 0;

@@ -60,6 +60,10 @@ bool Expression::any(const std::function<bool(const Expression&)>& test) const {
          std::ranges::any_of(operands, [&](const Expression& operand) { return operand.any(test); });
 }
 
+bool reads_occupancy(const Expression& expression) {
+  return expression.any([](const Expression& node) { return node.op == Op::occupancy; });
+}
+
 Expression make_constant(const Literal& literal, std::shared_ptr<const Origin> origin) {
   switch (literal.value.kind()) {
     case Value::Kind::boolean:

@@ -35,6 +35,8 @@ enum class Op : std::uint8_t {
   stride,
   aligned,
   item_size,
+  /// How many blocks of the loaded kernel a processor runs at once.
+  occupancy,
   /// Number `number` of what `Kernel::grid`, `block` and `shared` gave.
   given_geometry,
 
@@ -92,6 +94,8 @@ struct Expression {
   Literal value() const { return op == Op::constant ? Literal{number} : literal; }
 };
 
+bool reads_occupancy(const Expression& expression);
+
 /// Integers and bools become `Op::constant`.
 Expression make_constant(const Literal& literal, std::shared_ptr<const Origin> origin = {});
 /// Takes its origin from the first operand.
@@ -110,6 +114,7 @@ Expression substitute(const Expression& expression, const Resolver& resolve);
 /// What an expression reads at a launch.
 struct Inputs {
   const ArgumentData* arguments = nullptr;
+  /// What the caller gave; or the occupancy, for an expression that reads it. None reads both.
   const std::int64_t* geometry = nullptr;
 };
 

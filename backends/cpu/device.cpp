@@ -40,7 +40,10 @@ class CpuDevice final : public Device {
  public:
   explicit CpuDevice(const Runtime& runtime)
       : runtime_(runtime),
-        info_{.target = runtime.target(), .processors = count_processors(), .max_shared = max_shared_bytes} {
+        info_{.target = runtime.target(),
+              .processors = count_processors(),
+              .max_shared = max_shared_bytes,
+              .max_cluster = 16} {
     const std::string brand = read_field("/proc/cpuinfo", "model name");
     info_.model = fmt::format("{} ({}), {} processors", brand.empty() ? "CPU" : brand,
                               info_.target.substr(0, info_.target.find(',')), info_.processors);

@@ -20,14 +20,15 @@ DeviceInfo describe(const Gpu& gpu) {
   const int processors = gpu.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
   const int cc = 10 * gpu.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
                  gpu.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
-  constexpr int portable_cluster = 8;
+  // No attribute tells which chips go beyond the portable 8. Whether a cluster fits is asked for each kernel.
+  const int largest_cluster = cc / 10 == 9 || cc / 10 == 10 ? 16 : 8;
   return {
       .model = fmt::format("{}, {} processors", name.data(), processors),
       .target = fmt::format("sm_{}{}", cc, cc == 90 ? "a" : ""),
       .cc = cc,
       .processors = processors,
       .max_shared = limit(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
-      .max_cluster = gpu.attribute(CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH) != 0 ? portable_cluster : 1,
+      .max_cluster = gpu.attribute(CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH) != 0 ? largest_cluster : 1,
       .max_threads = limit(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
       .max_block = {limit(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X), limit(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y),
                     limit(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)},

@@ -93,6 +93,10 @@ struct Driver {
   Call<decltype(cuKernelGetFunction)> kernel_function{symbols, "cuKernelGetFunction", 12000};
   Call<decltype(cuKernelGetAttribute)> kernel_attribute{symbols, "cuKernelGetAttribute", 12000};
   Call<decltype(cuKernelSetAttribute)> kernel_set_attribute{symbols, "cuKernelSetAttribute", 12000};
+  Call<decltype(cuOccupancyMaxActiveBlocksPerMultiprocessor)> active_blocks{
+      symbols, "cuOccupancyMaxActiveBlocksPerMultiprocessor", 6050};
+  Call<decltype(cuOccupancyMaxActiveClusters)> active_clusters{symbols, "cuOccupancyMaxActiveClusters",
+                                                               11070};
   Call<decltype(cuLaunchKernelEx)> launch{symbols, "cuLaunchKernelEx", 11060};
 
   /// Null before CUDA 12.4, where a function is always loaded whole.

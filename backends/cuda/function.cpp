@@ -1,5 +1,9 @@
 #include "backends/cuda/function.h"
 
+#include <utility>
+
+#include "backends/cuda/memo.h"
+
 namespace hone::backend::cuda {
 namespace {
 
@@ -9,16 +13,25 @@ namespace {
   gpu.api.launch(&config, reinterpret_cast<CUfunction>(kernel), parameters, nullptr);
 }
 
-[[gnu::always_inline]] inline void launch_inline(const Gpu& gpu, CUkernel kernel, const Geometry& geometry,
-                                                 void** parameters, CUstream stream) {
-  const CUlaunchConfig config{.gridDimX = geometry.grid[0],
-                              .gridDimY = geometry.grid[1],
-                              .gridDimZ = geometry.grid[2],
-                              .blockDimX = geometry.block[0],
-                              .blockDimY = geometry.block[1],
-                              .blockDimZ = geometry.block[2],
-                              .sharedMemBytes = geometry.shared,
-                              .hStream = stream};
+[[gnu::always_inline]] inline CUlaunchConfig config_of(const Geometry& geometry, CUstream stream) {
+  return {.gridDimX = geometry.grid[0],
+          .gridDimY = geometry.grid[1],
+          .gridDimZ = geometry.grid[2],
+          .blockDimX = geometry.block[0],
+          .blockDimY = geometry.block[1],
+          .blockDimZ = geometry.block[2],
+          .sharedMemBytes = geometry.shared,
+          .hStream = stream};
+}
+
+CUlaunchAttribute cluster_of(const Geometry& geometry) {
+  CUlaunchAttribute attribute{.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION};
+  attribute.value.clusterDim = {geometry.cluster[0], geometry.cluster[1], geometry.cluster[2]};
+  return attribute;
+}
+
+[[gnu::always_inline]] inline void launch_inline(const Gpu& gpu, CUkernel kernel,
+                                                 const CUlaunchConfig& config, void** parameters) {
   // With one GPU any context will do, so the driver is not asked until it finds none that does.
   if (gpu.is_alone && !forked.load(std::memory_order_relaxed)) [[likely]] {
     const CUresult result =
@@ -36,19 +49,84 @@ namespace {
 class CudaFunction final : public Function {
  public:
   CudaFunction(const Gpu& gpu, const DeviceInfo& info, const Artifact& artifact)
-      : gpu_(gpu), library_(gpu, artifact.code), kernel_(library_.kernel(artifact.symbol.c_str())) {
+      : gpu_(gpu),
+        info_(info),
+        library_(gpu, artifact.code),
+        kernel_(library_.kernel(artifact.symbol.c_str())) {
     max_threads = attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
     max_dynamic_shared = info.max_shared - attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
     // Once and to the most, so that no launch has to look at it or race with another to set it.
     gpu.api.kernel_set_attribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                                  static_cast<int>(max_dynamic_shared), kernel_, gpu.handle);
+    if (info.max_cluster == 1) return;
+    gpu.api.kernel_set_attribute(CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1, kernel_, gpu.handle);
+    needs_cluster_ = attribute(CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET) != 0;
+    if (const std::uint32_t width = attribute(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH); width != 0) {
+      required_cluster = {width, attribute(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT),
+                          attribute(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH)};
+    }
   }
 
   void launch(const Geometry& geometry, void** parameters, StreamHandle stream) const override {
-    launch_inline(gpu_, kernel_, geometry, parameters, stream);
+    if (geometry.has_clusters() || geometry.is_cooperative || geometry.may_start_early || needs_cluster_)
+        [[unlikely]]
+      return launch_with_attributes(geometry, parameters, stream);
+    launch_inline(gpu_, kernel_, config_of(geometry, stream), parameters);
+  }
+
+  std::uint32_t occupancy(const Geometry& geometry) const override {
+    return answers_.get({.block = geometry.block, .shared = geometry.shared}, [&] {
+      const Scope scope(gpu_);
+      int blocks = 0;
+      gpu_.api.active_blocks(&blocks, function(), static_cast<int>(geometry.threads()), geometry.shared);
+      return blocks;
+    });
+  }
+
+  std::uint32_t resident_blocks(const Geometry& geometry) const override {
+    if (!geometry.has_clusters()) return occupancy(geometry) * static_cast<std::uint32_t>(info_.processors);
+    // The kernel's own `__cluster_dims__` may be of any size.
+    if (std::cmp_greater(geometry.cluster_blocks(), info_.max_cluster)) return 0;
+    return geometry.cluster_blocks() * answers_.get(geometry, [&] { return count_clusters(geometry); });
   }
 
  private:
+  [[gnu::noinline]] void launch_with_attributes(const Geometry& geometry, void** parameters,
+                                                CUstream stream) const {
+    std::array<CUlaunchAttribute, 3> attributes;
+    CUlaunchConfig config = config_of(geometry, stream);
+    config.attrs = attributes.data();
+    if (geometry.has_clusters() || needs_cluster_) attributes[config.numAttrs++] = cluster_of(geometry);
+    if (geometry.is_cooperative)
+      attributes[config.numAttrs++] = {.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value = {.cooperative = 1}};
+    if (geometry.may_start_early && info_.cc >= 90) {
+      attributes[config.numAttrs++] = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                                       .value = {.programmaticStreamSerializationAllowed = 1}};
+    }
+    launch_inline(gpu_, kernel_, config, parameters);
+  }
+
+  int count_clusters(Geometry geometry) const {
+    const Scope scope(gpu_);
+    geometry.grid = geometry.cluster;
+    CUlaunchAttribute cluster = cluster_of(geometry);
+    CUlaunchConfig config = config_of(geometry, nullptr);
+    config.attrs = &cluster;
+    config.numAttrs = 1;
+    int clusters = 0;
+    const CUresult result = gpu_.api.active_clusters.attempt(&clusters, function(), &config);
+    if (result == CUDA_ERROR_INVALID_CLUSTER_SIZE) return 0;
+    gpu_.api.active_clusters.check(result);
+    return clusters;
+  }
+
+  /// In the current context.
+  CUfunction function() const {
+    CUfunction function = nullptr;
+    gpu_.api.kernel_function(&function, kernel_);
+    return function;
+  }
+
   std::uint32_t attribute(CUfunction_attribute which) const {
     int value = 0;
     gpu_.api.kernel_attribute(&value, which, kernel_, gpu_.handle);
@@ -56,8 +134,13 @@ class CudaFunction final : public Function {
   }
 
   const Gpu& gpu_;
+  const DeviceInfo& info_;
   Library library_;
   CUkernel kernel_;
+  /// It has `__cluster_dims__`, perhaps without a size, so that a launch must name a cluster, if only of one.
+  bool needs_cluster_ = false;
+  /// The driver's counts: of blocks for a geometry without clusters, else of clusters.
+  mutable Memo answers_;
 };
 
 }  // namespace
@@ -90,7 +173,7 @@ CUdeviceptr Library::variable(const char* name) const {
 }
 
 void launch(const Gpu& gpu, CUkernel kernel, const Geometry& geometry, void** parameters, CUstream stream) {
-  launch_inline(gpu, kernel, geometry, parameters, stream);
+  launch_inline(gpu, kernel, config_of(geometry, stream), parameters);
 }
 
 std::unique_ptr<Function> load_function(const Gpu& gpu, const DeviceInfo& info, const Artifact& artifact) {

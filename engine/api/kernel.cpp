@@ -15,6 +15,7 @@ struct PlanBuilder {
     plan.device_ = pick.candidate->site.device;
     plan.grid_ = {geometry.grid[0], geometry.grid[1], geometry.grid[2]};
     plan.block_ = {geometry.block[0], geometry.block[1], geometry.block[2]};
+    plan.cluster_ = {geometry.cluster[0], geometry.cluster[1], geometry.cluster[2]};
     plan.shared_ = geometry.shared;
     const auto& parameters = pick.candidate->scope.definition->declaration.parameters;
     const auto types = pick.instance != nullptr ? pick.instance->binary->content.artifact->parameters

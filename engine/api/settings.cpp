@@ -95,6 +95,7 @@ Settings Settings::from_environment() {
   Variable("HONE_ISOLATE").read_word(settings.isolate, {"0", "1"});
   Variable("HONE_COLD_L2").read_word(settings.cold_l2, {"0", "1"});
   Variable("HONE_TIMEOUT").read_seconds(settings.timeout);
+  Variable("HONE_DEBUG").read_word(settings.debug, {"0", "1"});
   Variable("HONE_LOG").read_word(settings.log, {"error", "warn", "info", "debug"});
   return settings;
 }

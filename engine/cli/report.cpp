@@ -74,6 +74,7 @@ std::string to_json(const Report& report) {
                              {"config", Value::Object(plan.config().begin(), plan.config().end())},
                              {"grid", to_list(plan.grid())},
                              {"block", to_list(plan.block())},
+                             {"cluster", to_list(plan.cluster())},
                              {"shared", plan.shared()},
                              {"compiles", report.stats.compiles},
                              {"trials", report.stats.trials},
@@ -94,15 +95,17 @@ std::string to_summary(const Report& report) {
     const auto type = plan.types().find(name);
     parameters.push_back(type == plan.types().end() ? name : fmt::format("{}: {}", name, type->second));
   }
+  const std::string cluster =
+      plan.cluster() == Dim3() ? "" : fmt::format("cluster {}, ", to_string(to_list(plan.cluster())));
   return fmt::format(
       "{}({}) on {}\n"
       "  config  {}\n"
-      "  launch  grid {}, block {}, {} bytes of dynamic shared memory\n"
+      "  launch  grid {}, block {}, {}{} bytes of dynamic shared memory\n"
       "  work    compiles {}, trials {}, disk hits {}\n"
       "  time    {}\n{}",
       report.kernel, fmt::join(parameters, ", "), to_string(plan.device()), to_string(plan.config()),
-      to_string(to_list(plan.grid())), to_string(to_list(plan.block())), plan.shared(), report.stats.compiles,
-      report.stats.trials, report.stats.disk_hits,
+      to_string(to_list(plan.grid())), to_string(to_list(plan.block())), cluster, plan.shared(),
+      report.stats.compiles, report.stats.trials, report.stats.disk_hits,
       report.time_us ? fmt::format("{:.2f} us", *report.time_us) : "not measured", to_table(plan.trials()));
 }
 

@@ -31,13 +31,13 @@ void check_header_macros(const Program& program, const Binary& binary) {
 void compile(Program& program, const BinaryRequest& request, Binary& binary) {
   Runtime& runtime = *program.runtime;
   const frontend::Generated& generated = request.generated;
-  worker::Compiled compiled =
-      runtime.workers.compile(request.kind,
-                              {generated.name, generated.source, generated.entry, program.flags,
-                               request.label.device, program.include_folders},
-                              binary.query.folders, request.errand);
+  const std::vector<std::string> flags = program.flags_for(request.kind);
+  worker::Compiled compiled = runtime.workers.compile(request.kind,
+                                                      {generated.name, generated.source, generated.entry,
+                                                       flags, request.label.device, program.include_folders},
+                                                      binary.query.folders, request.errand);
   binary.content = {request.label, request.config.to_json(),     generated.source,
-                    program.flags, std::move(compiled.artifact), std::move(compiled.diagnostics)};
+                    flags,         std::move(compiled.artifact), std::move(compiled.diagnostics)};
   binary.failure = compiled.failure;
   binary.manifest = std::move(compiled.manifest);
   binary.unsaved = compiled.cacheable;
@@ -99,7 +99,7 @@ std::shared_ptr<Binary> obtain_binary(Program& program, const BinaryRequest& req
                                       const std::function<void(const backend::Artifact&)>& accept) {
   const frontend::Generated& generated = request.generated;
   const cache::Digest key = cache::key_of("binary", request.kind, request.label.device, generated.name,
-                                          generated.source, generated.entry, program.flags);
+                                          generated.source, generated.entry, program.flags_for(request.kind));
   const KeyLock building(key);
   // Held until the binary is saved.
   std::shared_ptr<cache::Claim> claim;
@@ -107,6 +107,8 @@ std::shared_ptr<Binary> obtain_binary(Program& program, const BinaryRequest& req
   if (const auto lock = lock_state(); program.binaries.contains(key)) binary = program.binaries[key];
   if (!binary) {
     binary = read_or_compile(program, request, key, claim);
+    if (binary->compiled() && !program.include_folders.empty())
+      binary->content.artifact->source_folder = program.include_folders.front();
     const auto lock = lock_state();
     // A compiler that crashed or ran out of time may do better when the machine is less busy.
     if (binary->failure <= Failure::refused) program.binaries[key] = binary;

@@ -62,11 +62,31 @@ const Instance& Candidate::instance(const Request& request) {
   if (const Instance* known = instances.find(request.inputs())) return *known;
   watch_for_storm(*this, request);
   auto built = std::make_shared<Instance>(build(request));
-  if (built->binary->compiled())
+  if (built->binary->compiled()) {
     built->function = &site.program.runtime->load(site.device, *built->binary->content.artifact);
-  built->is_plain = built->packing.is_empty() && conditions.has_fixed_block() &&
-                    built->can_run(conditions.fixed_geometry());
+    built->takes_any_grid = scope.definition->cluster.empty() && !scope.definition->is_cooperative &&
+                            !conditions.reads_occupancy() && !built->function->required_cluster;
+    built->is_plain = built->takes_any_grid && built->packing.is_empty() && conditions.has_fixed_block() &&
+                      backend::holds_block(*built->function, conditions.fixed_geometry());
+  }
   return instances.insert(request.inputs(), built);
+}
+
+bool Candidate::fits(const backend::Function& function, frontend::Inputs inputs, Shape& shape,
+                     std::string* reason) const {
+  if (conditions.reads_occupancy() && backend::holds_block(function, shape.geometry)) {
+    const std::uint32_t occupancy = function.occupancy(shape.geometry);
+    if (const Verdict verdict = conditions.check_late(inputs, occupancy, shape); verdict.failed != nullptr) {
+      if (reason != nullptr)
+        *reason =
+            fmt::format("{}, with occupancy = {}", problem_of(verdict, *scope.definition, inputs), occupancy);
+      return false;
+    }
+  }
+  const backend::Misfit misfit = backend::fit(function, shape.geometry);
+  if (misfit != backend::Misfit::none && reason != nullptr)
+    *reason = describe(misfit, function, shape.geometry);
+  return misfit == backend::Misfit::none;
 }
 
 }  // namespace hone::dispatch

@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "backends/fit.h"
 #include "engine/dispatch/binary.h"
 #include "engine/dispatch/conditions.h"
 #include "engine/dispatch/packing.h"
@@ -22,12 +23,8 @@ struct Instance {
   const backend::Function* function = nullptr;
   /// It can run every launch that gets this far, and they need no packing: a shortcut, as most are so.
   bool is_plain = false;
-
-  bool can_run(const backend::Geometry& geometry) const {
-    return function != nullptr &&
-           geometry.block[0] * geometry.block[1] * geometry.block[2] <= function->max_threads &&
-           geometry.shared <= function->max_dynamic_shared;
-  }
+  /// It is loaded, and can run any launch whose block it holds.
+  bool takes_any_grid = false;
 };
 
 struct Candidate {
@@ -37,6 +34,17 @@ struct Candidate {
   Instance build(const Request& request, const worker::Errand& errand = {.is_for_trial = false}) const;
   /// The loaded instance for these arguments, built if need be.
   const Instance& instance(const Request& request);
+
+  /// Whether `instance` can run a shape that the conditions have passed. Completes the shape with what only
+  /// the loaded kernel knows: the occupancy, and a cluster of its own.
+  [[gnu::always_inline]] bool admits(const Instance& instance, frontend::Inputs inputs, Shape& shape) const {
+    if (instance.takes_any_grid) [[likely]]
+      return backend::holds_block(*instance.function, shape.geometry);
+    return instance.function != nullptr && fits(*instance.function, inputs, shape);
+  }
+  /// The same for any loaded kernel. If it does not fit and there is a `reason`, says why there.
+  bool fits(const backend::Function& function, frontend::Inputs inputs, Shape& shape,
+            std::string* reason = nullptr) const;
 
   const Site& site;
   const Config config;

@@ -10,8 +10,8 @@ constexpr std::size_t max_failed_compiles = 256;
 /// Each candidate that a launch passes stays, for the next launch. Past this many, they are not kept.
 constexpr std::size_t max_links = 1024;
 
-std::exception_ptr explain(const Candidate& candidate, const Instance& instance,
-                           const backend::Geometry& geometry) {
+std::exception_ptr explain(const Candidate& candidate, const Instance& instance, frontend::Inputs inputs,
+                           Shape shape) {
   const Program& program = candidate.site.program;
   const std::string subject =
       fmt::format("{}<{}>{}", program.name(), instance.binary->content.label.types,
@@ -21,14 +21,9 @@ std::exception_ptr explain(const Candidate& candidate, const Instance& instance,
         CompileError(fmt::format("{} does not compile for {}:\n{}", subject, to_string(candidate.site.device),
                                  diagnostics_of(program, *instance.binary))));
   }
-  const std::uint32_t threads = geometry.block[0] * geometry.block[1] * geometry.block[2];
-  return std::make_exception_ptr(ConfigError(
-      threads > instance.function->max_threads
-          ? fmt::format("{}: a block has {} threads, and its registers or launch bounds allow {}", subject,
-                        threads, instance.function->max_threads)
-          : fmt::format(
-                "{}: it asks for {} bytes of dynamic shared memory, and its static shared memory leaves {}",
-                subject, geometry.shared, instance.function->max_dynamic_shared)));
+  std::string reason;
+  candidate.fits(*instance.function, inputs, shape, &reason);
+  return std::make_exception_ptr(ConfigError(fmt::format("{}: {}", subject, reason)));
 }
 
 /// Whether no config would compile, so that a typing error is reported at once and not after the whole
@@ -171,7 +166,7 @@ Pick Choice::walk(const Request& request, Launch& launch, bool build) {
     if (!build) return {candidate};
 
     const Instance& instance = candidate->instance(request);
-    if (instance.can_run(launch.shape.geometry)) {
+    if (candidate->admits(instance, inputs, launch.shape)) {
       launch.point_at(request.arguments);
       instance.packing.apply(inputs, launch);
       // Now that some config works, the others' refusals are no sign of bad input.
@@ -180,7 +175,7 @@ Pick Choice::walk(const Request& request, Launch& launch, bool build) {
     }
     // A compile error says more than a `require` that ruled out an earlier config.
     const bool first_refusal = instance.function == nullptr && refused.empty();
-    if (!first_error || first_refusal) first_error = explain(*candidate, instance, launch.shape.geometry);
+    if (!first_error || first_refusal) first_error = explain(*candidate, instance, inputs, launch.shape);
     if (instance.function == nullptr) refused.push_back(instance.binary);
     Candidate* next = successor(*candidate, candidate->successors.size() - 1);
     if (refused.size() == max_failed_compiles) break;

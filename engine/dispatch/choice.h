@@ -42,7 +42,7 @@ class Choice {
         break;
       if (instance->is_plain) [[likely]]
         return {candidate, instance};
-      if (instance->can_run(launch.shape.geometry)) [[likely]] {
+      if (candidate->admits(*instance, inputs, launch.shape)) [[likely]] {
         instance->packing.apply(inputs, launch);
         return {candidate, instance};
       }

@@ -39,6 +39,48 @@ std::vector<Expression> block_of_warps(const frontend::Definition& definition) {
                          {{.op = Op::name, .name = "num_warps", .origin = origin}, {.number = 32}})};
 }
 
+/// Whether an extent of the grid is other than 0 at the highest or the lowest occupancy. One that is not is
+/// taken to be empty, which must be known without a compile.
+Expression has_blocks(const Expression& extent) {
+  constexpr std::int64_t highest_occupancy = 32;
+  const auto at = [&](std::int64_t occupancy) {
+    return substitute(extent, [&](const Expression& node) {
+      return node.op == Op::occupancy ? std::optional(frontend::make_constant({occupancy}, node.origin))
+                                      : std::nullopt;
+    });
+  };
+  Expression either = make_operation(Op::logical_or, {at(highest_occupancy), at(1)});
+  either.origin = extent.origin;
+  return either;
+}
+
+Expression product_of(const std::vector<Expression>& extents) {
+  Expression product = extents[0];
+  for (std::size_t i = 1; i < extents.size(); ++i)
+    product = make_operation(Op::multiply, {product, extents[i]});
+  return product;
+}
+
+Expression unless_divided(const Expression& extent, const Expression& cluster) {
+  Expression uneven =
+      make_operation(Op::choose, {make_operation(Op::remainder, {extent, cluster}), extent, {}});
+  uneven.origin = cluster.origin;
+  return uneven;
+}
+
+/// Of a condition that is one of the device's limits.
+std::string quantity_of(const Condition& condition) {
+  const char axis = "xyz"[condition.axis];
+  switch (condition.kind) {
+    case Kind::block: return fmt::format("block.{}", axis);
+    case Kind::threads: return "the number of threads in a block";
+    case Kind::shared: return "dynamic shared memory in bytes";
+    case Kind::cluster: return fmt::format("cluster.{}", axis);
+    case Kind::cluster_blocks: return "the number of blocks in a cluster";
+    default: return fmt::format("grid.{}", axis);
+  }
+}
+
 }  // namespace
 
 std::vector<Condition> list_conditions(const frontend::Scope& scope, std::span<const ArgumentData> arguments,
@@ -61,11 +103,12 @@ std::vector<Condition> list_conditions(const frontend::Scope& scope, std::span<c
 
   std::vector<Condition> conditions;
   const auto add = [&](Kind kind, const Expression& value, std::int64_t low, std::int64_t high,
-                       std::uint32_t slot) {
+                       std::uint32_t slot, std::uint32_t axis = 0) {
     Expression bound = scope.bind(value);
     bound.origin = value.origin;
-    const std::size_t depth = depth_of(bound, definition);
-    conditions.push_back({{std::move(bound), arguments}, low, high, slot, kind, depth});
+    const std::size_t depth =
+        kind == Kind::late_grid ? definition.tunables.size() : depth_of(bound, definition);
+    conditions.push_back({{std::move(bound), arguments}, low, high, slot, kind, depth, 0, axis});
   };
   for (const Expression& requirement : definition.requirements) {
     const bool is_truth =
@@ -80,35 +123,61 @@ std::vector<Condition> list_conditions(const frontend::Scope& scope, std::span<c
     add(Kind::extent, *extent, 0, 0, Shape::unused_slot);
     conditions.back().tensor = i;
   }
-  for (std::uint32_t i = 0; i < grid.size(); ++i)
-    add(Kind::grid, grid[i], 1, device.max_grid[i], Shape::grid_slot + i);
-  Expression threads = block[0];
-  for (std::uint32_t i = 0; i < block.size(); ++i) {
-    add(Kind::block, block[i], 1, device.max_block[i], Shape::block_slot + i);
-    if (i > 0) threads = make_operation(Op::multiply, {threads, block[i]});
+  for (std::uint32_t i = 0; i < grid.size(); ++i) {
+    const bool is_late = reads_occupancy(grid[i]);
+    add(Kind::grid, is_late ? has_blocks(grid[i]) : grid[i], 1, device.max_grid[i], Shape::grid_slot + i, i);
+    if (is_late) add(Kind::late_grid, grid[i], 1, device.max_grid[i], Shape::grid_slot + i, i);
   }
-  if (block.size() > 1) add(Kind::threads, threads, 1, device.max_threads, Shape::unused_slot);
+  for (std::uint32_t i = 0; i < block.size(); ++i)
+    add(Kind::block, block[i], 1, device.max_block[i], Shape::block_slot + i, i);
+  if (block.size() > 1) add(Kind::threads, product_of(block), 1, device.max_threads, Shape::unused_slot);
   if (!shared.empty()) add(Kind::shared, shared[0], 0, device.max_shared, Shape::shared_slot);
+
+  const std::vector<Expression>& cluster = definition.cluster;
+  for (std::uint32_t i = 0; i < cluster.size(); ++i)
+    add(Kind::cluster, cluster[i], 1, device.max_cluster, Shape::cluster_slot + i, i);
+  if (cluster.size() > 1)
+    add(Kind::cluster_blocks, product_of(cluster), 1, device.max_cluster, Shape::unused_slot);
+  // `backend::fit` would find these too, but only after a compile.
+  for (std::uint32_t i = 0; i < cluster.size(); ++i) {
+    const Expression extent = i < grid.size() ? grid[i] : frontend::make_constant({1}, cluster[i].origin);
+    if (!reads_occupancy(extent))
+      add(Kind::uneven_grid, unless_divided(extent, cluster[i]), 0, 0, Shape::unused_slot, i);
+  }
   return conditions;
 }
 
 Conditions::Conditions(const std::vector<Condition>& of_site, const frontend::Scope& scope,
                        std::span<const ArgumentData> arguments) {
+  constant_shape_.geometry.is_cooperative = scope.definition->is_cooperative;
+  constant_shape_.geometry.may_start_early = scope.definition->has_pdl;
   for (const Condition& general : of_site) {
     Expression bound = scope.bind(general.value.expression());
     bound.origin = general.value.expression().origin;
-    if (bound.op == Op::constant && bound.number >= general.low && bound.number <= general.high) {
+    const bool is_late = general.kind == Kind::late_grid;
+    if (!is_late && bound.op == Op::constant && bound.number >= general.low && bound.number <= general.high) {
       constant_shape_.set(general.slot, bound.number);
     } else {
-      open_.push_back({{std::move(bound), arguments},
-                       general.low,
-                       general.high,
-                       general.slot,
-                       general.kind,
-                       general.depth,
-                       general.tensor});
+      (is_late ? late_ : open_)
+          .push_back({{std::move(bound), arguments},
+                      general.low,
+                      general.high,
+                      general.slot,
+                      general.kind,
+                      general.depth,
+                      general.tensor,
+                      general.axis});
     }
   }
+}
+
+Verdict Conditions::check_late(frontend::Inputs inputs, std::int64_t occupancy, Shape& shape) const {
+  for (const Condition& condition : late_) {
+    const std::int64_t value = condition.value({inputs.arguments, &occupancy});
+    shape.set(condition.slot, value);
+    if (value < condition.low || value > condition.high) return {&condition, value};
+  }
+  return {};
 }
 
 bool Conditions::has_fixed_block() const {
@@ -126,29 +195,29 @@ const Condition* Conditions::certain_failure() const {
   return nullptr;
 }
 
+std::string problem_of(const Verdict& verdict, const frontend::Definition& definition,
+                       frontend::Inputs inputs) {
+  const Condition& condition = *verdict.failed;
+  const std::string& text = condition.value.expression().origin->text;
+  if (condition.kind == Kind::require) return fmt::format("'{}' does not hold", text);
+  if (condition.kind == Kind::extent) {
+    return fmt::format("argument '{}' has {} elements, but '{}' is {}",
+                       definition.declaration.parameters[definition.passed[condition.tensor]].name,
+                       frontend::capacity_of(inputs.arguments[condition.tensor]), text, verdict.value);
+  }
+  const std::string fact = fmt::format("{} is {}", quantity_of(condition), verdict.value);
+  if (condition.kind == Kind::uneven_grid) return fmt::format("{}, which '{}' does not divide", fact, text);
+  if (condition.kind >= Kind::cluster && condition.high == 1 && verdict.value > 1)
+    return fmt::format("{} by '{}', and the device has no clusters: they need compute capability 9.0", fact,
+                       text);
+  return fmt::format("{} by '{}', and the device allows {} to {}", fact, text,
+                     condition.kind == Kind::grid ? 0 : condition.low, condition.high);
+}
+
 std::exception_ptr explain(const Verdict& verdict, const frontend::Definition& definition,
                            const Config& config, frontend::Inputs inputs) {
   const Condition& condition = *verdict.failed;
   const Expression& value = condition.value.expression();
-  const frontend::Origin& origin = *value.origin;
-  std::string problem;
-  if (condition.kind == Kind::require) {
-    problem = fmt::format("'{}' does not hold", origin.text);
-  } else if (condition.kind == Kind::extent) {
-    problem =
-        fmt::format("argument '{}' has {} elements, but '{}' is {}",
-                    definition.declaration.parameters[definition.passed[condition.tensor]].name,
-                    frontend::capacity_of(inputs.arguments[condition.tensor]), origin.text, verdict.value);
-  } else {
-    const char axis = "xyz"[condition.slot % 3];
-    const std::string what = condition.kind == Kind::grid      ? fmt::format("grid.{}", axis)
-                             : condition.kind == Kind::block   ? fmt::format("block.{}", axis)
-                             : condition.kind == Kind::threads ? "the number of threads in a block"
-                                                               : "dynamic shared memory in bytes";
-    problem = fmt::format("{} is {} by '{}', and the device allows {} to {}", what, verdict.value,
-                          origin.text, condition.kind == Kind::grid ? 0 : condition.low, condition.high);
-  }
-
   std::vector<std::string> readings;
   value.any([&](const Expression& node) {
     if (node.op != Op::argument || condition.kind == Kind::extent) return false;
@@ -159,9 +228,9 @@ std::exception_ptr explain(const Verdict& verdict, const frontend::Definition& d
   });
   if (condition.depth > 0 || definition.tunables.empty() != config.empty())
     readings.push_back(to_string(config));
-  const std::string message =
-      fmt::format("{}: {}: {}{}{}", origin.location.describe(), definition.declaration.name, problem,
-                  readings.empty() ? "" : ", with ", fmt::join(readings, ", "));
+  const std::string message = fmt::format(
+      "{}: {}: {}{}{}", value.origin->location.describe(), definition.declaration.name,
+      problem_of(verdict, definition, inputs), readings.empty() ? "" : ", with ", fmt::join(readings, ", "));
   return condition.depth == 0 ? std::make_exception_ptr(ArgumentError(message))
                               : std::make_exception_ptr(ConfigError(message));
 }

@@ -12,7 +12,20 @@
 namespace hone::dispatch {
 
 struct Condition {
-  enum class Kind : std::uint8_t { require, extent, grid, block, threads, shared };
+  enum class Kind : std::uint8_t {
+    require,
+    extent,
+    grid,
+    /// An extent of the grid that reads `occupancy`, and so waits for the loaded kernel.
+    late_grid,
+    /// An extent of the grid if the cluster does not divide it, else 0.
+    uneven_grid,
+    block,
+    threads,
+    shared,
+    cluster,
+    cluster_blocks,
+  };
 
   Formula value;
   std::int64_t low = 0;
@@ -24,6 +37,7 @@ struct Condition {
   std::size_t depth = 0;
   /// Of an extent, the tensor's position among the arguments. Its capacity takes the place of `high`.
   std::size_t tensor = 0;
+  std::uint32_t axis = 0;
 };
 
 /// The conditions of all configs of a site, whose `Overrides::present` is `overridden`. Throws
@@ -63,6 +77,10 @@ class Conditions {
     return {};
   }
 
+  /// Completes a shape that `check` has passed.
+  Verdict check_late(frontend::Inputs inputs, std::int64_t occupancy, Shape& shape) const;
+  bool reads_occupancy() const { return !late_.empty(); }
+
   /// Whether every launch has the same block and shared memory.
   bool has_fixed_block() const;
   const backend::Geometry& fixed_geometry() const { return constant_shape_.geometry; }
@@ -73,7 +91,12 @@ class Conditions {
  private:
   Shape constant_shape_;
   std::vector<Condition> open_;
+  std::vector<Condition> late_;
 };
+
+/// What is wrong, without the place, the kernel or the config.
+std::string problem_of(const Verdict& verdict, const frontend::Definition& definition,
+                       frontend::Inputs inputs);
 
 /// Says why a condition failed: an ArgumentError where no config could help, else a ConfigError.
 std::exception_ptr explain(const Verdict& verdict, const frontend::Definition& definition,

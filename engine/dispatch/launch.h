@@ -21,11 +21,12 @@ struct Request {
   frontend::Inputs inputs() const { return {arguments.data(), overrides.geometry.data()}; }
 };
 
-/// A geometry whose seven numbers can be set by index, with an eighth for what is only checked.
+/// A geometry whose numbers can be set by index, with one more for what is only checked.
 struct Shape {
   static constexpr std::uint32_t grid_slot = 0;
   static constexpr std::uint32_t block_slot = 3;
   static constexpr std::uint32_t shared_slot = 6;
+  static constexpr std::uint32_t cluster_slot = 7;
   static constexpr std::uint32_t unused_slot = 11;
 
   void set(std::uint32_t slot, std::int64_t value) {
@@ -36,6 +37,7 @@ struct Shape {
   backend::Geometry geometry;
   std::uint32_t unused = 0;
 };
+static_assert(offsetof(Shape, geometry.cluster) == Shape::cluster_slot * sizeof(std::uint32_t));
 static_assert(offsetof(Shape, unused) == Shape::unused_slot * sizeof(std::uint32_t));
 
 /// Lives on the stack, and is filled only as far as the kernel needs.

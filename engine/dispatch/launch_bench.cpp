@@ -21,6 +21,21 @@ Result result_of(trial::Outcome outcome) {
   return {status, std::move(outcome.detail), std::move(outcome.times)};
 }
 
+/// A call holds a whole geometry, so a kernel whose grid reads `occupancy` is loaded here too, for a moment.
+Result complete_grid(const Candidate& candidate, const Binary& binary, const Request& request, Shape& shape) {
+  if (!candidate.conditions.reads_occupancy()) return {};
+  try {
+    std::string reason;
+    const auto function = candidate.site.backend.load(*binary.content.artifact);
+    return candidate.fits(*function, request.inputs(), shape, &reason) ? Result()
+                                                                       : Result{Status::does_not_fit, reason};
+  } catch (const ArgumentError& error) {
+    return {Status::does_not_fit, error.what()};
+  } catch (const DeviceError& error) {
+    return {Status::crashed, error.what()};
+  }
+}
+
 Tensor view_of(const trial::TensorSpec& spec, const void* data) {
   if (spec.dtype != DType::opaque) return {data, spec.dtype, spec.shape, spec.strides};
   std::vector<std::int64_t> shape = spec.shape;
@@ -96,8 +111,10 @@ Result LaunchBench::build(const tune::Point& point) {
   save(site_.program, binary);
   // Other hosts will find this tuning's record, and then need its binaries.
   runtime_.cache.share(binary.query);
+  const Result fitting = binary.compiled() ? complete_grid(candidate, binary, request_, shape) : Result();
   const std::lock_guard lock(mutex_);
   cache::merge(manifest_, binary.manifest);
+  if (!fitting.ok()) return fitting;
   if (!binary.compiled()) {
     using Failure = worker::Compiled::Failure;
     return {binary.failure == Failure::timed_out ? Status::timed_out

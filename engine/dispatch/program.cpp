@@ -26,6 +26,14 @@ stored::Label Program::label(const frontend::Types& types, const std::string& de
           fmt::to_string(fmt::join(deduced, ", ")), device};
 }
 
+std::vector<std::string> Program::flags_for(Device::Kind kind) const {
+  constexpr std::string_view debug_flags[] = {"-G", "--device-debug", "-lineinfo", "--generate-line-info"};
+  std::vector<std::string> all = flags;
+  if (runtime->settings.debug && std::ranges::find_first_of(flags, debug_flags) == flags.end())
+    all.emplace_back(kind == Device::Kind::cpu ? "-G" : "-lineinfo");
+  return all;
+}
+
 void Program::warn_once(const std::string& topic, const std::string& message) {
   if (const auto lock = lock_state(); !warned.insert(topic).second) return;
   runtime->log(LogLevel::warn, "{}: {}", name(), message);

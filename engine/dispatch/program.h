@@ -28,6 +28,8 @@ struct Program : std::enable_shared_from_this<Program> {
   cache::Folders folders(Device::Kind kind) const {
     return {include_folders, runtime->compiler(kind).system_folders};
   }
+  /// The user's flags, and that of `Settings::debug`. Only binaries are keyed by the latter.
+  std::vector<std::string> flags_for(Device::Kind kind) const;
   /// Logs a warning about this kernel, unless one on the same `topic` has been logged.
   void warn_once(const std::string& topic, const std::string& message);
 

@@ -36,6 +36,11 @@ frontend::Scope scope_of(const frontend::Definition& definition, const Selection
   return scope;
 }
 
+/// Debug code reads the records of normal runs, so its times must never get into one.
+TuneMode mode_of(const Settings& settings, TuneMode asked) {
+  return settings.debug && asked != TuneMode::cached_only ? TuneMode::off : asked;
+}
+
 tune::Space space_of(const Site& site) {
   tune::Space space;
   for (const frontend::Directive& tunable : site.program.definition.tunables) {
@@ -76,7 +81,7 @@ Site::Site(Program& owner, const Selection& selection, const Request& request, D
     : program(owner),
       device(target),
       backend(backend::open_device(device)),
-      mode(request.overrides.mode),
+      mode(mode_of(program.runtime->settings, request.overrides.mode)),
       model(request.arguments.begin(), request.arguments.end()),
       scope(scope_of(program.definition, selection, request, device, backend.info())),
       conditions(list_conditions(scope, model, backend.info(), request.overrides.present,

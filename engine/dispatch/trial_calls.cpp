@@ -50,6 +50,8 @@ trial::Call call_of(const frontend::Definition& definition, const Instance& inst
   launch.point_at(request.arguments);
   instance.packing.apply(request.inputs(), launch);
   trial::Call call{{instance.binary, &*instance.binary->content.artifact}, geometry};
+  // What runs ahead of a trial restores its tensors, and is not the kernel that it is written to follow.
+  call.geometry.may_start_early = false;
   std::uint32_t next_tensor = 0;
   for (std::size_t i = 0; i < definition.rules.size(); ++i) {
     const std::optional<std::size_t> position = definition.rules[i].position;

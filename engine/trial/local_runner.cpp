@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "backends/fit.h"
 #include "engine/trial/judging.h"
 
 namespace hone::trial {
@@ -20,19 +21,6 @@ auto or_unavailable(const Action& action) {
   } catch (const DeviceError& error) {
     throw Unavailable(fmt::format("cannot copy the tensors for trials: {}", error.what()));
   }
-}
-
-std::optional<std::string> misfit(const backend::Geometry& geometry, const backend::Function& function) {
-  const std::uint64_t threads = std::uint64_t{geometry.block[0]} * geometry.block[1] * geometry.block[2];
-  if (threads > function.max_threads) {
-    return fmt::format("a block of {} threads is more than the {} that this kernel can have", threads,
-                       function.max_threads);
-  }
-  if (geometry.shared > function.max_dynamic_shared) {
-    return fmt::format("{} bytes of dynamic shared memory are more than the {} that this kernel can have",
-                       geometry.shared, function.max_dynamic_shared);
-  }
-  return std::nullopt;
 }
 
 std::string bytes_of(const Parameter& parameter, const Copies& copies) {
@@ -75,11 +63,13 @@ Outcome LocalRunner::attempt(const Call& call, const Trial& trial) {
 
   try {
     const backend::Function& function = load(call.artifact);
-    if (auto reason = misfit(call.geometry, function)) return {Status::does_not_fit, std::move(*reason)};
+    backend::Geometry geometry = call.geometry;
+    if (const backend::Misfit misfit = fit(function, geometry); misfit != backend::Misfit::none)
+      return {Status::does_not_fit, describe(misfit, function, geometry)};
     // Stays set if anything is thrown before the read-only regions have been checked.
     needs_reload_ = true;
     Outcome outcome = trial([&] {
-      if (!is_empty) function.launch(call.geometry, parameters.data(), copies_.stream());
+      if (!is_empty) function.launch(geometry, parameters.data(), copies_.stream());
     });
     needs_reload_ = false;
     return outcome;

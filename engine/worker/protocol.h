@@ -38,7 +38,10 @@ void fields(auto& archive, Folders& folders) { archive(folders.user, folders.sys
 
 namespace backend {
 
-void fields(auto& archive, Geometry& geometry) { archive(geometry.grid, geometry.block, geometry.shared); }
+void fields(auto& archive, Geometry& geometry) {
+  archive(geometry.grid, geometry.block, geometry.shared, geometry.cluster, geometry.is_cooperative,
+          geometry.may_start_early);
+}
 
 void fields(auto& archive, CompileRequest& request) {
   archive(request.name, request.source, request.entry, request.flags, request.target,

@@ -19,6 +19,7 @@ T read(const char* at) {
 /// the value or the length of the value that follows.
 void read_attributes(const char* at, const char* end, KernelImage& kernel) {
   constexpr char has_length = 4, launch_bounds = 0x05, parameter = 0x17, large_parameter = 0x45;
+  constexpr char cluster_size = 0x3d, needs_cluster = 0x3e;
   while (at < end) {
     const char* value = at + 4;
     if (at[1] == parameter || at[1] == large_parameter) {
@@ -28,6 +29,10 @@ void read_attributes(const char* at, const char* end, KernelImage& kernel) {
       kernel.parameter_sizes[ordinal] = at[1] == parameter ? packed >> 18 : packed & 0xFFFF;
     } else if (at[1] == launch_bounds) {
       kernel.max_threads = read<int>(value) * read<int>(value + 4) * read<int>(value + 8);
+    } else if (at[1] == cluster_size) {
+      kernel.cluster = read<std::array<unsigned, 3>>(value);
+    } else if (at[1] == needs_cluster) {
+      kernel.needs_cluster = true;
     }
     at = value + (at[0] == has_length ? read<std::uint16_t>(at + 2) : 0);
   }

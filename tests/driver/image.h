@@ -3,6 +3,7 @@
 
 #include <cuda.h>
 
+#include <array>
 #include <map>
 #include <optional>
 #include <string>
@@ -14,6 +15,9 @@ struct KernelImage {
   std::vector<std::size_t> parameter_sizes;
   int static_shared = 0;
   int max_threads = 1024;
+  /// It has `__cluster_dims__`, and their size; zeros if they name none.
+  bool needs_cluster = false;
+  std::array<unsigned, 3> cluster{};
 };
 
 struct Image {

@@ -1,6 +1,7 @@
 // Libraries, kernels and launches. A kernel's handle also serves as its function's.
 #include <utility>
 
+#include "residency.h"
 #include "state.h"
 
 using namespace hone::stand_in;
@@ -33,7 +34,6 @@ void check_geometry(const CUlaunchConfig& config, const CUkern_st& kernel, CUdev
   require(within(config.blockDimX, 1024) && within(config.blockDimY, 1024) && within(config.blockDimZ, 64));
   require(within(1ULL * config.blockDimX * config.blockDimY * config.blockDimZ, kernel.image.max_threads));
   require(std::cmp_less_equal(config.sharedMemBytes, max_dynamic_shared(kernel, device)));
-  require(config.numAttrs == 0, CUDA_ERROR_NOT_SUPPORTED);
 }
 
 /// Does the work of hone_compare(left, right, words, differs).
@@ -47,11 +47,15 @@ void compare(void** parameters) {
   }
 }
 
-void record(const CUlaunchConfig& config, const CUkern_st& kernel, const Queue& queue, void** parameters) {
+void record(const CUlaunchConfig& config, const CUkern_st& kernel, const Attributes& attributes,
+            const Queue& queue, void** parameters) {
   Launch launch{.symbol = kernel.symbol,
                 .grid = {config.gridDimX, config.gridDimY, config.gridDimZ},
                 .block = {config.blockDimX, config.blockDimY, config.blockDimZ},
                 .shared = config.sharedMemBytes,
+                .cluster = attributes.cluster,
+                .is_cooperative = attributes.is_cooperative,
+                .may_start_early = attributes.may_start_early,
                 .stream = config.hStream,
                 .context = &queue.context,
                 .device = queue.context.device,
@@ -133,6 +137,12 @@ CUresult cuKernelGetAttribute(int* value, CUfunction_attribute which, CUkernel k
       case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES:
         *value = max_dynamic_shared(*kernel, device);
         break;
+      case CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET: *value = image.needs_cluster ? 1 : 0; break;
+      case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH:
+      case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT:
+      case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH:
+        *value = static_cast<int>(image.cluster[which - CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH]);
+        break;
       default: refuse(CUDA_ERROR_INVALID_VALUE);
     }
   });
@@ -141,9 +151,31 @@ CUresult cuKernelGetAttribute(int* value, CUfunction_attribute which, CUkernel k
 CUresult cuKernelSetAttribute(CUfunction_attribute which, int value, CUkernel kernel, CUdevice device) {
   return call("cuKernelSetAttribute", [&] {
     check_device(device);
+    if (which == CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED && state().cc >= 90) {
+      loaded(state().kernels.at(kernel)).allows_large_clusters[device] = value;
+      return;
+    }
     require(which == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
     require(value >= 0 && value <= max_shared() - loaded(state().kernels.at(kernel)).image.static_shared);
     kernel->max_dynamic_shared[device] = value;
+  });
+}
+
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, CUfunction function, int threads,
+                                                     std::size_t shared) {
+  return call("cuOccupancyMaxActiveBlocksPerMultiprocessor", [&] {
+    current_context();
+    require(threads > 0);
+    *blocks = occupancy(loaded(kernel_of(function)), static_cast<unsigned>(threads), shared);
+  });
+}
+
+CUresult cuOccupancyMaxActiveClusters(int* clusters, CUfunction function, const CUlaunchConfig* config) {
+  return call("cuOccupancyMaxActiveClusters", [&] {
+    const CUkern_st& kernel = loaded(kernel_of(function));
+    const Attributes attributes = read_attributes(*config, kernel, current_context().device);
+    require(attributes.has_cluster);
+    *clusters = resident_clusters(*config, kernel, attributes);
   });
 }
 
@@ -153,8 +185,10 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, voi
     const Queue queue = queue_of(config->hStream);
     const CUkern_st& kernel = loaded(kernel_of(function));
     check_geometry(*config, kernel, queue.context.device);
+    const Attributes attributes = read_attributes(*config, kernel, queue.context.device);
+    check_residency(*config, kernel, attributes);
     require(extra == nullptr && (parameters != nullptr || kernel.image.parameter_sizes.empty()));
     if (queue.submit(launch_microseconds) && kernel.symbol == "hone_compare") compare(parameters);
-    if (state().is_recording) record(*config, kernel, queue, parameters);
+    if (state().is_recording) record(*config, kernel, attributes, queue, parameters);
   });
 }

@@ -27,6 +27,10 @@ struct Launch {
   std::array<unsigned, 3> grid{};
   std::array<unsigned, 3> block{};
   unsigned shared = 0;
+  std::array<unsigned, 3> cluster{1, 1, 1};
+  bool is_cooperative = false;
+  /// A programmatic dependent launch.
+  bool may_start_early = false;
   CUstream stream = nullptr;
   CUcontext context = nullptr;
   int device = 0;

@@ -47,6 +47,7 @@ struct CUkern_st {
   hone::stand_in::KernelImage image;
   /// By device, where it has been set.
   std::map<int, int> max_dynamic_shared;
+  std::map<int, int> allows_large_clusters;
 };
 
 struct CUlib_st {
@@ -146,6 +147,7 @@ CUresult call(const char* name, auto body, bool needs_initialization = true) {
 }
 
 void check_device(CUdevice device);
+constexpr int processors = 8;
 int max_shared();
 CUctx_st& current_context();
 

@@ -85,6 +85,8 @@ void* find(std::string_view name, int version) {
 #if CUDA_VERSION >= 12040
       SYMBOL(cuFuncLoad, 12040),
 #endif
+      SYMBOL(cuOccupancyMaxActiveBlocksPerMultiprocessor, 6050),
+      SYMBOL(cuOccupancyMaxActiveClusters, 11070),
       SYMBOL(cuLaunchKernelEx, 11060),
   };
   for (const Symbol& symbol : symbols) {
@@ -117,6 +119,8 @@ const char* name_of(CUresult result) {
     NAME(CUDA_ERROR_CONTEXT_IS_DESTROYED);
     NAME(CUDA_ERROR_MISALIGNED_ADDRESS);
     NAME(CUDA_ERROR_NOT_SUPPORTED);
+    NAME(CUDA_ERROR_INVALID_CLUSTER_SIZE);
+    NAME(CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
     NAME(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
     NAME(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
     NAME(CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);

@@ -23,6 +23,8 @@ class Plan {
   Device device() const { return device_; }
   Dim3 grid() const { return grid_; }
   Dim3 block() const { return block_; }
+  /// In blocks: what `cluster` or the kernel's `__cluster_dims__` say, else one.
+  Dim3 cluster() const { return cluster_; }
   /// Bytes of dynamic shared memory.
   std::uint32_t shared() const { return shared_; }
   /// The tuning record that chose the config: the fastest first, failures last. Empty if none did.
@@ -36,6 +38,7 @@ class Plan {
   Device device_;
   Dim3 grid_;
   Dim3 block_;
+  Dim3 cluster_;
   std::uint32_t shared_ = 0;
   std::vector<Trial> trials_;
 };

@@ -47,6 +47,9 @@ struct Settings {
   bool cold_l2 = true;
   /// HONE_TIMEOUT: seconds for one compile or one trial.
   double timeout = 60;
+  /// HONE_DEBUG: compiles with `-G` for the CPU and `-lineinfo` for a GPU. Nothing is tuned: a launch runs
+  /// the config that it would run with `TuneMode::off` and without this.
+  bool debug = false;
   /// HONE_LOG.
   LogLevel log = LogLevel::warn;
   /// Takes log messages in place of standard error. It may be called from any thread.
