@@ -26,6 +26,34 @@ CUDA_KERNEL_NODE_PARAMS captured_launch(const Stream& stream, const std::functio
   return parameters;
 }
 
+/// Microseconds for a launch.
+struct Pair {
+  double ours = 0;
+  double bare = 0;
+};
+
+/// The driver's own time drifts by far more than hone adds. So each round times both, in both orders, and
+/// the result is the round whose ratio is the median.
+Pair race(const Stream& stream, const auto& ours, const auto& bare) {
+  // Short bursts, so that the driver's queue never fills and the host's time alone is measured.
+  const auto microseconds = [&](const auto& launch) {
+    constexpr int burst = 200;
+    synchronize(Device::cuda(), stream);
+    return 1e6 / burst * seconds_of([&] {
+             for (int i = 0; i < burst; ++i) launch();
+           });
+  };
+  std::vector<Pair> rounds(501);
+  for (Pair& round : rounds) {
+    round.ours = microseconds(ours) / 2;
+    round.bare = microseconds(bare) / 2;
+    round.bare += microseconds(bare) / 2;
+    round.ours += microseconds(ours) / 2;
+  }
+  std::ranges::sort(rounds, {}, [](const Pair& round) { return round.ours / round.bare; });
+  return rounds[rounds.size() / 2];
+}
+
 void report_launch_cost(const Kernel& axpy, const Figures& peers) {
   Buffer<float> y(Device::cuda(), 1024);
   const Buffer<float> x(Device::cuda(), 1024);
@@ -38,30 +66,20 @@ void report_launch_cost(const Kernel& axpy, const Figures& peers) {
   void* parameters[] = {&pointers[0], &pointers[1], &a, &n};
   const auto launch_kernel = DRIVER_FUNCTION(cuLaunchKernelEx);
 
-  for (const Stream& used : {Stream(), stream}) {
+  const auto compare = [&](const std::string& what, const Stream& used, const auto& launch) {
     const CUlaunchConfig config{node.gridDimX, 1, 1, node.blockDimX, 1, 1, 0, used.handle(), nullptr, 0};
-    // Short bursts, so that the driver's queue never fills and the host's time alone is measured.
-    const auto microseconds = [&](const auto& launch) {
-      constexpr int burst = 200;
-      synchronize(Device::cuda(), used);
-      return 1e6 / burst * seconds_of([&] {
-               for (int i = 0; i < burst; ++i) launch();
-             });
-    };
-    std::vector<double> ours;
-    std::vector<double> bare;
-    for (int round = 0; round < 501; ++round) {
-      ours.push_back(used.handle() == nullptr ? microseconds([&] { axpy(y, x, a, n); })
-                                              : microseconds([&] { axpy.on(used)(y, x, a, n); }));
-      bare.push_back(microseconds(
-          [&] { testing::check_driver(launch_kernel(&config, node.func, parameters, nullptr), "launch"); }));
-    }
-    report(used.handle() == nullptr ? "a warm launch" : "a warm launch through .on(stream)", median(ours),
-           "bare cuLaunchKernelEx", median(bare), "us", "at most 1.05");
-    if (used.handle() == nullptr && peers.contains("triton_launch_us")) {
-      report("a warm launch", median(ours), "autotuned Triton", peers.at("triton_launch_us"), "us");
-    }
-  }
+    const Pair pair = race(used, launch, [&] {
+      testing::check_driver(launch_kernel(&config, node.func, parameters, nullptr), "launch");
+    });
+    report(what, pair.ours, "bare cuLaunchKernelEx", pair.bare, "us", "at most 1.05");
+    return pair.ours;
+  };
+  const double ours = compare("a warm launch", {}, [&] { axpy(y, x, a, n); });
+  const Kernel bound = axpy.on(stream);
+  compare("in a stream", stream, [&] { bound(y, x, a, n); });
+  compare("with .on(stream) at each launch", stream, [&] { axpy.on(stream)(y, x, a, n); });
+  if (peers.contains("triton_launch_us"))
+    report("a warm launch", ours, "autotuned Triton", peers.at("triton_launch_us"), "us");
 }
 
 void report_warm_start(const Figures& peers) {
