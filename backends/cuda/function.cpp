@@ -7,12 +7,6 @@
 namespace hone::backend::cuda {
 namespace {
 
-[[gnu::noinline]] void launch_in_context(const Gpu& gpu, CUkernel kernel, const CUlaunchConfig& config,
-                                         void** parameters) {
-  const CurrentContext context(gpu, config.hStream);
-  gpu.api.launch(&config, reinterpret_cast<CUfunction>(kernel), parameters, nullptr);
-}
-
 [[gnu::always_inline]] inline CUlaunchConfig config_of(const Geometry& geometry, CUstream stream) {
   return {.gridDimX = geometry.grid[0],
           .gridDimY = geometry.grid[1],
@@ -30,20 +24,26 @@ CUlaunchAttribute cluster_of(const Geometry& geometry) {
   return attribute;
 }
 
-[[gnu::always_inline]] inline void launch_inline(const Gpu& gpu, CUkernel kernel,
-                                                 const CUlaunchConfig& config, void** parameters) {
-  // With one GPU any context will do, so the driver is not asked until it finds none that does.
-  if (gpu.is_alone && !forked.load(std::memory_order_relaxed)) [[likely]] {
-    const CUresult result =
-        gpu.api.launch.attempt(&config, reinterpret_cast<CUfunction>(kernel), parameters, nullptr);
-    if (result == CUDA_SUCCESS) [[likely]]
-      return;
-    if (result != CUDA_ERROR_INVALID_CONTEXT && result != CUDA_ERROR_CONTEXT_IS_DESTROYED &&
-        result != CUDA_ERROR_INVALID_HANDLE) {
-      gpu.api.launch.check(result);
-    }
+/// False if the launch was refused for its context, which leaves a capture whole.
+[[gnu::always_inline]] inline bool try_launch(const Driver& api, CUfunction function,
+                                              const CUlaunchConfig& config, void** parameters) {
+  const CUresult result = api.launch.attempt(&config, function, parameters, nullptr);
+  if (result == CUDA_SUCCESS) [[likely]]
+    return true;
+  if (result != CUDA_ERROR_INVALID_CONTEXT && result != CUDA_ERROR_CONTEXT_IS_DESTROYED &&
+      result != CUDA_ERROR_INVALID_HANDLE) {
+    api.launch.check(result);
   }
-  launch_in_context(gpu, kernel, config, parameters);
+  return false;
+}
+
+[[gnu::noinline]] void launch_in_any_context(const Gpu& gpu, CUkernel kernel, const CUlaunchConfig& config,
+                                             void** parameters) {
+  auto* function = reinterpret_cast<CUfunction>(kernel);
+  // With one GPU any context will do, so the driver is not asked until it finds none that does.
+  if (gpu.is_alone && !forked && try_launch(gpu.api, function, config, parameters)) return;
+  const CurrentContext context(gpu, config.hStream);
+  gpu.api.launch(&config, function, parameters, nullptr);
 }
 
 class CudaFunction final : public Function {
@@ -52,7 +52,9 @@ class CudaFunction final : public Function {
       : gpu_(gpu),
         info_(info),
         library_(gpu, artifact.code),
-        kernel_(library_.kernel(artifact.symbol.c_str())) {
+        kernel_(library_.kernel(artifact.symbol.c_str())),
+        home_function_(function()) {
+    gpu.api.context_id(nullptr, &home_id_);
     max_threads = attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
     max_dynamic_shared = info.max_shared - attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
     // Once and to the most, so that no launch has to look at it or race with another to set it.
@@ -67,11 +69,11 @@ class CudaFunction final : public Function {
     }
   }
 
-  void launch(const Geometry& geometry, void** parameters, StreamHandle stream) const override {
+  [[gnu::hot]] void launch(const Geometry& geometry, void** parameters, StreamHandle stream) const override {
     if (geometry.has_clusters() || geometry.is_cooperative || geometry.may_start_early || needs_cluster_)
         [[unlikely]]
       return launch_with_attributes(geometry, parameters, stream);
-    launch_inline(gpu_, kernel_, config_of(geometry, stream), parameters);
+    submit(config_of(geometry, stream), parameters);
   }
 
   std::uint32_t occupancy(const Geometry& geometry) const override {
@@ -91,6 +93,16 @@ class CudaFunction final : public Function {
   }
 
  private:
+  /// The driver takes longer to find a kernel's function than to say that the home context is current.
+  /// Only its id can show that: a reset frees the function, and keeps the context's handle.
+  [[gnu::always_inline]] void submit(const CUlaunchConfig& config, void** parameters) const {
+    unsigned long long id = 0;
+    const bool is_at_home = !forked.load(std::memory_order_relaxed) &&
+                            gpu_.api.context_id.attempt(nullptr, &id) == CUDA_SUCCESS && id == home_id_;
+    if (!is_at_home || !try_launch(gpu_.api, home_function_, config, parameters)) [[unlikely]]
+      launch_in_any_context(gpu_, kernel_, config, parameters);
+  }
+
   [[gnu::noinline]] void launch_with_attributes(const Geometry& geometry, void** parameters,
                                                 CUstream stream) const {
     std::array<CUlaunchAttribute, 3> attributes;
@@ -103,7 +115,7 @@ class CudaFunction final : public Function {
       attributes[config.numAttrs++] = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
                                        .value = {.programmaticStreamSerializationAllowed = 1}};
     }
-    launch_inline(gpu_, kernel_, config, parameters);
+    submit(config, parameters);
   }
 
   int count_clusters(Geometry geometry) const {
@@ -137,6 +149,9 @@ class CudaFunction final : public Function {
   const DeviceInfo& info_;
   Library library_;
   CUkernel kernel_;
+  /// The kernel in the context that loaded it, and that context's id.
+  CUfunction home_function_;
+  unsigned long long home_id_ = 0;
   /// It has `__cluster_dims__`, perhaps without a size, so that a launch must name a cluster, if only of one.
   bool needs_cluster_ = false;
   /// The driver's counts: of blocks for a geometry without clusters, else of clusters.
@@ -173,7 +188,7 @@ CUdeviceptr Library::variable(const char* name) const {
 }
 
 void launch(const Gpu& gpu, CUkernel kernel, const Geometry& geometry, void** parameters, CUstream stream) {
-  launch_inline(gpu, kernel, config_of(geometry, stream), parameters);
+  launch_in_any_context(gpu, kernel, config_of(geometry, stream), parameters);
 }
 
 std::unique_ptr<Function> load_function(const Gpu& gpu, const DeviceInfo& info, const Artifact& artifact) {

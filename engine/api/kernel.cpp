@@ -63,7 +63,7 @@ class ArgumentCopy {
 
 }  // namespace
 
-void Kernel::launch_in_place(std::span<Argument> arguments, unsigned kinds) const {
+[[gnu::hot]] void Kernel::launch_in_place(std::span<Argument> arguments, unsigned kinds) const {
   variant_->launch({reinterpret_cast<ArgumentData*>(arguments.data()), arguments.size()}, kinds, overrides_);
 }
 

@@ -36,7 +36,7 @@ template <std::size_t Count>
           [[likely]] {
         const Pick pick = choice->pick_warm(inputs, launch);
         if (pick.candidate != nullptr) [[likely]] {
-          memory_hits_.add(&launch);
+          memory_hits_.add();
           return pick;
         }
       }
@@ -46,8 +46,8 @@ template <std::size_t Count>
 }
 
 template <std::size_t Count>
-void Variant::launch_with(Variant& variant, std::span<ArgumentData> arguments, unsigned kinds,
-                          const Overrides& overrides) {
+[[gnu::hot]] void Variant::launch_with(Variant& variant, std::span<ArgumentData> arguments, unsigned kinds,
+                                       const Overrides& overrides) {
   Launch launch;
   const Pick pick = variant.find<Count>(arguments, kinds, overrides, launch);
   if (pick.instance == nullptr) [[unlikely]]

@@ -38,9 +38,15 @@ Settings complete(Settings settings) {
 
 }  // namespace
 
+void SpreadCounter::add_as_guest(Stripe& stripe, std::uintptr_t thread) {
+  std::uintptr_t none = 0;
+  if (stripe.owner == none) stripe.owner.compare_exchange_strong(none, thread);
+  ++stripe.by_guests;
+}
+
 std::uint64_t SpreadCounter::total() const {
   std::uint64_t sum = 0;
-  for (const Stripe& stripe : stripes_) sum += stripe.count.load(std::memory_order_relaxed);
+  for (const Stripe& stripe : stripes_) sum += stripe.by_owner + stripe.by_guests;
   return sum;
 }
 

@@ -17,20 +17,27 @@
 
 namespace hone::dispatch {
 
-/// A count that many threads raise at once, without all writing to one cache line.
+/// A count that many threads raise at once, without all writing to one cache line. The first thread to
+/// reach a stripe owns it, and from then on counts with no locked instruction.
 class SpreadCounter {
  public:
-  /// Threads' stacks are megabytes apart, so the address of something on the stack tells them apart.
-  void add(const void* local) {
-    const auto stack = static_cast<std::uint32_t>(reinterpret_cast<std::uintptr_t>(local) >> 20);
-    stripes_[(stack * 0x9e3779b1U) >> 27].count.fetch_add(1, std::memory_order_relaxed);
+  void add() {
+    const auto thread = reinterpret_cast<std::uintptr_t>(__builtin_thread_pointer());
+    Stripe& stripe = stripes_[(static_cast<std::uint32_t>(thread >> 12) * 0x9e3779b1U) >> 27];
+    if (stripe.owner.load(std::memory_order_relaxed) != thread) [[unlikely]]
+      return add_as_guest(stripe, thread);
+    stripe.by_owner.store(stripe.by_owner.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
   }
   std::uint64_t total() const;
 
  private:
   struct alignas(64) Stripe {
-    std::atomic<std::uint64_t> count = 0;
+    std::atomic<std::uintptr_t> owner = 0;
+    std::atomic<std::uint64_t> by_owner = 0;
+    std::atomic<std::uint64_t> by_guests = 0;
   };
+  static void add_as_guest(Stripe& stripe, std::uintptr_t thread);
+
   std::array<Stripe, 32> stripes_;
 };
 

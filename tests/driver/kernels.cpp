@@ -1,4 +1,4 @@
-// Libraries, kernels and launches. A kernel's handle also serves as its function's.
+// Libraries, kernels and launches.
 #include <utility>
 
 #include "residency.h"
@@ -11,7 +11,14 @@ namespace {
 /// Static and dynamic together, unless a kernel opts in to more.
 constexpr int default_shared = 48 * 1024;
 
-CUkern_st& kernel_of(CUfunction function) { return state().kernels.at(reinterpret_cast<CUkernel>(function)); }
+/// A kernel's own handle serves in any context, and a function's only in its own.
+CUkern_st& kernel_of(CUfunction function, const CUctx_st& context = current_context()) {
+  if (!state().functions.contains(function)) return state().kernels.at(reinterpret_cast<CUkernel>(function));
+  // The real driver would read freed memory.
+  require(function->context->is_active && function->context->id == function->context_id, CUDA_ERROR_UNKNOWN);
+  require(function->context == &context, CUDA_ERROR_INVALID_HANDLE);
+  return state().kernels.at(function->kernel);
+}
 
 /// Loading is lazy, so a cubin for another GPU fails only when it is needed.
 CUkern_st& loaded(CUkern_st& kernel) {
@@ -112,9 +119,9 @@ CUresult cuLibraryGetGlobal(CUdeviceptr* address, std::size_t* bytes, CUlibrary 
 
 CUresult cuKernelGetFunction(CUfunction* function, CUkernel kernel) {
   return call("cuKernelGetFunction", [&] {
-    current_context();
+    CUctx_st& context = current_context();
     check_unsafe_call();
-    *function = reinterpret_cast<CUfunction>(&loaded(state().kernels.at(kernel)));
+    *function = state().functions.add({&loaded(state().kernels.at(kernel)), &context, context.id});
   });
 }
 
@@ -183,7 +190,7 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, voi
                           void** extra) {
   return call("cuLaunchKernelEx", [&] {
     const Queue queue = queue_of(config->hStream);
-    const CUkern_st& kernel = loaded(kernel_of(function));
+    const CUkern_st& kernel = loaded(kernel_of(function, queue.context));
     check_geometry(*config, kernel, queue.context.device);
     const Attributes attributes = read_attributes(*config, kernel, queue.context.device);
     check_residency(*config, kernel, attributes);

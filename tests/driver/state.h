@@ -50,6 +50,13 @@ struct CUkern_st {
   std::map<int, int> allows_large_clusters;
 };
 
+/// A kernel in one context. It is never freed, so that its use after that context's end can be refused.
+struct CUfunc_st {
+  CUkernel kernel = nullptr;
+  CUcontext context = nullptr;
+  unsigned long long context_id = 0;
+};
+
 struct CUlib_st {
   hone::stand_in::Image image;
   /// By context id and name.
@@ -82,6 +89,7 @@ class Handles {
     require(objects_.contains(handle), otherwise);
     return *handle;
   }
+  bool contains(Object* handle) const { return objects_.contains(handle); }
   void remove(Object* handle) { objects_.erase(&at(handle)); }
   void remove_if(auto condition) {
     std::erase_if(objects_, [&](const auto& entry) { return condition(*entry.first); });
@@ -121,6 +129,7 @@ struct State {
   Handles<CUgraph_st> graphs;
   Handles<CUlib_st> libraries;
   Handles<CUkern_st> kernels;
+  Handles<CUfunc_st> functions;
   std::map<CUdeviceptr, Allocation> allocations;
 
   bool is_recording = true;

@@ -109,6 +109,23 @@ TEST_CASE_FIXTURE(Fixture, "32 new threads on one cold key tune once") {
   for (const Buffer<float>& y : ys) CHECK_RESULT(y.to_vector() == std::vector(100, 3.0F));
 }
 
+TEST_CASE_FIXTURE(Fixture, "every hit is counted, however many threads there are") {
+  const Kernel k = load(one_thread + "__global__ void k(const int* x) {}");
+  const Buffer<int> x(device(), 1);
+  k(x);
+  std::latch start(64);
+  {
+    std::vector<std::jthread> threads(64);
+    for (std::jthread& thread : threads) {
+      thread = std::jthread([&] {
+        start.arrive_and_wait();
+        for (int i = 0; i < 500; ++i) k(x);
+      });
+    }
+  }
+  CHECK(engine.stats().memory_hits == 64 * 500);
+}
+
 TEST_CASE_FIXTURE(Fixture, "the child of a fork during a background tuning tunes for itself" *
                                doctest::skip(device_under_test() != "cpu")) {
   std::latch forked(1);

@@ -62,17 +62,18 @@ struct Fixture {
 
 }  // namespace
 
-TEST_CASE_FIXTURE(Fixture, "a warm launch is one call, with the caller's context, stream and bytes") {
+TEST_CASE_FIXTURE(Fixture,
+                  "a warm launch is one query and one launch, with the caller's context, stream and bytes") {
   in_child([&] {
     backend::Device& device = cuda::open_device(0);
     const OwnContext context;
     const auto function = device.load(artifact);
     const auto stream = device.create_stream();
-    REQUIRE(std::ranges::count(stand_in::calls(), "cuKernelGetFunction") == 1);
+    REQUIRE(std::ranges::count(stand_in::calls(), "cuKernelGetFunction") > 0);
     REQUIRE(std::ranges::count(stand_in::calls(), "cuDevicePrimaryCtxRetain") == 0);
     stand_in::clear();
     run(*function, stream.get(), {{1, 2, 3}, {4, 5, 6}, 100000});
-    REQUIRE(stand_in::calls() == Calls{"cuLaunchKernelEx"});
+    REQUIRE(stand_in::calls() == Calls{"cuCtxGetId", "cuLaunchKernelEx"});
     const stand_in::Launch seen = stand_in::launches().at(0);
     REQUIRE(seen.symbol == artifact.symbol);
     REQUIRE(seen.grid == std::array{1U, 2U, 3U});
@@ -96,7 +97,7 @@ TEST_CASE_FIXTURE(Fixture, "a thread with no context gets the primary one, and k
       run(*function);
       stand_in::clear();
       run(*function);
-      REQUIRE(stand_in::calls() == Calls{"cuLaunchKernelEx"});
+      REQUIRE(stand_in::calls() == Calls{"cuCtxGetId", "cuLaunchKernelEx"});
       REQUIRE(stand_in::launches().at(0).context == primary);
     });
   });
@@ -129,6 +130,12 @@ TEST_CASE_FIXTURE(Fixture, "with two GPUs, work runs on its own and the caller's
     const OwnContext on_second(1);
     run(*function);
     REQUIRE(stand_in::launches().back().context == on_second.handle);
+    const auto at_home = second.load(artifact);
+    const auto foreign = cuda::open_device(0).create_stream();
+    require_error([&] { run(*at_home, foreign.get()); }, {"not on cuda:1"});
+    stand_in::clear();
+    run(*at_home);
+    REQUIRE(stand_in::calls() == Calls{"cuCtxGetId", "cuLaunchKernelEx"});
     REQUIRE(cuda::device_of_stream(nullptr) == hone::Device::cuda(1));
   });
 }

@@ -148,6 +148,22 @@ TEST_CASE("a kernel outlives the context that it was loaded in") {
   }
 }
 
+TEST_CASE("a kernel runs, and is captured, in a stream of another context than the current one") {
+  const auto function = gpu().load(adder());
+  CUcontext home = current_context();
+  const OwnContext other;
+  const auto stream = gpu().create_stream();
+  const Counter counter;
+  const auto add_from_home = [&] {
+    const cuda::PushedContext pushed(cuda::driver(), home);
+    counter.add(*function, 3, stream.get());
+    CHECK(current_context() == home);
+  };
+  add_from_home();
+  CHECK(capture_and_replay(stream.get(), CU_STREAM_CAPTURE_MODE_GLOBAL, add_from_home) == 1);
+  counter.expect(6, stream.get());
+}
+
 TEST_CASE("a kernel and its memory may go while its launch is still queued") {
   const auto stream = gpu().create_stream();
   const auto spin = gpu().load(spinner());

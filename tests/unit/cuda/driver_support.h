@@ -1,7 +1,7 @@
 // Contexts and captures for tests, made through whichever driver the back end has opened.
 #pragma once
 
-#include "backends/cuda/driver.h"
+#include "backends/cuda/context.h"
 #include "support.h"
 
 namespace hone::testing {
