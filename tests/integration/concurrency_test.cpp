@@ -70,7 +70,10 @@ TEST_CASE_FIXTURE(Fixture, "a warm launch takes no lock and allocates nothing" *
   std::vector y(8, 1.0F);
   const std::vector x(8, 1.0F);
   const Config config{{"BLOCK", 32}};
+  const Kernel together =
+      load(axpy_source, {.directives = {"cooperative", "cluster 1", "grid min(occupancy, 1)"}});
   const auto launch_all_ways = [&] {
+    together.with(config)(y, x, 0.0F, 8);
     k(y, x, 1.0, 8);
     k(Tensor(y.data(), {2, 4}), x.data(), 1, 7);
     k.on(Stream()).with("CHECKED", true).grid(1)(y, x, 1.0F, 8);

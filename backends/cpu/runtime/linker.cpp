@@ -8,8 +8,11 @@
 #include <llvm/TargetParser/Host.h>
 
 #include <map>
+#include <optional>
 
 #include "backends/cpu/abi.h"
+#include "backends/cpu/runtime/debug_object.h"
+#include "backends/cpu/runtime/gdb_entry.h"
 
 namespace hone::backend::cpu {
 namespace {
@@ -43,6 +46,34 @@ class SystemSymbols final : public orc::DefinitionGenerator {
   void (*fail_)(const char*);
 };
 
+/// Notes where the sections go.
+class PlacementObserver final : public orc::ObjectLinkingLayer::Plugin {
+ public:
+  explicit PlacementObserver(Placement& placement) : placement_(placement) {}
+
+  void modifyPassConfig(orc::MaterializationResponsibility& /*work*/, llvm::jitlink::LinkGraph& /*graph*/,
+                        llvm::jitlink::PassConfiguration& passes) override {
+    passes.PostAllocationPasses.emplace_back([this](llvm::jitlink::LinkGraph& graph) {
+      for (const llvm::jitlink::Section& section : graph.sections()) {
+        if (!section.empty())
+          placement_[section.getName().str()] = llvm::jitlink::SectionRange(section).getStart().getValue();
+      }
+      return llvm::Error::success();
+    });
+  }
+  llvm::Error notifyFailed(orc::MaterializationResponsibility& /*work*/) override {
+    return llvm::Error::success();
+  }
+  llvm::Error notifyRemovingResources(orc::JITDylib& /*library*/, orc::ResourceKey /*key*/) override {
+    return llvm::Error::success();
+  }
+  void notifyTransferringResources(orc::JITDylib& /*library*/, orc::ResourceKey /*to*/,
+                                   orc::ResourceKey /*from*/) override {}
+
+ private:
+  Placement& placement_;
+};
+
 /// Each object has a session of its own, which starts no thread: nothing is shared, or left behind.
 class Session final : public LinkedObject {
  public:
@@ -53,15 +84,24 @@ class Session final : public LinkedObject {
         layer_(session_) {
     session_.setErrorReporter([this](llvm::Error error) { causes_ += llvm::toString(std::move(error)); });
   }
-  ~Session() override { llvm::consumeError(session_.endSession()); }
+  ~Session() override {
+    // While the code is still there: the debugger takes its breakpoints out of it.
+    gdb_entry_.reset();
+    llvm::consumeError(session_.endSession());
+  }
 
   void link(const Artifact& artifact, void (*fail)(const char*)) {
     orc::JITDylib& library = session_.createBareJITDylib("kernel");
     library.addGenerator(std::make_unique<SystemSymbols>(fail));
+    const bool is_for_debugging = has_line_tables(artifact.code);
+    if (is_for_debugging) layer_.addPlugin(std::make_unique<PlacementObserver>(placement_));
     check(layer_.add(library, llvm::MemoryBuffer::getMemBufferCopy(artifact.code, "kernel")));
     llvm::Expected<orc::ExecutorSymbolDef> symbol = session_.lookup({&library}, artifact.symbol);
     check(symbol.takeError());
     address = symbol->getAddress().toPtr<const void*>();
+    if (!is_for_debugging) return;
+    gdb_entry_.emplace(debugger_copy(artifact.code, placement_, artifact.source_folder));
+    add_to_perf_map(functions_of(artifact.code, placement_));
   }
 
  private:
@@ -72,6 +112,8 @@ class Session final : public LinkedObject {
   }
 
   std::string causes_;
+  Placement placement_;
+  std::optional<GdbEntry> gdb_entry_;
   orc::ExecutionSession session_;
   orc::ObjectLinkingLayer layer_;
 };

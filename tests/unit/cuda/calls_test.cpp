@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <iostream>
 
+#include "backends/fit.h"
 #include "driver/stand_in.h"
 #include "driver_support.h"
 
@@ -100,6 +101,40 @@ TEST_CASE_FIXTURE(Fixture, "a thread with no context gets the primary one, and k
       REQUIRE(stand_in::calls() == Calls{"cuCtxGetId", "cuLaunchKernelEx"});
       REQUIRE(stand_in::launches().at(0).context == primary);
     });
+  });
+}
+
+TEST_CASE_FIXTURE(Fixture, "a launch's attributes reach the driver, which is asked once what fits") {
+  in_child([&] {
+    const auto function = cuda::open_device(0).load(artifact);
+    Geometry geometry{.grid = {8, 2, 1},
+                      .block = {1024, 1, 1},
+                      .cluster = {8, 2, 1},
+                      .is_cooperative = true,
+                      .may_start_early = true};
+    for (int round = 0; round < 2; ++round) {
+      stand_in::clear();
+      REQUIRE(function->occupancy(geometry) == 2);
+      REQUIRE(fit(*function, geometry) == Misfit::none);
+      REQUIRE(stand_in::calls().empty() == (round == 1));
+    }
+    run(*function, nullptr, geometry);
+    const stand_in::Launch seen = stand_in::launches().at(0);
+    REQUIRE(seen.cluster == geometry.cluster);
+    REQUIRE(seen.is_cooperative);
+    REQUIRE(seen.may_start_early);
+    // Each processor now holds one block, and there are eight.
+    geometry.shared = 200'000;
+    REQUIRE(fit(*function, geometry) == Misfit::cluster);
+  });
+}
+
+TEST_CASE("a device without dependent launches is not asked for one") {
+  const Artifact artifact = build(request_for("__global__ void k(int) {}", "k", "sm_80"));
+  in_child([&] {
+    setenv("HONE_STAND_IN_CC", "80", 1);
+    launch(*cuda::open_device(0).load(artifact), {.may_start_early = true}, nullptr, 0);
+    REQUIRE_FALSE(stand_in::launches().at(0).may_start_early);
   });
 }
 
