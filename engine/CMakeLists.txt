@@ -11,6 +11,8 @@ target_link_libraries(hone_stored PUBLIC hone_cache hone_tune hone_workers)
 hone_part(hone_dispatch dispatch)
 target_include_directories(hone_dispatch PUBLIC include)
 target_link_libraries(hone_dispatch PUBLIC hone_frontend hone_backends hone_stored hone_trial)
+# Pairing two pointers in a vector register only to part them again costs each launch nine instructions.
+set_source_files_properties(dispatch/launch.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 
 file(GLOB api_sources CONFIGURE_DEPENDS api/*.cpp)
 add_library(hone SHARED ${api_sources})
