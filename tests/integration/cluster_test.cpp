@@ -113,12 +113,17 @@ TEST_CASE_FIXTURE(Counting, "a cooperative grid that is too large is ruled out, 
 }
 
 TEST_CASE_FIXTURE(Counting, "pdl runs on every device") {
-  const Kernel k = load(one_thread + R"(
+  const Kernel k = load(R"(
+    #if __CUDA_ARCH__ >= 900
+    #include <cuda_device_runtime_api.h>
+    #endif
+    #pragma hone grid 1
+    #pragma hone block 1
     #pragma hone pdl
     __global__ void k(int* y) {
     #if __CUDA_ARCH__ >= 900
-      asm volatile("griddepcontrol.launch_dependents;");
-      asm volatile("griddepcontrol.wait;" ::: "memory");
+      cudaTriggerProgrammaticLaunchCompletion();
+      cudaGridDependencySynchronize();
     #endif
       *y += 1;
     })");
