@@ -18,8 +18,10 @@ TEST_CASE("a run ends with the ranking, the gain, and why each config was reject
     #pragma hone block 1
     template <int MODE> __global__ void k(int* y) {
       static_assert(MODE != 2, "not this one");
-      for (volatile int i = 0; i < (MODE == 0 ? 100000 : 0); i = i + 1) {}
-      *y = MODE == 3 ? 8 : 7;
+      // A GPU's compiler would drop a loop whose result is unused, even with a volatile counter.
+      unsigned state = 1;
+      for (int i = 0; i < (MODE == 0 ? 100000 : 0); ++i) state ^= state << 7, state ^= state >> 9;
+      *y = MODE == 3 || state == 0 ? 8 : 7;
     })");
   const Outcome outcome = workspace.hone("run k.cu k 'y=i32[1]'", "HONE_TUNE=background");
   for (const char* part :
