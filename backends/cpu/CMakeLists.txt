@@ -11,7 +11,7 @@ if(missing)
   message(STATUS "Building without the CPU back end, for want of ${missing}")
 endif()
 
-add_library(hone_backend_cpu STATIC device.cpp find_compiler.cpp function.cpp plugins.cpp)
+add_library(hone_backend_cpu STATIC blocks.cpp device.cpp find_compiler.cpp function.cpp plugins.cpp scheduler.cpp)
 target_link_libraries(hone_backend_cpu PUBLIC hone_backend_base PRIVATE hone_builtin_headers Threads::Threads)
 
 if(HONE_HAS_CPU)
@@ -53,7 +53,7 @@ set_source_files_properties(prelude.cpp PROPERTIES COMPILE_OPTIONS -Wno-overleng
 function(hone_cpu_plugin name)
   set(target hone_cpu_${name})
   set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
   list(REMOVE_ITEM sources ${clang_sources})
   add_library(${target} MODULE ${sources})
   set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME cpu-${name} LINK_DEPENDS ${exports}

@@ -43,7 +43,7 @@ class CpuDevice final : public Device {
         info_{.target = runtime.target(),
               .processors = count_processors(),
               .max_shared = max_shared_bytes,
-              .max_cluster = 16} {
+              .max_cluster = max_cluster_blocks} {
     const std::string brand = read_field("/proc/cpuinfo", "model name");
     info_.model = fmt::format("{} ({}), {} processors", brand.empty() ? "CPU" : brand,
                               info_.target.substr(0, info_.target.find(',')), info_.processors);

@@ -9,7 +9,7 @@
 #include <csetjmp>
 #include <span>
 
-#include "backends/cpu/abi.h"
+#include "backends/cpu/blocks.h"
 #include "backends/cpu/float_environment.h"
 
 namespace hone::backend::cpu {
@@ -17,8 +17,12 @@ namespace {
 
 /// More pieces even out uneven blocks better; each costs an atomic operation.
 constexpr std::uint64_t pieces_per_lane = 4;
+/// Blocks that need more have their memory on the heap.
+constexpr std::size_t max_stack_bytes = 512 << 10;
+/// For all the blocks of a cooperative grid.
+constexpr std::uint64_t max_resident_bytes = std::uint64_t{4} << 30;
 
-/// A thread's share of the blocks. The same lane gets the same share at each launch, and so finds its
+/// A thread's share of the units. The same lane gets the same share at each launch, and so finds its
 /// data in its cache; a thread that is done takes pieces from the other lanes.
 struct alignas(64) Lane {
   std::uint64_t next;
@@ -26,18 +30,23 @@ struct alignas(64) Lane {
 };
 
 struct Launch {
-  const KernelRecord& kernel;
-  void** parameters;
-  std::array<std::uint32_t, 6> extents;
-  std::uint32_t shared_bytes;
-  std::uint64_t blocks;
-  /// Empty if the calling thread runs all the blocks.
+  const Blocks& blocks;
+  /// All the blocks, if they are resident. Each pass over them takes each as far as it gets.
+  std::span<Scheduler> resident;
+  std::atomic<bool> any_polls = false;
+  std::atomic<bool> any_waits = false;
+  /// Empty if the calling thread runs all the units.
   std::span<Lane> lanes;
   std::uint64_t piece = 0;
-  std::atomic<const char*> failure = nullptr;
+  std::atomic<bool> has_failed = false;
+  std::string failure;
+
+  void fail(const char* message) {
+    if (!has_failed.exchange(true)) failure = message;
+  }
 };
 
-/// The way out of a kernel that fails. Kernels own nothing that would need unwinding.
+/// The way out of a kernel that fails. Kernels and what calls them own nothing that would need unwinding.
 struct Escape {
   std::jmp_buf place;
   Launch* launch;
@@ -45,62 +54,81 @@ struct Escape {
 thread_local Escape* escape = nullptr;
 
 [[noreturn]] void fail(const char* message) {
-  escape->launch->failure = message;
+  escape->launch->fail(message);
   std::longjmp(escape->place, 1);
 }
 
-/// Blocks are numbered with x varying fastest.
-void run_blocks(const Launch& launch, std::uint64_t first, std::uint64_t end, void* shared) {
-  const std::uint32_t width = launch.extents[0], height = launch.extents[1];
-  while (first < end) {
-    const std::uint64_t row = first < width ? 0 : first / width;
-    const std::uint64_t z = row < height ? 0 : row / height;
-    const std::uint64_t x = first - row * width, count = std::min(end - first, width - x);
-    launch.kernel.run(launch.parameters, launch.extents.data(), x, x + count, row - z * height, z, shared);
-    first += count;
-  }
+std::byte* aligned(void* memory) {
+  return static_cast<std::byte*>(memory) + (-reinterpret_cast<std::uintptr_t>(memory) & (max_alignment - 1));
 }
 
-void run_pieces(const Launch& launch, unsigned own_lane, void* shared) {
+using HeapMemory = std::unique_ptr<std::byte[]>;
+
+HeapMemory allocate(std::size_t bytes) {
+  HeapMemory memory(new (std::nothrow) std::byte[bytes]);
+  if (memory == nullptr) {
+    throw DeviceError(fmt::format("the blocks that run together need {} bytes, which cannot be had", bytes));
+  }
+  return memory;
+}
+
+void run_units(Launch& launch, std::uint64_t first, std::uint64_t end, std::byte* memory) {
+  if (launch.resident.empty()) return launch.blocks.run(first, end, memory, launch.has_failed);
+  const std::size_t size = launch.resident.size() / launch.blocks.units();
+  const Wait wait = launch.blocks.advance(launch.resident.subspan(first * size, (end - first) * size));
+  if (wait == Wait::poll) launch.any_polls = true;
+  if (wait == Wait::grid) launch.any_waits = true;
+}
+
+void run_pieces(Launch& launch, unsigned own_lane, std::byte* memory) {
+  if (launch.lanes.empty()) return run_units(launch, 0, launch.blocks.units(), memory);
   for (std::size_t step = 0; step < launch.lanes.size(); ++step) {
     Lane& lane = launch.lanes[(own_lane + step) % launch.lanes.size()];
     const std::atomic_ref next(lane.next);
     while (next.load(std::memory_order_relaxed) < lane.end &&
-           launch.failure.load(std::memory_order_relaxed) == nullptr) {
+           !launch.has_failed.load(std::memory_order_relaxed)) {
       const std::uint64_t first = next.fetch_add(launch.piece, std::memory_order_relaxed);
-      run_blocks(launch, first, std::min(first + launch.piece, lane.end), shared);
+      if (first < lane.end) run_units(launch, first, std::min(first + launch.piece, lane.end), memory);
     }
   }
+}
+
+void run_until_failure(Launch& launch, unsigned lane, std::byte* memory) {
+  Escape here;
+  here.launch = &launch;
+  escape = &here;
+  if (setjmp(here.place) == 0) run_pieces(launch, lane, memory);
+  escape = nullptr;
 }
 
 void run_lane(void* context, unsigned lane) {
   Launch& launch = *static_cast<Launch*>(context);
   const DefaultFloatEnvironment environment;
-  std::size_t room = launch.shared_bytes + shared_alignment;
-  void* memory = alloca(room);
-  void* const shared = std::align(shared_alignment, launch.shared_bytes, memory, room);
-  Escape here;
-  here.launch = &launch;
-  escape = &here;
-  if (setjmp(here.place) == 0) {
-    if (launch.lanes.empty()) {
-      run_blocks(launch, 0, launch.blocks, shared);
-    } else {
-      run_pieces(launch, lane, shared);
-    }
+  const std::size_t bytes = launch.resident.empty()
+                                ? launch.blocks.bytes_for(launch.blocks.batch()) + max_alignment
+                                : max_alignment;
+  void* const stack = alloca(bytes <= max_stack_bytes ? bytes : 1);
+  try {
+    const HeapMemory heap = bytes <= max_stack_bytes ? nullptr : allocate(bytes);
+    run_until_failure(launch, lane, aligned(heap != nullptr ? heap.get() : stack));
+  } catch (const DeviceError& error) {
+    launch.fail(error.what());
   }
-  escape = nullptr;
 }
 
 class CpuFunction final : public Function {
  public:
   CpuFunction(const Runtime& runtime, const Artifact& artifact, unsigned processors)
       : runtime_(runtime), lanes_(std::min(processors, max_lanes)) {
+    if (artifact.symbol != kernel_symbol) {
+      throw DeviceError("this CPU binary is from a version of hone that this one cannot run; upgrade hone");
+    }
     const auto lock = lock_against_fork();
     object_ = runtime.link(artifact, fail);
     kernel_ = *static_cast<const KernelRecord*>(object_->address);
     max_threads = kernel_.max_threads;
     max_dynamic_shared = max_shared_bytes - kernel_.static_shared;
+    if (kernel_.cluster[0] != 0) required_cluster = kernel_.cluster;
   }
 
   ~CpuFunction() override {
@@ -108,36 +136,70 @@ class CpuFunction final : public Function {
     object_.reset();
   }
 
+  std::uint32_t resident_blocks(const Geometry& geometry) const override {
+    if (geometry.cluster_blocks() > max_cluster_blocks) return 0;
+    const std::uint64_t units = max_resident_bytes / Blocks(kernel_, geometry, nullptr).bytes_for(1);
+    const std::uint64_t size = geometry.cluster_blocks();
+    const std::uint32_t most = Function::resident_blocks(geometry);
+    return kernel_.places == nullptr
+               ? most
+               : std::min<std::uint64_t>(most, std::max<std::uint64_t>(units, 1) * size);
+  }
+
   void launch(const Geometry& geometry, void** parameters, StreamHandle /*stream*/) const override {
-    const auto &grid = geometry.grid, &block = geometry.block;
-    Launch launch{.kernel = kernel_,
-                  .parameters = parameters,
-                  .extents = {grid[0], grid[1], grid[2], block[0], block[1], block[2]},
-                  .shared_bytes = kernel_.static_shared + geometry.shared,
-                  .blocks = std::uint64_t{grid[0]} * grid[1] * grid[2]};
-    if (launch.blocks > 1 && lanes_ > 1 && can_spread()) {
-      spread(launch);
+    void* const room = alloca(kernel_.arguments_bytes + max_alignment);
+    kernel_.gather(aligned(room), parameters);
+    const Blocks blocks(kernel_, geometry, aligned(room));
+    Launch launch{.blocks = blocks};
+    if (blocks.are_resident()) {
+      run_resident(launch);
     } else {
-      run_lane(&launch, 0);
+      pass(launch);
     }
-    if (const char* failure = launch.failure.load(std::memory_order_relaxed)) {
-      throw DeviceError(fmt::format("{}; the launch stopped there, so its outputs are incomplete", failure));
+    if (launch.has_failed.load(std::memory_order_relaxed)) {
+      throw DeviceError(
+          fmt::format("{}; the launch stopped there, so its outputs are incomplete", launch.failure));
     }
   }
 
  private:
+  /// Gives each unit to one thread.
+  void pass(Launch& launch) const {
+    if (launch.blocks.units() > 1 && lanes_ > 1 && can_spread()) {
+      spread(launch);
+    } else {
+      run_lane(&launch, 0);
+    }
+  }
+
+  void run_resident(Launch& launch) const {
+    const Blocks& blocks = launch.blocks;
+    const HeapMemory memory = allocate(blocks.bytes_for(blocks.units()) + max_alignment);
+    launch.resident = blocks.start(0, blocks.units(), aligned(memory.get()));
+    while (!launch.has_failed) {
+      launch.any_polls = launch.any_waits = false;
+      pass(launch);
+      if (launch.any_polls) continue;
+      if (!launch.any_waits) return;
+      for (Scheduler& block : launch.resident) {
+        if (block.state() == Wait::grid) block.release();
+      }
+    }
+  }
+
   // Out of line, so that a launch of one block does not pay for this frame.
   [[gnu::noinline]] void spread(Launch& launch) const {
     std::array<Lane, max_lanes> lanes;
-    const auto count = static_cast<unsigned>(std::min<std::uint64_t>(lanes_, launch.blocks));
-    const std::uint64_t share = launch.blocks / count, extra = launch.blocks % count;
+    const std::uint64_t units = launch.blocks.units();
+    const auto count = static_cast<unsigned>(std::min<std::uint64_t>(lanes_, units));
+    const std::uint64_t share = units / count, extra = units % count;
     std::uint64_t first = 0;
     for (unsigned i = 0; i < count; ++i) {
       lanes[i] = {.next = first, .end = first + share + (i < extra ? 1 : 0)};
       first = lanes[i].end;
     }
     launch.lanes = std::span(lanes).first(count);
-    launch.piece = (share + pieces_per_lane - 1) / pieces_per_lane;
+    launch.piece = std::max((share + pieces_per_lane - 1) / pieces_per_lane, launch.blocks.batch());
     runtime_.spread(count, run_lane, &launch);
     launch.lanes = {};
   }

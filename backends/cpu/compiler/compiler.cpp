@@ -1,10 +1,12 @@
 // The plug-in that workers load to compile kernels.
 #include <hone/error.h>
+#include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/DiagnosticPrinter.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
 
+#include "backends/cpu/abi.h"
 #include "backends/cpu/compiler/lowering.h"
 #include "backends/cpu/compiler/machine.h"
 #include "backends/cpu/compiler/parse.h"
@@ -24,24 +26,28 @@ void collect_error(const llvm::DiagnosticInfo* diagnostic, void* errors) {
   stream << "\n";
 }
 
-Artifact lower(llvm::Module& module, const Machine& machine, const std::string& file) {
+Artifact lower(llvm::Module& module, const Options& options, const std::string& file) {
+  const Machine machine(options);
   const Entry entry = isolate_entry(module);
   match_gpu_arithmetic(module);
-  inline_users_of_thread_state(module);
+  expose_thread_state(module);
   machine.simplify(module);
   refuse_unsupported(module, entry, file);
 
   const Thread thread = make_thread(module, entry);
   machine.tidy(module);
-  const Piece piece = make_piece(*thread.function);
-  const std::string symbol = define_kernel(module, entry, piece, thread.static_shared);
+  const StateMachine states = make_state_machine(thread, options.debugging != Debugging::full);
+  if (options.debugging == Debugging::none) llvm::StripDebugInfo(module);
+  define_kernel(module, entry, states);
 
   std::string faults;
   llvm::raw_string_ostream stream(faults);
   if (llvm::verifyModule(module, &stream)) {
     throw DeviceError("hone made invalid code of " + file + "; please report this: " + faults);
   }
-  return {.code = machine.emit(module), .symbol = symbol, .parameters = entry.parameters};
+  return {.code = machine.emit(module, states.gang != nullptr),
+          .symbol = kernel_symbol,
+          .parameters = entry.parameters};
 }
 
 class ClangCompiler final : public Compiler {
@@ -55,7 +61,7 @@ class ClangCompiler final : public Compiler {
       const std::unique_ptr<llvm::Module> module = parse(request, options, context, result);
       if (module == nullptr) return result;
       context.setDiagnosticHandlerCallBack(collect_error, &errors);
-      Artifact artifact = lower(*module, Machine(options), request.name);
+      Artifact artifact = lower(*module, options, request.name);
       if (!errors.empty()) throw Refusal(errors);
       result.artifact = std::move(artifact);
     } catch (const Refusal& refusal) {

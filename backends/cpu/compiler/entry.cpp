@@ -1,11 +1,8 @@
-// Readies Clang's output for the optimizer.
+// Finds the kernel in Clang's output, and readies that for the optimizer.
 #include <llvm/Analysis/ValueTracking.h>
-#include <llvm/IR/IRBuilder.h>
-#include <llvm/IR/InstIterator.h>
-#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/Constants.h>
 #include <llvm/IR/Module.h>
-
-#include <cmath>
 
 #include "backends/cpu/abi.h"
 #include "backends/cpu/compiler/lowering.h"
@@ -18,42 +15,36 @@ llvm::Constant* initializer_of(llvm::Value* variable) {
   return llvm::cast<llvm::GlobalVariable>(variable)->getInitializer();
 }
 
-/// An annotation is {what, text, file, line, arguments}.
-std::uint32_t launch_bound(const llvm::GlobalVariable* annotations, const llvm::Constant* kernel) {
-  if (annotations == nullptr) return max_block_threads;
+/// The integers that an annotation of the kernel has, if it has that one. Each is {what, text, file, line,
+/// arguments}.
+std::vector<std::uint32_t> annotation_of(const llvm::Constant* kernel, llvm::StringRef name,
+                                         llvm::Module& module) {
+  std::vector<std::uint32_t> numbers;
+  const llvm::GlobalVariable* annotations = module.getNamedGlobal("llvm.global.annotations");
+  if (annotations == nullptr) return numbers;
   for (const llvm::Use& element : annotations->getInitializer()->operands()) {
     const auto* annotation = llvm::cast<llvm::Constant>(element);
     llvm::StringRef text;
     llvm::getConstantStringInfo(annotation->getOperand(1), text);
-    if (annotation->getOperand(0) != kernel || text != "hone.launch_bounds") continue;
-    const auto* bound =
-        llvm::dyn_cast<llvm::ConstantInt>(initializer_of(annotation->getOperand(4))->getAggregateElement(0U));
-    if (bound != nullptr && !bound->isZero()) return bound->getLimitedValue(max_block_threads);
+    if (annotation->getOperand(0) != kernel || text != name ||
+        !llvm::isa<llvm::GlobalVariable>(annotation->getOperand(4)))
+      continue;
+    const llvm::Constant* arguments = initializer_of(annotation->getOperand(4));
+    while (const auto* number =
+               llvm::dyn_cast_or_null<llvm::ConstantInt>(arguments->getAggregateElement(numbers.size())))
+      numbers.push_back(number->getLimitedValue(UINT16_MAX));
+    break;
   }
-  return max_block_threads;
+  return numbers;
 }
 
-/// PTX converts to 32 or 64 bits, and truncates from there. NaN gives zero from a float to 32 bits, and
-/// otherwise the top bit alone. Unlike LLVM's saturating casts, this vectorizes.
-llvm::Value* saturate(llvm::IntrinsicInst& cast, bool is_signed) {
-  llvm::IRBuilder<> builder(&cast);
-  llvm::Value* value = cast.getArgOperand(0);
-  const unsigned bits = std::max(32U, cast.getType()->getIntegerBitWidth());
-  llvm::Type* wide = builder.getIntNTy(bits);
-  const auto real = [&](double number) { return llvm::ConstantFP::get(value->getType(), number); };
-  const double limit = std::ldexp(1.0, static_cast<int>(is_signed ? bits - 1 : bits));
-  llvm::Value* zero = builder.getIntN(bits, 0);
-  llvm::Value* top_bit = builder.getInt(llvm::APInt::getSignMask(bits));
-  llvm::Value* largest =
-      builder.getInt(is_signed ? llvm::APInt::getSignedMaxValue(bits) : llvm::APInt::getMaxValue(bits));
-
-  llvm::Value* result = is_signed ? builder.CreateFPToSI(value, wide) : builder.CreateFPToUI(value, wide);
-  result = builder.CreateSelect(builder.CreateFCmpOGE(value, real(limit)), largest, result);
-  result = builder.CreateSelect(builder.CreateFCmpOLT(value, real(is_signed ? -limit : 0)),
-                                is_signed ? top_bit : zero, result);
-  result = builder.CreateSelect(builder.CreateFCmpUNO(value, value),
-                                bits == 32 && value->getType()->isFloatTy() ? zero : top_bit, result);
-  return builder.CreateTrunc(result, cast.getType());
+/// With its template arguments, and without its parameters.
+std::string plain_name(const llvm::Constant& kernel) {
+  const std::string symbol = kernel.getName().str();
+  llvm::ItaniumPartialDemangler parts;
+  if (parts.partialDemangle(symbol.c_str())) return symbol;
+  const std::unique_ptr<char, void (*)(void*)> name(parts.getFunctionName(nullptr, nullptr), std::free);
+  return name != nullptr ? name.get() : symbol;
 }
 
 }  // namespace
@@ -67,8 +58,14 @@ Entry isolate_entry(llvm::Module& module) {
   for (unsigned i = 2; i < facts->getNumElements(); ++i) {
     entry.parameters.push_back(unpack_parameter(facts->getElementAsInteger(i)));
   }
-  entry.max_threads = launch_bound(module.getNamedGlobal("llvm.global.annotations"),
-                                   initializer_of(module.getNamedGlobal("__hone_address")));
+  const llvm::Constant* kernel = initializer_of(module.getNamedGlobal("__hone_address"));
+  entry.name = plain_name(*kernel);
+  const std::vector<std::uint32_t> bounds = annotation_of(kernel, "hone.launch_bounds", module);
+  entry.max_threads =
+      bounds.empty() || bounds[0] == 0 ? max_block_threads : std::min(bounds[0], max_block_threads);
+  const std::vector<std::uint32_t> cluster = annotation_of(kernel, "hone.cluster_dims", module);
+  for (std::size_t axis = 0; axis < 3 && !cluster.empty(); ++axis)
+    entry.cluster[axis] = axis < cluster.size() ? std::max(cluster[axis], 1U) : 1;
 
   // These would keep other kernels alive, and nothing is ever destroyed on a GPU.
   for (const char* name :
@@ -94,23 +91,6 @@ Entry isolate_entry(llvm::Module& module) {
       function.addFnAttr(llvm::Attribute::NoMerge);
   }
   return entry;
-}
-
-void match_gpu_arithmetic(llvm::Module& module) {
-  for (llvm::Function& function : module) {
-    for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function))) {
-      if (llvm::isa<llvm::FPMathOperator>(instruction) && instruction.getType()->isDoubleTy()) {
-        instruction.setHasAllowReciprocal(false);
-      }
-      auto* cast = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction);
-      if (cast == nullptr) continue;
-      const bool is_signed = cast->getIntrinsicID() == llvm::Intrinsic::fptosi_sat;
-      if (!is_signed && cast->getIntrinsicID() != llvm::Intrinsic::fptoui_sat) continue;
-      if (!cast->getType()->isIntegerTy() || cast->getType()->getIntegerBitWidth() > 64) continue;
-      cast->replaceAllUsesWith(saturate(*cast, is_signed));
-      cast->eraseFromParent();
-    }
-  }
 }
 
 }  // namespace hone::backend::cpu

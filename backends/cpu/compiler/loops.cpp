@@ -1,174 +1,262 @@
-// The loops over blocks and threads that run a piece.
+// The loops over blocks, and over their threads or gangs, that the device calls.
+#include <fmt/format.h>
+#include <llvm/IR/DIBuilder.h>
 #include <llvm/IR/IRBuilder.h>
-#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/Cloning.h>
 
 #include "backends/cpu/abi.h"
 #include "backends/cpu/compiler/lowering.h"
+#include "backends/cpu/compiler/options.h"
 
 namespace hone::backend::cpu {
 namespace {
 
 using llvm::Value;
 
-/// A row that is not interior as a whole is tried again, shorter by up to this many threads.
-constexpr unsigned interior_step = 32;
-/// Instructions, among them those that leave the loop.
-constexpr unsigned short_thread = 80;
+/// The parameters of `Run`.
+enum RunParameter : std::uint8_t { block_address, first_rank, end_rank, first_x, end_x, first_place };
 
-bool converts_halves(const llvm::Function& thread) {
-  return llvm::any_of(llvm::instructions(thread),
-                      [](const llvm::Instruction& instruction) { return instruction.getType()->isHalfTy(); });
+llvm::Function& declare_run(const llvm::Function& body, const std::string& name, llvm::Module& module) {
+  llvm::IRBuilder<> types(module.getContext());
+  llvm::Type* word = types.getInt32Ty();
+  auto* type = llvm::FunctionType::get(word, {types.getPtrTy(), word, word, word, word, word}, false);
+  llvm::Function* run = llvm::Function::Create(type, llvm::GlobalValue::InternalLinkage, name, module);
+  run->addFnAttrs(llvm::AttrBuilder(module.getContext(), body.getAttributes().getFnAttrs()));
+  run->addFnAttr(llvm::Attribute::NoInline);
+  if (const llvm::DISubprogram* inner = module.getFunction("hone.thread")->getSubprogram()) {
+    llvm::DIBuilder debug(module, true, inner->getUnit());
+    run->setUWTableKind(llvm::UWTableKind::Async);
+    run->setSubprogram(debug.createFunction(inner->getFile(), name, "", inner->getFile(), 1, inner->getType(),
+                                            1, llvm::DINode::FlagArtificial,
+                                            llvm::DISubprogram::SPFlagDefinition));
+    debug.finalizeSubprogram(run->getSubprogram());
+  }
+  return *run;
 }
 
-class BlockRunner {
+/// Fills in a function of type Run.
+class Runner {
  public:
-  explicit BlockRunner(llvm::Function& run) : run_(run), builder_(new_block()) {}
+  /// `run_threads` is null if this is to be that function.
+  Runner(const Entry& entry, const StateMachine& machine, llvm::Function* run_threads)
+      : entry_(entry),
+        machine_(machine),
+        run_threads_(run_threads),
+        body_(run_threads != nullptr ? *machine.gang : *machine.thread),
+        step_(run_threads != nullptr ? machine.gang_size : 1),
+        run_(declare_run(body_, entry.name + (run_threads != nullptr ? ".gangs" : ".threads"),
+                         *body_.getParent())),
+        builder_(add_block()) {
+    if (llvm::DISubprogram* scope = run_.getSubprogram())
+      builder_.SetCurrentDebugLocation(llvm::DILocation::get(run_.getContext(), 1, 0, scope));
+  }
 
-  /// Fills in a function of type RunBlocks.
-  void define(const Entry& entry, const Piece& piece) {
-    // A private copy cannot alias what the kernel writes, so arguments stay in registers.
-    llvm::AllocaInst* arguments =
-        builder_.CreateAlloca(llvm::ArrayType::get(builder_.getInt8Ty(), entry.arguments_size));
-    arguments->setAlignment(llvm::Align(entry.arguments_alignment));
-    builder_.CreateCall(entry.gather, {arguments, run_.getArg(0)});
-    thread_[launch_arguments] = arguments;
-    thread_[shared_memory] = run_.getArg(6);
-    thread_[block_index + 1] = run_.getArg(4);
-    thread_[block_index + 2] = run_.getArg(5);
-    for (unsigned axis = 0; axis < 3; ++axis) {
-      thread_[grid_extent + axis] = load_extent(axis, INT32_MAX);
-      thread_[block_extent + axis] = load_extent(3 + axis, entry.max_threads);
+  llvm::Function* define() {
+    load_block();
+    if (machine_.places != nullptr) {
+      thread_[block_index] = run_.getArg(first_x);
+      run_block();
+      builder_.CreateRet(
+          builder_.CreateSelect(builder_.CreateICmpEQ(in_all_, in_any_), in_all_, number(mixed)));
+    } else {
+      thread_[block_index] = run_.getArg(first_x);
+      repeat({&thread_[block_index]}, [&] {
+        run_block();
+        thread_[block_index] = increase(thread_[block_index], 1);
+        return builder_.CreateICmpNE(thread_[block_index], run_.getArg(end_x));
+      });
+      builder_.CreateRet(number(finished));
     }
-    Value* zero = builder_.getInt32(0);
-    repeat(block_index, run_.getArg(2), run_.getArg(3), [&] {
-      repeat(thread_index + 2, zero, thread_[block_extent + 2],
-             [&] { repeat(thread_index + 1, zero, thread_[block_extent + 1], [&] { run_row(piece); }); });
-    });
-    builder_.CreateRetVoid();
+    llvm::InlineFunctionInfo inlining;
+    if (const llvm::InlineResult result = llvm::InlineFunction(*call_, inlining, false, nullptr, false);
+        !result.isSuccess())
+      throw Refusal(fmt::format("error: the kernel cannot run on the CPU: {}\n", result.getFailureReason()));
+    return &run_;
   }
 
  private:
-  llvm::BasicBlock* new_block() { return llvm::BasicBlock::Create(run_.getContext(), "", &run_); }
-
-  Value* load_extent(unsigned index, std::uint32_t largest) {
-    llvm::Type* type = builder_.getInt32Ty();
-    llvm::LoadInst* extent =
-        builder_.CreateLoad(type, builder_.CreateConstGEP1_32(type, run_.getArg(1), index));
-    extent->setMetadata(llvm::LLVMContext::MD_range, node({number(1), number(largest + 1)}));
-    return extent;
+  llvm::BasicBlock* add_block() { return llvm::BasicBlock::Create(run_.getContext(), "", &run_); }
+  Value* number(std::uint32_t value) { return builder_.getInt32(value); }
+  Value* increase(Value* counter, std::uint32_t step) {
+    return builder_.CreateAdd(counter, number(step), "", true, true);
   }
 
-  llvm::MDNode* node(llvm::ArrayRef<llvm::Metadata*> parts) {
-    return llvm::MDNode::get(run_.getContext(), parts);
+  llvm::LoadInst* field(llvm::Type* type, std::size_t offset) {
+    return builder_.CreateLoad(
+        type, builder_.CreateConstGEP1_64(builder_.getInt8Ty(), run_.getArg(block_address), offset));
   }
-  llvm::Metadata* number(std::uint32_t value) {
-    return llvm::ConstantAsMetadata::get(builder_.getInt32(value));
-  }
-  llvm::Metadata* text(llvm::StringRef value) { return llvm::MDString::get(run_.getContext(), value); }
 
-  /// Runs `body` with a thread's parameter going from `begin` up to `end`, which may be equal.
-  void repeat(unsigned parameter, Value* begin, Value* end, llvm::function_ref<void()> body,
-              llvm::SmallVector<llvm::Metadata*> hints = {}) {
-    llvm::BasicBlock *before = builder_.GetInsertBlock(), *loop = new_block(), *after = new_block();
-    builder_.CreateCondBr(builder_.CreateICmpULT(begin, end), loop, after);
+  Value* element(std::size_t array, Value* index, std::uint64_t bytes) {
+    Value* offset =
+        builder_.CreateNUWMul(builder_.CreateZExt(index, builder_.getInt64Ty()), builder_.getInt64(bytes));
+    return builder_.CreatePtrAdd(arrays_.at(array), offset);
+  }
+
+  void load_block() {
+    const auto node = [&](std::uint64_t value) {
+      return llvm::MDNode::get(run_.getContext(), llvm::ConstantAsMetadata::get(builder_.getInt64(value)));
+    };
+    const auto words = [&](ThreadParameter first, std::size_t offset, std::uint32_t least,
+                           std::uint32_t limit) {
+      for (std::size_t axis = 0; axis < 3; ++axis) {
+        llvm::LoadInst* word = field(builder_.getInt32Ty(), offset + axis * sizeof(std::uint32_t));
+        word->setMetadata(
+            llvm::LLVMContext::MD_range,
+            llvm::MDBuilder(run_.getContext()).createRange(llvm::APInt(32, least), llvm::APInt(32, limit)));
+        thread_[first + axis] = word;
+      }
+    };
+    words(block_index, offsetof(Block, index), 0, INT32_MAX);
+    words(grid_extent, offsetof(Block, grid), 1, 1U << 31);
+    words(block_extent, offsetof(Block, extent), 1, entry_.max_threads + 1);
+    for (std::size_t offset = offsetof(Block, arguments); offset < sizeof(Block); offset += sizeof(void*))
+      arrays_[offset] = field(builder_.getPtrTy(), offset);
+    // So that arguments are loaded ahead of the loops.
+    llvm::LoadInst* arguments = arrays_.at(offsetof(Block, arguments));
+    arguments->setMetadata(llvm::LLVMContext::MD_dereferenceable, node(entry_.arguments_size));
+    arguments->setMetadata(llvm::LLVMContext::MD_align, node(max_alignment));
+    thread_[launch_arguments] = arguments;
+    thread_[shared_memory] = arrays_.at(offsetof(Block, shared));
+    thread_[block_state] = run_.getArg(block_address);
+  }
+
+  /// Runs `body` until it returns false. Each of `variables` keeps what `body` leaves in it.
+  void repeat(std::initializer_list<Value**> variables, llvm::function_ref<Value*()> body) {
+    llvm::BasicBlock *before = builder_.GetInsertBlock(), *loop = add_block();
+    builder_.CreateBr(loop);
     builder_.SetInsertPoint(loop);
-    llvm::PHINode* counter = builder_.CreatePHI(builder_.getInt32Ty(), 2);
-    thread_[parameter] = counter;
-    body();
-    Value* next = builder_.CreateAdd(counter, builder_.getInt32(1), "", /*HasNUW=*/true, /*HasNSW=*/true);
-    counter->addIncoming(begin, before);
-    counter->addIncoming(next, builder_.GetInsertBlock());
-    llvm::BranchInst* latch = builder_.CreateCondBr(builder_.CreateICmpULT(next, end), loop, after);
+    for (Value** variable : variables) {
+      llvm::PHINode* phi = builder_.CreatePHI((*variable)->getType(), 2);
+      phi->addIncoming(std::exchange(*variable, phi), before);
+    }
+    Value* goes_on = body();
+    for (const auto [phi, variable] : llvm::zip(loop->phis(), variables))
+      phi.addIncoming(*variable, builder_.GetInsertBlock());
+    llvm::BasicBlock* after = add_block();
+    llvm::BranchInst* latch = builder_.CreateCondBr(goes_on, loop, after);
     // Unrolling costs more time to compile than it saves. A loop's name is its own first part.
-    hints.insert(hints.begin(), {nullptr, node({text("llvm.loop.unroll.disable")})});
-    llvm::MDNode* name = llvm::MDNode::getDistinct(run_.getContext(), hints);
+    llvm::Metadata* hint = llvm::MDNode::get(
+        run_.getContext(), llvm::MDString::get(run_.getContext(), "llvm.loop.unroll.disable"));
+    llvm::MDNode* name = llvm::MDNode::getDistinct(run_.getContext(), {nullptr, hint});
     name->replaceOperandWith(0, name);
     latch->setMetadata(llvm::LLVMContext::MD_loop, name);
     builder_.SetInsertPoint(after);
   }
 
-  /// How many threads at the start of the row may run the interior version.
-  Value* count_interior(const Piece& piece) {
-    llvm::BasicBlock *before = builder_.GetInsertBlock(), *test = new_block(), *shorten = new_block(),
-                     *after = new_block();
-    builder_.CreateBr(test);
-    builder_.SetInsertPoint(test);
-    llvm::PHINode* count = builder_.CreatePHI(builder_.getInt32Ty(), 2);
-    thread_[thread_index] = builder_.CreateNUWSub(count, builder_.getInt32(1));
-    builder_.CreateCondBr(builder_.CreateCall(piece.is_interior, thread_), after, shorten,
-                          node({text("branch_weights"), number(1000), number(1)}));
-    builder_.SetInsertPoint(shorten);
-    Value* shorter =
-        builder_.CreateAnd(builder_.CreateSub(count, builder_.getInt32(1)), ~(interior_step - 1));
-    builder_.CreateCondBr(builder_.CreateIsNull(shorter), after, test);
-    count->addIncoming(thread_[block_extent], before);
-    count->addIncoming(shorter, shorten);
-    builder_.SetInsertPoint(after);
-    llvm::PHINode* result = builder_.CreatePHI(builder_.getInt32Ty(), 2);
-    result->addIncoming(count, test);
-    result->addIncoming(shorter, shorten);
-    return result;
-  }
-
-  /// The threads that differ only in x.
-  void run_row(const Piece& piece) {
-    Value* done = builder_.getInt32(0);
-    llvm::SmallVector<llvm::Metadata*> general_hints;
-    if (piece.interior != nullptr) {
-      Value* count = count_interior(piece);
-      llvm::MDNode* accesses = llvm::MDNode::getDistinct(run_.getContext(), {});
-      llvm::SmallVector<llvm::Metadata*> hints;
-      // Two vectors at a time hide the loop's own cost; more would leave rows of 16 threads scalar.
-      const unsigned vectors = piece.interior->getInstructionCount() <= short_thread ? 2 : 1;
-      hints.push_back(node({text("llvm.loop.interleave.count"), number(vectors)}));
-      // LLVM 19 prices conversions of half floats as if each lane took a call.
-      if (converts_halves(*piece.interior))
-        hints.push_back(node({text("llvm.loop.vectorize.width"), number(8)}));
-      if (piece.is_parallel) hints.push_back(node({text("llvm.loop.parallel_accesses"), accesses}));
-      // Inlining hands the call's group on to each access in it.
-      const auto call = [&] {
-        builder_.CreateCall(piece.interior, thread_)
-            ->setMetadata(llvm::LLVMContext::MD_access_group, accesses);
-      };
-      repeat(thread_index, done, count, call, hints);
-      done = count;
-      // The few threads that are left run faster one by one than under masks.
-      general_hints.push_back(node({text("llvm.loop.isvectorized"), number(1)}));
+  /// Row after row. Gangs always run a whole block; threads may begin and end within a row.
+  void run_block() {
+    Value *&x = thread_[thread_index], *&y = thread_[thread_index + 1], *&z = thread_[thread_index + 2];
+    Value *&rank = thread_[thread_rank], *width = thread_[block_extent], *height = thread_[block_extent + 1];
+    x = y = z = rank = unit_ = in_any_ = number(0);
+    in_all_ = number(~0U);
+    if (run_threads_ == nullptr) {
+      rank = unit_ = run_.getArg(first_rank);
+      Value* row = builder_.CreateUDiv(rank, width);
+      x = builder_.CreateURem(rank, width);
+      y = builder_.CreateURem(row, height);
+      z = builder_.CreateUDiv(row, height);
     }
-    repeat(
-        thread_index, done, thread_[block_extent], [&] { builder_.CreateCall(piece.general, thread_); },
-        general_hints);
+    Value* const start = x;
+    Value* next_start = start;
+    repeat({&next_start, &y, &z, &rank, &unit_, &in_all_, &in_any_}, [&] {
+      x = next_start;
+      Value* end = width;
+      if (run_threads_ == nullptr) {
+        Value* left = builder_.CreateNUWSub(run_.getArg(end_rank), rank);
+        end = builder_.CreateBinaryIntrinsic(llvm::Intrinsic::umin, width, builder_.CreateNUWAdd(x, left));
+      }
+      repeat({&x, &rank, &unit_, &in_all_, &in_any_}, [&] {
+        run_unit();
+        x = increase(x, step_);
+        rank = increase(rank, step_);
+        unit_ = increase(unit_, 1);
+        return builder_.CreateICmpULT(x, end);
+      });
+      next_start = number(0);
+      y = increase(y, 1);
+      Value* ends_plane = builder_.CreateICmpEQ(y, height);
+      y = builder_.CreateSelect(ends_plane, number(0), y);
+      z = builder_.CreateAdd(z, builder_.CreateZExt(ends_plane, z->getType()));
+      return builder_.CreateICmpNE(rank, run_.getArg(end_rank));
+    });
   }
 
+  /// One thread or gang.
+  void run_unit() {
+    const bool waits = machine_.places != nullptr, is_gang = run_threads_ != nullptr;
+    Value* rank = thread_[thread_rank];
+    Value* column = is_gang ? number(0) : builder_.CreateAnd(rank, machine_.gang_size - 1);
+    Value* first_of_gang = waits ? builder_.CreateNUWSub(rank, column) : number(0);
+    thread_[frame_column] = column;
+    thread_[local_memory] = element(offsetof(Block, locals), waits ? rank : column, machine_.locals_bytes);
+    thread_[threads_frame] =
+        element(offsetof(Block, thread_frames), first_of_gang, machine_.thread_frame_bytes);
+    thread_[own_frame] = is_gang ? element(offsetof(Block, gang_frames), unit_, machine_.gang_frame_bytes)
+                                 : thread_[threads_frame];
+    thread_[own_exchange] = element(offsetof(Block, exchanges), rank, sizeof(Exchange));
+    if (waits) {
+      Value* place = element(is_gang ? offsetof(Block, gang_places) : offsetof(Block, thread_places), unit_,
+                             sizeof(std::uint32_t));
+      thread_[start_place] = builder_.CreateLoad(builder_.getInt32Ty(), place);
+      builder_.CreateStore(call_ = builder_.CreateCall(&body_, thread_), place);
+      in_all_ = builder_.CreateAnd(in_all_, call_);
+      in_any_ = builder_.CreateOr(in_any_, call_);
+      return;
+    }
+    thread_[start_place] = is_gang ? number(0) : run_.getArg(first_place);
+    call_ = builder_.CreateCall(&body_, thread_);
+    if (!is_gang) return;
+    llvm::BasicBlock *broken = add_block(), *after = add_block();
+    builder_.CreateCondBr(builder_.CreateICmpEQ(call_, number(finished)), after, broken,
+                          llvm::MDBuilder(run_.getContext()).createLikelyBranchWeights());
+    builder_.SetInsertPoint(broken);
+    builder_.CreateCall(run_threads_, {run_.getArg(block_address), rank, increase(rank, step_),
+                                       thread_[block_index], increase(thread_[block_index], 1), call_});
+    builder_.CreateBr(after);
+    builder_.SetInsertPoint(after);
+  }
+
+  const Entry& entry_;
+  const StateMachine& machine_;
+  llvm::Function* run_threads_;
+  llvm::Function& body_;
+  std::uint32_t step_;
   llvm::Function& run_;
   llvm::IRBuilder<> builder_;
+  /// The pointers of `Block`, by their offsets.
+  llvm::DenseMap<std::size_t, llvm::LoadInst*> arrays_;
   std::array<Value*, thread_parameters> thread_{};
+  /// Counts the threads or gangs.
+  Value* unit_ = nullptr;
+  /// The bits that are set in all of the places so far, and in any.
+  Value *in_all_ = nullptr, *in_any_ = nullptr;
+  llvm::CallInst* call_ = nullptr;
 };
 
 }  // namespace
 
-std::string define_kernel(llvm::Module& module, const Entry& entry, const Piece& piece,
-                          std::uint32_t static_shared) {
+void define_kernel(llvm::Module& module, const Entry& entry, const StateMachine& machine) {
   llvm::IRBuilder<> types(module.getContext());
-  llvm::Type *pointer = types.getPtrTy(), *word = types.getInt32Ty();
-  auto* type =
-      llvm::FunctionType::get(types.getVoidTy(), {pointer, pointer, word, word, word, word, pointer}, false);
-  llvm::Function* run = llvm::Function::Create(type, llvm::GlobalValue::InternalLinkage, "hone.run", module);
-  run->addFnAttrs(llvm::AttrBuilder(module.getContext(), piece.general->getAttributes().getFnAttrs()));
-  BlockRunner(*run).define(entry, piece);
-  for (llvm::Function* part : {entry.gather, piece.general, piece.interior, piece.is_interior}) {
-    if (part == nullptr) continue;
-    part->setLinkage(llvm::GlobalValue::InternalLinkage);
-    part->addFnAttr(llvm::Attribute::AlwaysInline);
-  }
+  llvm::Constant* none = llvm::ConstantPointerNull::get(types.getPtrTy());
+  llvm::Function* run_threads = Runner(entry, machine, nullptr).define();
+  llvm::Constant* run_gangs = machine.gang != nullptr ? Runner(entry, machine, run_threads).define() : none;
+  machine.thread->eraseFromParent();
+  if (machine.gang != nullptr) machine.gang->eraseFromParent();
+  entry.gather->setLinkage(llvm::GlobalValue::InternalLinkage);
 
-  llvm::Constant* fields =
-      llvm::ConstantStruct::getAnon({run, types.getInt32(entry.max_threads), types.getInt32(static_shared)});
-  auto* record = llvm::cast<llvm::GlobalVariable>(module.getOrInsertGlobal("hone.kernel", fields->getType()));
-  record->setInitializer(fields);
+  std::vector<llvm::Constant*> fields{entry.gather, run_threads, run_gangs,
+                                      machine.places != nullptr ? machine.places : none};
+  for (const std::uint32_t word :
+       {machine.gang_size, entry.max_threads, entry.cluster[0], entry.cluster[1], entry.cluster[2],
+        machine.static_shared, static_cast<std::uint32_t>(entry.arguments_size), machine.locals_bytes,
+        machine.thread_frame_bytes, machine.gang_frame_bytes, machine.takes_turns ? 1U : 0U})
+    fields.push_back(types.getInt32(word));
+  llvm::Constant* value = llvm::ConstantStruct::getAnon(fields);
+  auto* record = llvm::cast<llvm::GlobalVariable>(module.getOrInsertGlobal(kernel_symbol, value->getType()));
+  record->setInitializer(value);
   record->setConstant(true);
-  return record->getName().str();
 }
 
 }  // namespace hone::backend::cpu

@@ -1,7 +1,8 @@
-// The steps that turn the IR of one CUDA thread into a function that runs blocks, in the order that
+// The steps that turn the IR of one CUDA thread into the state machine of abi.h, in the order that
 // compiler.cpp takes them. Those that refuse a kernel throw Refusal.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -9,8 +10,10 @@
 #include "backends/compiler.h"
 
 namespace llvm {
+class Constant;
 class Function;
 class GlobalVariable;
+class Instruction;
 class Module;
 }  // namespace llvm
 
@@ -22,10 +25,13 @@ struct Entry {
   llvm::Function* gather = nullptr;
   /// `void (const Arguments*)`: calls the kernel.
   llvm::Function* call = nullptr;
+  /// As a profiler shows it: "axpy<256, float>".
+  std::string name;
   std::uint64_t arguments_size = 0;
   std::uint64_t arguments_alignment = 0;
   std::vector<ParameterType> parameters;
   std::uint32_t max_threads = 0;
+  std::array<std::uint32_t, 3> cluster{};
 };
 
 /// Reads the epilogue, and leaves its two functions as the module's only roots.
@@ -37,22 +43,35 @@ void match_gpu_arithmetic(llvm::Module& module);
 /// Whether it is threadIdx or its kin, or __shared__: something that only a thread function can reach.
 bool is_thread_state(const llvm::GlobalVariable& variable);
 
-/// Has every function that touches the thread's state inlined into its callers.
-void inline_users_of_thread_state(llvm::Module& module);
+/// Has every function that touches the thread's state, or waits, inlined into its callers, and tells the
+/// optimizer what it may assume of both.
+void expose_thread_state(llvm::Module& module);
 
 /// Refuses, by name and line, what the simplified kernel still reaches and the CPU cannot run.
 /// `file` is blamed for what has no line.
 void refuse_unsupported(llvm::Module& module, const Entry& entry, const std::string& file);
 
-/// The parameters of a thread function. Each of the four built-in variables takes three: x, y, z.
+/// The parameters of a thread function, which returns the place where it stops. A gang's function has the
+/// same, with the values of its first thread. Each of the four built-in variables takes three: x, y, z.
 enum ThreadParameter : std::uint8_t {
   thread_index = 0,
   block_index = 3,
   grid_extent = 6,
   block_extent = 9,
-  launch_arguments = 12,
-  shared_memory = 13,
-  thread_parameters = 14,
+  thread_rank = 12,
+  start_place,
+  /// Which of the threads that share `own_frame` this is.
+  frame_column,
+  // The rest are pointers.
+  launch_arguments,
+  shared_memory,
+  block_state,
+  local_memory,
+  own_frame,
+  /// Where a gang that breaks up puts its threads' values.
+  threads_frame,
+  own_exchange,
+  thread_parameters,
 };
 
 /// One thread, as a function of its parameters alone.
@@ -61,25 +80,40 @@ struct Thread {
   std::uint32_t static_shared = 0;
 };
 
+/// Takes the body of `entry.call`, which is gone afterwards.
 Thread make_thread(llvm::Module& module, const Entry& entry);
 
-/// Code that each thread of a block runs before any runs what follows. A kernel without barriers is
-/// one piece. The functions take a thread's parameters.
-struct Piece {
-  /// Right for any thread.
-  llvm::Function* general = nullptr;
-  /// If not null, a version whose bounds checks are gone and whose indices cannot wrap.
-  llvm::Function* interior = nullptr;
-  /// Whether `interior` is right for all the threads of a row, from x = 0 up to and including this one.
-  llvm::Function* is_interior = nullptr;
-  /// Whether threads may run as the lanes of a vector with no check on their addresses.
-  bool is_parallel = false;
+/// Settles which products are fused with sums, so that a thread rounds alike alone and in a gang.
+void fuse_arithmetic(llvm::Function& thread);
+
+/// Marks what reaches only the block's own memory, or the launch's arguments.
+void mark_accesses(llvm::Function& thread);
+/// Whether it is an access to the block's own memory, or widens an index that serves only for that.
+bool is_private(const llvm::Instruction& instruction);
+/// No other core touches a block's own memory, so its atomics need no lock.
+void drop_private_atomicity(llvm::Function& function);
+
+/// Moves local variables that are still in memory to `local_memory`, and returns their size.
+std::uint32_t move_locals(llvm::Function& thread);
+
+/// The functions of the state machine, and the facts that KernelRecord states of them.
+struct StateMachine {
+  llvm::Function* thread = nullptr;
+  llvm::Function* gang = nullptr;
+  /// Null if the kernel never waits.
+  llvm::Constant* places = nullptr;
+  std::uint32_t gang_size = 1;
+  std::uint32_t static_shared = 0;
+  std::uint32_t locals_bytes = 0;
+  std::uint32_t thread_frame_bytes = 0;
+  std::uint32_t gang_frame_bytes = 0;
+  bool takes_turns = false;
 };
 
-Piece make_piece(llvm::Function& thread);
+/// With `is_simplified` false, it makes no gang.
+StateMachine make_state_machine(const Thread& thread, bool is_simplified);
 
-/// Defines the KernelRecord of abi.h, with its loops over blocks and threads, and returns its name.
-std::string define_kernel(llvm::Module& module, const Entry& entry, const Piece& piece,
-                          std::uint32_t static_shared);
+/// Defines the KernelRecord of abi.h, with its loops over blocks and threads.
+void define_kernel(llvm::Module& module, const Entry& entry, const StateMachine& machine);
 
 }  // namespace hone::backend::cpu

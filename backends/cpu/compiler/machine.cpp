@@ -15,11 +15,11 @@
 namespace hone::backend::cpu {
 namespace {
 
-/// A call left in the loop over threads keeps it scalar, so this is eight times LLVM's own.
+/// A gang makes a call once for each lane, so this is eight times LLVM's own.
 constexpr int inline_threshold = 2000;
 
-/// Asks for loops over a few items per thread to be unrolled whole: only an innermost loop is
-/// vectorized, and that should be the one over threads.
+/// Asks for loops over a few items per thread to be unrolled whole, as a GPU's compiler would: local arrays
+/// then become values, and shuffles get constant sources.
 struct UnrollShortLoops : llvm::PassInfoMixin<UnrollShortLoops> {
   static constexpr std::size_t max_trips = 16, max_instructions = 2000;
 
@@ -64,21 +64,23 @@ llvm::ModulePassManager named_passes(llvm::PassBuilder& builder, llvm::StringRef
 
 }  // namespace
 
-Machine::Machine(const Options& options) {
+Machine::Machine(const Options& options) : optimizes_(options.debugging != Debugging::full) {
   llvm::InitializeNativeTarget();
   llvm::InitializeNativeTargetAsmPrinter();
   const std::string triple = llvm::sys::getProcessTriple();
   std::string error;
   const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, error);
   if (target == nullptr) throw DeviceError("LLVM cannot compile for " + triple + ": " + error);
-  target_.reset(target->createTargetMachine(triple, options.cpu, options.features, {}, llvm::Reloc::PIC_,
-                                            llvm::CodeModel::Small, llvm::CodeGenOptLevel::Aggressive));
+  target_.reset(target->createTargetMachine(
+      triple, options.cpu, options.features, {}, llvm::Reloc::PIC_, llvm::CodeModel::Small,
+      optimizes_ ? llvm::CodeGenOptLevel::Default : llvm::CodeGenOptLevel::None));
 }
 
 Machine::~Machine() = default;
 
 void Machine::simplify(llvm::Module& module) const {
-  run_passes(*target_, module, [](llvm::PassBuilder& builder) {
+  run_passes(*target_, module, [&](llvm::PassBuilder& builder) {
+    if (!optimizes_) return named_passes(builder, "globaldce,always-inline,globaldce");
     builder.registerLateLoopOptimizationsEPCallback(
         [](llvm::LoopPassManager& loops, llvm::OptimizationLevel) { loops.addPass(UnrollShortLoops()); });
     llvm::ModulePassManager passes = named_passes(builder, "globaldce");
@@ -89,13 +91,22 @@ void Machine::simplify(llvm::Module& module) const {
 }
 
 void Machine::tidy(llvm::Module& module) const {
-  run_passes(*target_, module, [](llvm::PassBuilder& builder) {
-    return named_passes(builder, "globaldce,function(sroa,early-cse,instsimplify,simplifycfg,adce)");
+  run_passes(*target_, module, [&](llvm::PassBuilder& builder) {
+    return named_passes(
+        builder, optimizes_
+                     ? "globaldce,function(scalarizer<load-store>,sroa,early-cse,instsimplify,simplifycfg,"
+                       "lower-switch,adce,mergereturn,loop-simplify,lcssa)"
+                     : "globaldce");
   });
 }
 
-std::string Machine::emit(llvm::Module& module) const {
-  run_passes(*target_, module, [](llvm::PassBuilder& builder) {
+std::string Machine::emit(llvm::Module& module, bool has_gang) const {
+  run_passes(*target_, module, [&](llvm::PassBuilder& builder) {
+    if (!optimizes_) return named_passes(builder, "globaldce");
+    if (has_gang)
+      return named_passes(builder,
+                          "globaldce,function(mem2reg,instsimplify,simplifycfg,early-cse<memssa>,loop-mssa("
+                          "licm),adce,simplifycfg)");
     return builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O3);
   });
   llvm::SmallString<0> object;

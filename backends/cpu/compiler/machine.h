@@ -21,13 +21,14 @@ class Machine {
 
   /// Inlines and simplifies, and unrolls short loops as a GPU compiler does. Vectorizes nothing.
   void simplify(llvm::Module& module) const;
-  /// Turns local variables into values, and folds what that exposes.
+  /// Turns local variables into values, and gives the code the form that `make_plan` needs.
   void tidy(llvm::Module& module) const;
-  /// Optimizes in full, and returns an object file.
-  std::string emit(llvm::Module& module) const;
+  /// Optimizes, and returns an object file. Only if it `has_gang` are loops and arithmetic left as they are.
+  std::string emit(llvm::Module& module, bool has_gang) const;
 
  private:
   std::unique_ptr<llvm::TargetMachine> target_;
+  bool optimizes_;
 };
 
 }  // namespace hone::backend::cpu

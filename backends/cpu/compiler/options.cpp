@@ -16,10 +16,10 @@ bool is_among(std::string_view name, std::initializer_list<std::string_view> nam
 
 /// These shape only a GPU's code, or NVRTC's own work.
 bool is_ignored_switch(std::string_view name) {
-  return is_among(name, {"G", "device-debug", "lineinfo", "generate-line-info", "default-device",
-                         "device-as-default-execution-space", "extra-device-vectorization", "restrict",
-                         "device-int128", "minimal", "no-cache", "no-source-include", "brief-diagnostics",
-                         "display-error-number", "err-no", "no-display-error-number", "no-err-no"});
+  return is_among(
+      name, {"default-device", "device-as-default-execution-space", "extra-device-vectorization", "restrict",
+             "device-int128", "minimal", "no-cache", "no-source-include", "brief-diagnostics",
+             "display-error-number", "err-no", "no-display-error-number", "no-err-no"});
 }
 
 /// The CPU keeps denormals and rounds square roots correctly even where these would excuse it.
@@ -32,6 +32,7 @@ bool is_ignored_setting(std::string_view name) {
 struct Choices {
   std::string standard = "c++20";
   bool fast_math = false;
+  Debugging debugging = Debugging::none;
   std::optional<bool> contract;
   std::optional<bool> precise_division;
   std::vector<std::string> passed_on;
@@ -67,6 +68,10 @@ Choices read_flags(const std::vector<std::string>& flags) {
       choices.passed_on.push_back("-U" + value());
     } else if (is_among(name, {"w", "disable-warnings"})) {
       choices.passed_on.emplace_back("-w");
+    } else if (is_among(name, {"G", "device-debug"})) {
+      choices.debugging = Debugging::full;
+    } else if (is_among(name, {"lineinfo", "generate-line-info"})) {
+      choices.debugging = std::max(choices.debugging, Debugging::lines);
     } else if (name == "std") {
       choices.standard = value();
       if (!is_among(choices.standard, {"c++17", "c++20"})) throw refuse(flag, "takes c++17 or c++20");
@@ -94,15 +99,18 @@ Options translate_options(const CompileRequest& request) {
   const std::size_t comma = request.target.find(',');
   Options options{.cpu = request.target.substr(0, comma),
                   .features = comma == std::string::npos ? "" : request.target.substr(comma + 1),
-                  .standard = choices.standard};
+                  .standard = choices.standard,
+                  .debugging = choices.debugging};
   options.arguments = {
       "-xc++", "-std=" + choices.standard, "-target-cpu", options.cpu, "-mrelocation-model", "pic",
       "-pic-level", "2", "-nostdsysteminc", "-nobuiltininc", "-nostdinc++", "-fno-rtti",
       "-fno-threadsafe-statics",
       // The passes run later, around the lowering.
       "-O3", "-disable-llvm-passes",
-      // Refusals name their line. The tables are dropped before code is made.
-      "-debug-info-kind=line-tables-only", "-fdebug-compilation-dir=.",
+      // Refusals and barriers name their line, even where the tables are dropped before code is made.
+      choices.debugging == Debugging::full ? "-debug-info-kind=standalone"
+                                           : "-debug-info-kind=line-tables-only",
+      "-dwarf-version=4", "-fdebug-compilation-dir=.",
       // Kernels pun types, and count on what the GPU does where C++ promises nothing.
       "-relaxed-aliasing", "-fno-strict-float-cast-overflow", "-fno-strict-return",
       // NVRTC lets these pass.
@@ -110,6 +118,12 @@ Options translate_options(const CompileRequest& request) {
       choices.contract.value_or(true) ? "-ffp-contract=fast-honor-pragmas" : "-ffp-contract=off"};
   std::vector<std::string>& arguments = options.arguments;
   if (!choices.precise_division.value_or(!choices.fast_math)) arguments.emplace_back("-freciprocal-math");
+  if (choices.debugging != Debugging::none) {
+    arguments.insert(arguments.end(), {"-funwind-tables=2", "-mframe-pointer=all"});
+    // A debugger is told where the kernel's folder is now.
+    if (!request.include_folders.empty())
+      arguments.push_back("-fdebug-prefix-map=" + request.include_folders[0] + "=.");
+  }
   std::istringstream features(options.features);
   for (std::string feature; std::getline(features, feature, ',');) {
     arguments.insert(arguments.end(), {"-target-feature", feature});

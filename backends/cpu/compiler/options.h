@@ -1,6 +1,7 @@
 // From a request's target and NVRTC-style flags to Clang's.
 #pragma once
 
+#include <cstdint>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -15,6 +16,9 @@ class Refusal : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// What the object file keeps of the source.
+enum class Debugging : std::uint8_t { none, lines, full };
+
 struct Options {
   std::string cpu;
   /// Each with its sign, separated by commas.
@@ -23,6 +27,8 @@ struct Options {
   std::string standard;
   /// For Clang's front end, without the triple and the folder of hone's headers.
   std::vector<std::string> arguments;
+  /// With `full`, nothing is optimized.
+  Debugging debugging = Debugging::none;
 };
 
 /// Throws Refusal at a flag that it does not know.

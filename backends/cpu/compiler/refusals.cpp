@@ -10,9 +10,9 @@
 #include <tuple>
 
 #include "backends/cpu/abi.h"
-#include "backends/cpu/compiler/header_files.h"
 #include "backends/cpu/compiler/lowering.h"
 #include "backends/cpu/compiler/options.h"
+#include "backends/cpu/compiler/waits.h"
 
 namespace hone::backend::cpu {
 namespace {
@@ -29,22 +29,11 @@ bool is_supplied(llvm::StringRef name) {
   return name == fail_symbol || supplied.match(name);
 }
 
-/// "__shfl_sync" of `float __shfl_sync<float>(unsigned, float, int, int)`; empty if it needs no other thread.
-std::string cooperative_name(const std::string& declaration) {
-  static const llvm::Regex cooperative("__(sync(threads|warp)[a-z_]*|activemask|[a-z_]+_sync)");
-  llvm::SmallVector<llvm::StringRef> groups;
-  return cooperative.match(declaration, &groups) ? groups[0].str() : "";
-}
-
 std::string why_undefined(llvm::StringRef symbol) {
   if (symbol == "__hone_inline_assembly") {
     return "inline assembly (asm) cannot run on the CPU; give it an alternative under #ifdef HONE_CPU";
   }
   const std::string declaration = llvm::demangle(symbol);
-  if (const std::string name = cooperative_name(declaration); !name.empty()) {
-    return name +
-           " needs threads to cooperate, which the CPU back end does not support; run this kernel on a GPU";
-  }
   return fmt::format("'{}' is used but never defined; define it in the source or in a header", declaration);
 }
 
@@ -67,10 +56,7 @@ class Findings {
 
   /// At the innermost line that is not in hone's headers.
   void blame(const llvm::Instruction* instruction, const std::string& why) {
-    const llvm::DILocation* place = instruction != nullptr ? instruction->getDebugLoc().get() : nullptr;
-    while (place != nullptr && (place->getLine() == 0 || place->getFilename().starts_with(builtin_folder))) {
-      place = place->getInlinedAt();
-    }
+    const llvm::DILocation* place = instruction != nullptr ? users_location(*instruction) : nullptr;
     if (place != nullptr) {
       findings_.emplace(place->getFilename(), place->getLine(), why);
     } else if (const auto* function =
@@ -101,7 +87,13 @@ void refuse_unsupported(llvm::Module& module, const Entry& entry, const std::str
   Findings findings(file);
   for (llvm::Function& function : module) {
     function.removeDeadConstantUsers();
-    if (function.isDeclaration() && !function.isIntrinsic() && !is_supplied(function.getName())) {
+    if (wait_of(function) != Wait::nothing) {
+      findings.blame_uses(
+          function,
+          "on the CPU, a function that is recursive or called through a pointer cannot have a "
+          "barrier or a warp operation",
+          entry.call);
+    } else if (function.isDeclaration() && !function.isIntrinsic() && !is_supplied(function.getName())) {
       findings.blame_uses(function, why_undefined(function.getName()));
     }
   }

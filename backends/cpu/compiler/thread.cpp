@@ -1,23 +1,39 @@
 // Turns a thread's state, which the source has in variables, into parameters of one function.
 #include <fmt/format.h>
-#include <llvm/IR/DebugInfo.h>
+#include <llvm/ADT/SetVector.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/ReplaceConstant.h>
-#include <llvm/Transforms/Utils/Cloning.h>
 
 #include "backends/cpu/abi.h"
 #include "backends/cpu/compiler/lowering.h"
 #include "backends/cpu/compiler/options.h"
+#include "backends/cpu/compiler/waits.h"
 
 namespace hone::backend::cpu {
 namespace {
 
-/// In the order of ThreadParameter.
-constexpr std::array<llvm::StringLiteral, 4> builtin_variables{"threadIdx", "blockIdx", "gridDim",
-                                                               "blockDim"};
+struct BuiltinVariable {
+  llvm::StringLiteral name;
+  ThreadParameter parameter;
+  /// How many parameters it holds; 0 if the parameter is its address.
+  unsigned words = 0;
+  /// Each is at least `least`, and below `limit`.
+  std::uint32_t least = 0, limit = 0;
+};
+
+constexpr std::array<BuiltinVariable, 7> builtin_variables{{
+    {"threadIdx", thread_index, 3, 0, max_block_threads},
+    {"blockIdx", block_index, 3, 0, INT32_MAX},
+    {"gridDim", grid_extent, 3, 1, 1U << 31},
+    {"blockDim", block_extent, 3, 1, max_block_threads + 1},
+    {"__hone_rank", thread_rank, 1, 0, max_block_threads},
+    {"__hone_block", block_state},
+    {"__hone_shared", shared_memory},
+}};
 
 /// CUDA's limits.
 constexpr std::uint64_t max_static_shared = 48 << 10, max_local_bytes = 512 << 10;
@@ -36,17 +52,44 @@ void replace_variable(llvm::GlobalVariable& variable, llvm::Value* address) {
   }
 }
 
-/// Each becomes a local variable, and so soon a value.
+/// Those that hold values become local variables, and so soon values.
 void replace_builtin_variables(llvm::Function& thread, llvm::IRBuilder<>& builder) {
-  for (unsigned i = 0; i < builtin_variables.size(); ++i) {
-    llvm::GlobalVariable* variable = thread.getParent()->getNamedGlobal(builtin_variables[i]);
+  for (const BuiltinVariable& builtin : builtin_variables) {
+    llvm::GlobalVariable* variable = thread.getParent()->getNamedGlobal(builtin.name);
     if (variable == nullptr) continue;
-    llvm::Value* local = builder.CreateAlloca(llvm::ArrayType::get(builder.getInt32Ty(), 3));
-    for (unsigned axis = 0; axis < 3; ++axis) {
-      builder.CreateStore(thread.getArg(3 * i + axis),
-                          builder.CreateConstGEP1_32(builder.getInt32Ty(), local, axis));
+    llvm::Value* address = thread.getArg(builtin.parameter);
+    if (builtin.words != 0)
+      address = builder.CreateAlloca(llvm::ArrayType::get(builder.getInt32Ty(), builtin.words));
+    for (unsigned word = 0; word < builtin.words; ++word) {
+      builder.CreateStore(thread.getArg(builtin.parameter + word),
+                          builder.CreateConstGEP1_32(builder.getInt32Ty(), address, word));
     }
-    replace_variable(*variable, local);
+    replace_variable(*variable, address);
+  }
+}
+
+void state_range(llvm::Value& address, const BuiltinVariable& builtin) {
+  for (llvm::User* user : address.users()) {
+    if (auto* load = llvm::dyn_cast<llvm::LoadInst>(user);
+        load != nullptr && load->getType()->isIntegerTy(32)) {
+      load->setMetadata(llvm::LLVMContext::MD_range,
+                        llvm::MDBuilder(address.getContext())
+                            .createRange(llvm::APInt(32, builtin.least), llvm::APInt(32, builtin.limit)));
+    } else if (llvm::isa<llvm::GEPOperator>(user)) {
+      state_range(*user, builtin);
+    }
+  }
+}
+
+/// Calls `visit` for each function that uses one of `reached`, by way of others or not.
+void for_each_user(llvm::SetVector<llvm::Value*> reached, llvm::function_ref<void(llvm::Function&)> visit) {
+  for (std::size_t next = 0; next < reached.size(); ++next) {
+    llvm::Value* value = reached[next];
+    if (auto* function = llvm::dyn_cast<llvm::Function>(value)) visit(*function);
+    for (llvm::User* user : value->users()) {
+      auto* instruction = llvm::dyn_cast<llvm::Instruction>(user);
+      reached.insert(instruction != nullptr ? instruction->getFunction() : user);
+    }
   }
 }
 
@@ -64,9 +107,9 @@ std::uint32_t replace_shared_variables(llvm::Function& thread, llvm::IRBuilder<>
   for (llvm::GlobalVariable& variable : thread.getParent()->globals()) {
     if (!variable.isThreadLocal() || variable.use_empty()) continue;
     const llvm::Align alignment = layout.getPreferredAlign(&variable);
-    if (alignment > shared_alignment) {
+    if (alignment > max_alignment) {
       throw Refusal(
-          fmt::format("error: __shared__ memory can be aligned to at most {} bytes\n", shared_alignment));
+          fmt::format("error: __shared__ memory can be aligned to at most {} bytes\n", max_alignment));
     }
     if (variable.isDeclaration()) {
       dynamic.push_back(&variable);
@@ -105,15 +148,16 @@ void check_local_memory(const llvm::Function& function) {
 llvm::Function* declare_thread(llvm::Module& module, const Entry& entry) {
   llvm::LLVMContext& context = module.getContext();
   std::vector<llvm::Type*> types(thread_parameters, llvm::Type::getInt32Ty(context));
-  types[launch_arguments] = types[shared_memory] = llvm::PointerType::get(context, 0);
+  std::fill(types.begin() + launch_arguments, types.end(), llvm::PointerType::get(context, 0));
   llvm::Function* thread =
-      llvm::Function::Create(llvm::FunctionType::get(llvm::Type::getVoidTy(context), types, false),
+      llvm::Function::Create(llvm::FunctionType::get(llvm::Type::getInt32Ty(context), types, false),
                              llvm::GlobalValue::ExternalLinkage, "hone.thread", module);
   // The CPU and its features. The other attributes were inferred, and no longer hold.
   for (const llvm::Attribute& attribute : entry.call->getAttributes().getFnAttrs()) {
     if (attribute.isStringAttribute()) thread->addFnAttr(attribute);
   }
   thread->setDoesNotThrow();
+  thread->addParamAttr(own_frame, llvm::Attribute::NoAlias);
   thread->addDereferenceableParamAttr(launch_arguments, entry.arguments_size);
   thread->addParamAttr(launch_arguments,
                        llvm::Attribute::getWithAlignment(context, llvm::Align(entry.arguments_alignment)));
@@ -123,42 +167,55 @@ llvm::Function* declare_thread(llvm::Module& module, const Entry& entry) {
 }  // namespace
 
 bool is_thread_state(const llvm::GlobalVariable& variable) {
-  return variable.isThreadLocal() || llvm::is_contained(builtin_variables, variable.getName());
+  return variable.isThreadLocal() || llvm::any_of(builtin_variables, [&](const BuiltinVariable& builtin) {
+           return builtin.name == variable.getName();
+         });
 }
 
-void inline_users_of_thread_state(llvm::Module& module) {
-  llvm::SetVector<llvm::Value*> reached;
+void expose_thread_state(llvm::Module& module) {
+  for (const BuiltinVariable& builtin : builtin_variables) {
+    llvm::GlobalVariable* variable = module.getNamedGlobal(builtin.name);
+    if (variable == nullptr || builtin.words == 0) continue;
+    variable->setConstant(true);
+    state_range(*variable, builtin);
+  }
+  llvm::SetVector<llvm::Value*> state;
+  for (llvm::Function& function : module) {
+    if (wait_of(function) != Wait::nothing && !function.use_empty()) state.insert(&function);
+  }
+  for_each_user(state, [](llvm::Function& function) {
+    // Copies of a wait in the arms of a branch would part threads that the source keeps together.
+    function.setConvergent();
+    function.setDoesNotThrow();
+    // `__restrict__` would let accesses move past a barrier, across which other threads share them.
+    for (llvm::Argument& parameter : function.args()) parameter.removeAttr(llvm::Attribute::NoAlias);
+  });
   for (llvm::GlobalVariable& variable : module.globals()) {
-    if (!is_thread_state(variable)) continue;
-    if (!variable.isThreadLocal()) variable.setConstant(true);
-    reached.insert(&variable);
+    if (is_thread_state(variable)) state.insert(&variable);
   }
-  for (std::size_t next = 0; next < reached.size(); ++next) {
-    llvm::Value* value = reached[next];
-    if (auto* function = llvm::dyn_cast<llvm::Function>(value)) {
-      function->removeFnAttr(llvm::Attribute::OptimizeNone);
-      function->removeFnAttr(llvm::Attribute::NoInline);
-      function->addFnAttr(llvm::Attribute::AlwaysInline);
-    }
-    for (llvm::User* user : value->users()) {
-      auto* instruction = llvm::dyn_cast<llvm::Instruction>(user);
-      reached.insert(instruction != nullptr ? instruction->getFunction() : user);
-    }
-  }
+  for_each_user(state, [](llvm::Function& function) {
+    if (function.isDeclaration()) return;
+    function.removeFnAttr(llvm::Attribute::OptimizeNone);
+    function.removeFnAttr(llvm::Attribute::NoInline);
+    function.addFnAttr(llvm::Attribute::AlwaysInline);
+  });
 }
 
 Thread make_thread(llvm::Module& module, const Entry& entry) {
   for (const llvm::Function& function : module) check_local_memory(function);
-  llvm::StripDebugInfo(module);
+  if (entry.arguments_alignment > max_alignment)
+    throw Refusal(fmt::format("error: a parameter can be aligned to at most {} bytes\n", max_alignment));
   llvm::Function* thread = declare_thread(module, entry);
-  llvm::IRBuilder<> builder(llvm::BasicBlock::Create(module.getContext(), "", thread));
-  llvm::CallInst* call = builder.CreateCall(entry.call, {thread->getArg(launch_arguments)});
-  builder.CreateRetVoid();
-  llvm::InlineFunctionInfo inlining;
-  if (const llvm::InlineResult result = llvm::InlineFunction(*call, inlining, true); !result.isSuccess()) {
-    throw Refusal(fmt::format("error: the kernel cannot run on the CPU: {}\n", result.getFailureReason()));
+  thread->splice(thread->end(), entry.call);
+  thread->setSubprogram(entry.call->getSubprogram());
+  entry.call->getArg(0)->replaceAllUsesWith(thread->getArg(launch_arguments));
+  entry.call->eraseFromParent();
+  llvm::IRBuilder<> builder(module.getContext());
+  for (llvm::BasicBlock& block : *thread) {
+    if (!llvm::isa<llvm::ReturnInst>(block.getTerminator())) continue;
+    builder.SetInsertPoint(block.getTerminator());
+    builder.CreateRet(builder.getInt32(finished))->getNextNode()->eraseFromParent();
   }
-  entry.call->deleteBody();
 
   // Expanding constants adds instructions before the first one, so these go in a block of their own.
   llvm::BasicBlock* start = &thread->getEntryBlock();

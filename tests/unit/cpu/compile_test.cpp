@@ -54,31 +54,30 @@ TEST_CASE("launch bounds come from the instance") {
 }
 
 TEST_CASE("what cannot run is refused by name and line, but only if it is reached") {
-  const std::string text = R"(__device__ void wait() { __syncthreads(); }
+  const std::string text =
+      R"(__device__ int wait(int n) { __syncthreads(); return n < 2 ? 1 : wait(n - 1) * wait(n - 2); }
     __device__ float lane(float x) { asm volatile("mov.b32 %0, %1;" : "=f"(x) : "f"(x)); return x; }
     __device__ int depth(int n) { return n < 2 ? threadIdx.x : depth(n - 1) * depth(n - 2); }
     __device__ int missing(int);
     extern __device__ int absent;
     #define MOVE(x) __asm__("mov.b32 %0, 0;" : "=r"(x))
     #define TWICE(statement) statement; statement
-    __global__ void other(float* y) { wait(); *y = lane(*y); }
+    __global__ void other(float* y) { wait(*y); *y = lane(*y); }
     template <int WHICH> __global__ void kernel(int* y) {
-      if (WHICH == 1) wait();
+      if (WHICH == 1) *y = wait(*y);
       if (WHICH == 1) *y = lane(*y);
-      if (WHICH == 1) *y = __shfl_down_sync(~0u, *y, 1);
-      if (WHICH == 1) { if (*y) __syncwarp();
-                        else __syncwarp(); }
+      if (WHICH == 1) { if (y[2]) asm("exit;");
+                        else asm("exit;"); }
       if (WHICH == 1) { TWICE(MOVE(y[1])); }
       if (WHICH == 2) *y = depth(*y) + missing(absent);
     })";
   build(make_request(text, "kernel<0>"));
-  check_refused(
-      make_request(text, "kernel<1>"),
-      {"kernel.cu:1: error: __syncthreads needs threads to cooperate", "kernel.cu:2: error: inline assembly",
-       "kernel.cu:12: error: __shfl_down_sync", "kernel.cu:13: error: __syncwarp",
-       "kernel.cu:14: error: __syncwarp", "kernel.cu:15: error: inline assembly"});
+  check_refused(make_request(text, "kernel<1>"),
+                {"kernel.cu:1: error: on the CPU, a function that is recursive", "cannot have a barrier",
+                 "kernel.cu:2: error: inline assembly", "kernel.cu:12: error: inline assembly",
+                 "kernel.cu:13: error: inline assembly", "kernel.cu:14: error: inline assembly"});
   check_refused(make_request(text, "kernel<2>"), {"kernel.cu:3: error", "recursive", "'threadIdx'",
-                                                  "kernel.cu:16: error: 'missing(int)'", "'absent'"});
+                                                  "kernel.cu:15: error: 'missing(int)'", "'absent'"});
 }
 
 TEST_CASE("errors and limits are reported") {
@@ -176,8 +175,9 @@ TEST_CASE("neither the working directory nor the host's headers are searched") {
 
 TEST_CASE("code is the same wherever its headers lie, and a refusal names the header") {
   const auto request_in = [](const TemporaryFolder& folder, const std::string& instance) {
-    folder.write("check.h",
-                 "inline void check(int x) { assert(x); }\ninline void wait() { __syncthreads(); }\n");
+    folder.write(
+        "check.h",
+        "inline void check(int x) { assert(x); __syncthreads(); }\ninline void wait() { asm(\"\"); }\n");
     CompileRequest request = make_request(R"(#include "check.h"
       __global__ void kernel(int x) { check(x); }
       __global__ void waiting() { wait(); })",
@@ -189,7 +189,7 @@ TEST_CASE("code is the same wherever its headers lie, and a refusal names the he
   const std::string code = build(request_in(one, "kernel")).code;
   CHECK(contains(code, "check.h:1"));
   CHECK((code == build(request_in(other, "kernel")).code));
-  check_refused(request_in(one, "waiting"), {(one / "check.h").string() + ":2: error: __syncthreads"});
+  check_refused(request_in(one, "waiting"), {(one / "check.h").string() + ":2: error: inline assembly"});
 }
 
 }  // namespace

@@ -72,10 +72,11 @@ TEST_CASE("an object that cannot be linked is an error that says why") {
   artifact.code.replace(artifact.code.find("tgammaf"), 7, "unknown");
   CHECK_ERROR(DeviceError, device.load(artifact), "unknown");
   artifact = counting_artifact();
-  artifact.symbol = "absent";
-  CHECK_ERROR(DeviceError, device.load(artifact), "absent");
   artifact.code = "not an object";
   CHECK_ERROR(DeviceError, device.load(artifact), "cannot load");
+  artifact = counting_artifact();
+  artifact.symbol = "hone.kernel.99";
+  CHECK_ERROR(DeviceError, device.load(artifact), "upgrade hone");
 }
 
 TEST_CASE("blocks run on several cores at once") {

@@ -50,7 +50,7 @@ inline Geometry linear(std::uint32_t blocks, std::uint32_t threads, std::uint32_
 
 struct Kernel {
   explicit Kernel(const CompileRequest& request)
-      : function(backend::cpu::open_device().load(build(request))) {}
+      : artifact(build(request)), function(backend::cpu::open_device().load(artifact)) {}
   explicit Kernel(const std::string& text, const std::string& instance = "kernel")
       : Kernel(make_request(text, instance)) {}
 
@@ -61,6 +61,9 @@ struct Kernel {
     function->launch(geometry, parameters, nullptr);
   }
 
+  bool has_gangs() const { return contains(artifact.code, ".gangs"); }
+
+  backend::Artifact artifact;
   std::unique_ptr<backend::Function> function;
 };
 

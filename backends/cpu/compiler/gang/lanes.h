@@ -1,0 +1,80 @@
+// A thread's values as a gang holds them, and the code that computes them.
+#pragma once
+
+#include <llvm/IR/IRBuilder.h>
+
+#include "backends/cpu/compiler/gang/shapes.h"
+
+namespace hone::backend::cpu {
+
+/// Writes a gang's function.
+class GangBuilder : public llvm::IRBuilder<> {
+ public:
+  GangBuilder(llvm::Function& gang, unsigned lanes)
+      : IRBuilder(gang.getContext()), function(gang), width(lanes) {}
+
+  llvm::BasicBlock* add_block() { return llvm::BasicBlock::Create(getContext(), "", &function); }
+  /// A vector with one `type` for each lane; for a struct, a struct of those.
+  llvm::Type* widen(llvm::Type* type) const;
+  /// A vector of booleans as an integer.
+  llvm::Value* bits_of(llvm::Value* mask) { return CreateBitCast(mask, getIntNTy(width)); }
+  llvm::AllocaInst* add_variable(llvm::Type* type);
+  /// Room for any vector, for the length of one instruction. Each index has its own.
+  llvm::Value* scratch(unsigned index);
+
+  llvm::Function& function;
+  const unsigned width;
+
+ private:
+  llvm::SmallVector<llvm::Value*> scratch_;
+};
+
+/// The gang's counterpart of each value of one function. New code goes where the builder stands.
+class Lanes {
+ public:
+  Lanes(GangBuilder& gang_builder, const Shapes& value_shapes)
+      : builder(gang_builder), shapes(value_shapes) {}
+
+  /// A vector if the value varies, or else the first lane's.
+  llvm::Value* get(llvm::Value* value) const;
+  void set(const llvm::Value* value, llvm::Value* counterpart) { counterparts_[value] = counterpart; }
+  llvm::Type* type_of(const llvm::Value* value) const;
+
+  /// All the lanes, whatever the shape.
+  llvm::Value* vector(llvm::Value* value) const;
+  /// `value` in the form that `phi` has.
+  llvm::Value* input_for(const llvm::PHINode& phi, llvm::Value* value) const;
+  /// One lane of a value that does not vary freely.
+  llvm::Value* lane(llvm::Value* value, llvm::Value* index) const;
+
+  GangBuilder& builder;
+  const Shapes& shapes;
+
+ private:
+  llvm::DenseMap<const llvm::Value*, llvm::Value*> counterparts_;
+};
+
+// In these, `mask` has the lanes that run, at least one; null stands for all.
+
+/// Any instruction but a phi, a terminator or a wait.
+void emit(llvm::Instruction& instruction, Lanes& lanes, llvm::Value* mask);
+/// A load, a store, an atomic update, or a copy or fill.
+void emit_access(llvm::Instruction& access, Lanes& lanes, llvm::Value* mask);
+/// Runs the instruction for one lane after another.
+void emit_lanewise(llvm::Instruction& instruction, Lanes& lanes, llvm::Value* mask);
+/// A shuffle, a ballot or the like, in a gang that is a whole warp.
+void emit_warp_operation(llvm::CallInst& call, Lanes& lanes);
+
+/// Whether it takes as long as in that many threads, or longer.
+bool is_lanewise(const llvm::Instruction& instruction, const Shapes& shapes);
+/// Whether it only informs the optimizer.
+bool is_hint(const llvm::Instruction& instruction);
+
+/// Whether the guess holds on which the instruction's shape rests.
+llvm::Value* emit_guard(llvm::Instruction& instruction, Lanes& lanes);
+/// Whether the condition only compares indices with bounds, so that the ends of the gang decide it.
+bool is_bounds_check(llvm::Value* condition, const Shapes& shapes);
+/// For such a condition: a scalar that is true only if all the lanes have `outcome`.
+llvm::Value* emit_surely(llvm::Value* condition, bool outcome, Lanes& lanes);
+
+}  // namespace hone::backend::cpu

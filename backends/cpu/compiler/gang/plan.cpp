@@ -1,0 +1,243 @@
+#include "backends/cpu/compiler/gang/plan.h"
+
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/PostDominators.h>
+#include <llvm/IR/InstIterator.h>
+
+#include <cmath>
+
+#include "backends/cpu/compiler/lowering.h"
+
+namespace hone::backend::cpu {
+namespace {
+
+using llvm::BasicBlock;
+using llvm::BranchInst;
+using llvm::Instruction;
+
+/// Regions overlap, so that their copies could grow with the square of the kernel. Together they may have
+/// this many instructions, and twice the kernel's.
+constexpr std::size_t spare_instructions = 1000;
+/// The rounds that a loop is taken to make.
+constexpr double loop_weight = 8;
+
+bool is_lane_type(const llvm::Type* type) {
+  return type->isPointerTy() || (type->isIntegerTy() && type->getIntegerBitWidth() <= 128) ||
+         type->isHalfTy() || type->isFloatTy() || type->isDoubleTy();
+}
+
+/// A struct may only be taken apart at once.
+bool has_lane_type(const Instruction& instruction) {
+  const llvm::Type* type = instruction.getType();
+  if (!type->isStructTy()) return type->isVoidTy() || is_lane_type(type);
+  unsigned fields = 0;
+  for (const Instruction* next = instruction.getNextNode(); llvm::isa<llvm::ExtractValueInst>(next);
+       next = next->getNextNode())
+    fields += next->getOperand(0) == &instruction ? 1 : 0;
+  return llvm::isa<llvm::CallInst, llvm::AtomicCmpXchgInst>(instruction) && instruction.hasNUses(fields) &&
+         llvm::all_of(type->subtypes(), is_lane_type);
+}
+
+/// As if branches to a failure, from which no lane comes back, were not there.
+llvm::PostDominatorTree find_joins(llvm::Function& thread) {
+  std::vector<std::tuple<BranchInst*, unsigned, BasicBlock*>> hidden;
+  for (BasicBlock& block : thread) {
+    auto* branch = llvm::dyn_cast<BranchInst>(block.getTerminator());
+    for (unsigned i = 0; branch != nullptr && branch->isConditional() && i < 2; ++i) {
+      const BasicBlock* end = branch->getSuccessor(i);
+      if (end->getSingleSuccessor() != nullptr) end = end->getSingleSuccessor();
+      if (!llvm::isa<llvm::UnreachableInst>(end->getTerminator())) continue;
+      hidden.emplace_back(branch, i, branch->getSuccessor(i));
+      branch->setSuccessor(i, branch->getSuccessor(1 - i));
+      break;
+    }
+  }
+  llvm::PostDominatorTree joins(thread);
+  for (const auto& [branch, index, target] : hidden) branch->setSuccessor(index, target);
+  return joins;
+}
+
+class Planner {
+ public:
+  Planner(llvm::Function& thread, const Places& places, Plan& plan)
+      : thread_(thread),
+        plan_(plan),
+        waits_(places.has_waits()),
+        joins_(find_joins(thread)),
+        dominators_(thread),
+        loops_(dominators_),
+        budget_(2 * std::size_t{thread.getInstructionCount()} + spare_instructions) {}
+
+  void run() {
+    // Lanes that meet after a region have different values, which may part them at further branches.
+    for (bool has_changed = true; std::exchange(has_changed, false);) {
+      plan_.shapes.solve();
+      for (BasicBlock* block : llvm::ReversePostOrderTraversal(&thread_)) {
+        if (BranchInst* branch = parting_branch(*block); branch != nullptr && wants_region(*branch))
+          has_changed |= add_region(*branch);
+      }
+    }
+    for (BasicBlock& block : thread_) {
+      for (Instruction& instruction : block) {
+        const bool parts = &instruction == parting_branch(block) && !plan_.regions.contains(&instruction);
+        if (parts || plan_.shapes.is_guess(&instruction))
+          plan_.breakups[&instruction] = find_restart(&instruction);
+      }
+    }
+  }
+
+ private:
+  BranchInst* parting_branch(BasicBlock& block) const {
+    auto* branch = llvm::dyn_cast<BranchInst>(block.getTerminator());
+    return branch != nullptr && branch->isConditional() &&
+                   !plan_.shapes.of(branch->getCondition()).is_uniform()
+               ? branch
+               : nullptr;
+  }
+
+  /// A bounds check parts one gang of many. Its threads may as well finish alone, if they have little to do.
+  bool wants_region(BranchInst& branch) {
+    if (tried_.contains(&branch)) return false;
+    if (waits_ || !is_bounds_check(branch.getCondition(), plan_.shapes)) return true;
+    const llvm::DomTreeNode* join = joins_.getNode(branch.getParent())->getIDom();
+    return join->getBlock() != nullptr &&
+           llvm::any_of(llvm::post_order(join->getBlock()),
+                        [&](BasicBlock* later) { return loops_.isLoopHeader(later); });
+  }
+
+  std::optional<Extent> find_extent(BranchInst& branch) const {
+    for (const llvm::DomTreeNode* node = joins_.getNode(branch.getParent())->getIDom();
+         node->getBlock() != nullptr; node = node->getIDom()) {
+      Extent extent{.join = node->getBlock()};
+      const auto add_successors = [&](BasicBlock* block) {
+        for (BasicBlock* next : llvm::successors(block)) {
+          if (next != extent.join) extent.blocks.insert(next);
+        }
+      };
+      add_successors(branch.getParent());
+      for (std::size_t next = 0; next < extent.blocks.size(); ++next) add_successors(extent.blocks[next]);
+
+      const auto is_inside = [&](const llvm::Use& use) {
+        auto* phi = llvm::dyn_cast<llvm::PHINode>(use.getUser());
+        return extent.blocks.contains(phi != nullptr ? phi->getIncomingBlock(use)
+                                                     : llvm::cast<Instruction>(use.getUser())->getParent());
+      };
+      bool is_closed = true;
+      for (BasicBlock* block : extent.blocks) {
+        for (const Instruction& instruction : *block) {
+          const Wait wait = wait_of(instruction);
+          if (wait != Wait::nothing && wait != Wait::step && wait != Wait::turn) return std::nullopt;
+          is_closed = is_closed && llvm::all_of(instruction.uses(), is_inside);
+        }
+      }
+      if (is_closed) return extent;
+    }
+    return std::nullopt;
+  }
+
+  bool add_region(BranchInst& branch) {
+    tried_.insert(&branch);
+    const std::optional<Extent> extent = find_extent(branch);
+    if (!extent || branch.getSuccessor(0) == branch.getSuccessor(1)) return false;
+    std::size_t size = 0;
+    for (const BasicBlock* block : extent->blocks) size += block->size();
+    std::unique_ptr<Region> region = size <= budget_ ? Region::copy(branch, *extent) : nullptr;
+    if (region == nullptr) return false;
+    budget_ -= size;
+    plan_.regions[&branch] = std::move(region);
+    for (const llvm::PHINode& phi : extent->join->phis()) plan_.shapes.assume(&phi, varying);
+    return true;
+  }
+
+  /// Whether a thread that has come to the block's start has done nothing yet, and has not looped.
+  bool is_untouched(BasicBlock* block) const {
+    return llvm::all_of(llvm::predecessors(block), [&](BasicBlock* from) {
+      return llvm::none_of(llvm::inverse_depth_first(from), [&](const BasicBlock* earlier) {
+        return loops_.isLoopHeader(earlier) || llvm::any_of(*earlier, has_effect);
+      });
+    });
+  }
+
+  static bool has_effect(const Instruction& instruction) {
+    return instruction.mayHaveSideEffects() && !is_hint(instruction);
+  }
+
+  Instruction* find_restart(Instruction* point) const {
+    for (;;) {
+      BasicBlock* block = point->getParent();
+      while (point != block->getFirstNonPHI() && !has_effect(*point->getPrevNode()))
+        point = point->getPrevNode();
+      if (point != block->getFirstNonPHI()) {
+        while (llvm::isa<llvm::ExtractValueInst>(point)) point = point->getNextNode();
+        return point;
+      }
+      if (is_untouched(block)) return nullptr;
+      if (block->getSinglePredecessor() == nullptr) return point;
+      point = block->getSinglePredecessor()->getTerminator();
+    }
+  }
+
+  llvm::Function& thread_;
+  Plan& plan_;
+  bool waits_;
+  llvm::PostDominatorTree joins_;
+  llvm::DominatorTree dominators_;
+  llvm::LoopInfo loops_;
+  std::size_t budget_;
+  llvm::DenseSet<const BranchInst*> tried_;
+};
+
+}  // namespace
+
+bool can_widen(const llvm::Function& thread) {
+  return llvm::all_of(llvm::instructions(thread), [](const Instruction& instruction) {
+    const auto* local = llvm::dyn_cast<llvm::AllocaInst>(&instruction);
+    if (local != nullptr) return local->isStaticAlloca() && local->getAlign() <= max_alignment;
+    if (instruction.isTerminator())
+      return llvm::isa<BranchInst, llvm::ReturnInst, llvm::UnreachableInst>(instruction);
+    const auto is_fine = [&](const llvm::Value* operand) {
+      return is_lane_type(operand->getType()) || is_hint(instruction) ||
+             (llvm::isa<llvm::ExtractValueInst>(instruction) && llvm::isa<Instruction>(operand));
+    };
+    return !llvm::isa<llvm::VAArgInst>(instruction) && has_lane_type(instruction) &&
+           llvm::all_of(instruction.operand_values(), is_fine);
+  });
+}
+
+Plan make_plan(llvm::Function& thread, const Places& places, unsigned width, std::uint32_t locals_bytes) {
+  // In a kernel that waits a breakup lasts long, so only what nearly always holds is guessed.
+  Plan plan(Shapes(thread, width, places.has_waits() ? Guesses::no_wrapping : Guesses::same_quotient));
+  const unsigned low_zeros = llvm::Log2_32(width);
+  plan.shapes.assume(thread.getArg(thread_index), {.stride = 1, .known = low_zeros});
+  plan.shapes.assume(thread.getArg(thread_rank), {.stride = 1, .known = low_zeros});
+  plan.shapes.assume(thread.getArg(block_extent), {.known = low_zeros});
+  plan.shapes.assume(thread.getArg(local_memory), {.stride = locals_bytes});
+  Planner(thread, places, plan).run();
+  return plan;
+}
+
+bool is_worthwhile(llvm::Function& thread, const Plan& plan) {
+  const llvm::DominatorTree dominators(thread);
+  const llvm::LoopInfo loops(dominators);
+  // In instructions for each thread.
+  double alone = 0, together = 0;
+  for (const Instruction& instruction : llvm::instructions(thread)) {
+    if (llvm::isa<llvm::PHINode, llvm::GetElementPtrInst>(instruction) || is_hint(instruction) ||
+        instruction.hasMetadata(llvm::LLVMContext::MD_invariant_load))
+      continue;
+    const double weight = std::pow(loop_weight, loops.getLoopDepth(instruction.getParent()));
+    const llvm::Type* type = instruction.getType();
+    const bool is_wide = type->isIntegerTy() && type->getIntegerBitWidth() > 64;
+    alone += weight;
+    if (is_lanewise(instruction, plan.shapes) || (is_wide && plan.shapes.of(&instruction).varies)) {
+      together += 3 * weight;
+    } else {
+      together +=
+          weight * (type->getPrimitiveSizeInBits() == 64 && plan.shapes.of(&instruction).varies ? 0.3 : 0.15);
+    }
+  }
+  return together < alone;
+}
+
+}  // namespace hone::backend::cpu

@@ -1,0 +1,43 @@
+// What a gang does wherever its lanes may not agree.
+#pragma once
+
+#include <llvm/ADT/MapVector.h>
+
+#include "backends/cpu/compiler/gang/region.h"
+#include "backends/cpu/compiler/waits.h"
+
+namespace hone::backend::cpu {
+
+struct Plan {
+  explicit Plan(Shapes value_shapes) : shapes(std::move(value_shapes)) {}
+
+  Shapes shapes;
+  /// The branches after which lanes that disagree run under masks.
+  llvm::DenseMap<const llvm::Instruction*, std::unique_ptr<Region>> regions;
+  /// For each other branch that may part the lanes, and each guess: the instruction at which the threads go
+  /// on alone. It comes earlier, with no effect in between, so that many can share it. Null is the kernel's
+  /// start.
+  llvm::MapVector<const llvm::Instruction*, llvm::Instruction*> breakups;
+};
+
+/// Whether a gang can hold all the thread's values, and run all its instructions.
+bool can_widen(const llvm::Function& thread);
+
+/// `thread` has its loops in LCSSA form, and one return.
+Plan make_plan(llvm::Function& thread, const Places& places, unsigned width, std::uint32_t locals_bytes);
+
+/// Whether a gang is likely to beat its threads run one by one.
+bool is_worthwhile(llvm::Function& thread, const Plan& plan);
+
+struct Gang {
+  llvm::Function* function;
+  /// Where threads go on after a breakup, in the thread's function.
+  std::vector<Resumption> breakups;
+  /// The gang's own waits.
+  std::vector<Resumption> stops;
+};
+
+/// Splits the thread's blocks at the breakups, and gives what those hand over its room in `thread_frame`.
+Gang emit_gang(llvm::Function& thread, const Plan& plan, Places& places, Frame& thread_frame);
+
+}  // namespace hone::backend::cpu

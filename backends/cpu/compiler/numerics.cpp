@@ -1,0 +1,89 @@
+// Makes arithmetic give the GPU's results, and the same in a thread as in a gang.
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Module.h>
+
+#include <cmath>
+
+#include "backends/cpu/compiler/lowering.h"
+
+namespace hone::backend::cpu {
+namespace {
+
+/// PTX converts to 32 or 64 bits, and truncates from there. NaN gives zero from a float to 32 bits, and
+/// otherwise the top bit alone. Unlike LLVM's saturating casts, this vectorizes.
+llvm::Value* saturate(llvm::IntrinsicInst& cast, bool is_signed) {
+  llvm::IRBuilder<> builder(&cast);
+  llvm::Value* value = cast.getArgOperand(0);
+  const unsigned bits = std::max(32U, cast.getType()->getIntegerBitWidth());
+  llvm::Type* wide = builder.getIntNTy(bits);
+  const auto real = [&](double number) { return llvm::ConstantFP::get(value->getType(), number); };
+  const double limit = std::ldexp(1.0, static_cast<int>(is_signed ? bits - 1 : bits));
+  llvm::Value* zero = builder.getIntN(bits, 0);
+  llvm::Value* top_bit = builder.getInt(llvm::APInt::getSignMask(bits));
+  llvm::Value* largest =
+      builder.getInt(is_signed ? llvm::APInt::getSignedMaxValue(bits) : llvm::APInt::getMaxValue(bits));
+
+  llvm::Value* result = is_signed ? builder.CreateFPToSI(value, wide) : builder.CreateFPToUI(value, wide);
+  result = builder.CreateSelect(builder.CreateFCmpOGE(value, real(limit)), largest, result);
+  result = builder.CreateSelect(builder.CreateFCmpOLT(value, real(is_signed ? -limit : 0)),
+                                is_signed ? top_bit : zero, result);
+  result = builder.CreateSelect(builder.CreateFCmpUNO(value, value),
+                                bits == 32 && value->getType()->isFloatTy() ? zero : top_bit, result);
+  return builder.CreateTrunc(result, cast.getType());
+}
+
+void fuse(llvm::Instruction& sum) {
+  for (unsigned side = 0; side < 2; ++side) {
+    auto* product = llvm::dyn_cast<llvm::Instruction>(sum.getOperand(side));
+    if (product == nullptr || product->getOpcode() != llvm::Instruction::FMul ||
+        !product->hasAllowContract() || !product->hasOneUse() || product->getParent() != sum.getParent())
+      continue;
+    llvm::IRBuilder<> builder(&sum);
+    llvm::Value *factor = product->getOperand(0), *term = sum.getOperand(1 - side);
+    if (sum.getOpcode() == llvm::Instruction::FSub) {
+      llvm::Value*& negated = side == 0 ? term : factor;
+      negated = builder.CreateFNeg(negated);
+    }
+    sum.replaceAllUsesWith(builder.CreateIntrinsic(llvm::Intrinsic::fmuladd, {sum.getType()},
+                                                   {factor, product->getOperand(1), term}));
+    sum.eraseFromParent();
+    product->eraseFromParent();
+    return;
+  }
+}
+
+}  // namespace
+
+void match_gpu_arithmetic(llvm::Module& module) {
+  for (llvm::Function& function : module) {
+    for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function))) {
+      if (llvm::isa<llvm::FPMathOperator>(instruction) && instruction.getType()->isDoubleTy()) {
+        instruction.setHasAllowReciprocal(false);
+      }
+      auto* cast = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction);
+      if (cast == nullptr) continue;
+      const bool is_signed = cast->getIntrinsicID() == llvm::Intrinsic::fptosi_sat;
+      if (!is_signed && cast->getIntrinsicID() != llvm::Intrinsic::fptoui_sat) continue;
+      if (!cast->getType()->isIntegerTy() || cast->getType()->getIntegerBitWidth() > 64) continue;
+      cast->replaceAllUsesWith(saturate(*cast, is_signed));
+      cast->eraseFromParent();
+    }
+  }
+}
+
+void fuse_arithmetic(llvm::Function& thread) {
+  for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(thread))) {
+    const bool is_sum = instruction.getOpcode() == llvm::Instruction::FAdd ||
+                        instruction.getOpcode() == llvm::Instruction::FSub;
+    if (is_sum && instruction.hasAllowContract() &&
+        (instruction.getType()->isFloatTy() || instruction.getType()->isDoubleTy()))
+      fuse(instruction);
+  }
+  for (llvm::Instruction& instruction : llvm::instructions(thread)) {
+    if (llvm::isa<llvm::FPMathOperator>(instruction)) instruction.setHasAllowContract(false);
+  }
+}
+
+}  // namespace hone::backend::cpu

@@ -1,0 +1,238 @@
+#include "backends/cpu/compiler/waits.h"
+
+#include <fmt/format.h>
+#include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Support/Path.h>
+
+#include <map>
+#include <tuple>
+
+#include "backends/cpu/compiler/header_files.h"
+#include "backends/cpu/compiler/lowering.h"
+
+namespace hone::backend::cpu {
+namespace {
+
+using llvm::Instruction;
+using llvm::Value;
+
+/// In the order of Wait.
+constexpr std::array<llvm::StringLiteral, 10> wait_names{"",
+                                                         "__hone_block_sync",
+                                                         "__hone_cluster_sync",
+                                                         "__hone_grid_sync",
+                                                         "__hone_shuffle",
+                                                         "__hone_ballot",
+                                                         "__hone_active_mask",
+                                                         "__hone_step",
+                                                         "__hone_poll",
+                                                         "__hone_turn"};
+
+void insert_wait(Wait wait, Instruction* before) {
+  llvm::IRBuilder<> builder(before);
+  builder.CreateCall(
+      before->getModule()->getOrInsertFunction(wait_names[static_cast<int>(wait)], builder.getVoidTy()));
+}
+
+/// On the way round only, so that a loop which runs once never waits.
+void insert_on_back_edges(Wait wait, const llvm::Loop& loop) {
+  llvm::BasicBlock* header = loop.getHeader();
+  llvm::SmallVector<llvm::BasicBlock*> latches;
+  loop.getLoopLatches(latches);
+  for (llvm::BasicBlock* latch : llvm::SmallSetVector<llvm::BasicBlock*, 2>(latches.begin(), latches.end())) {
+    auto* between =
+        llvm::BasicBlock::Create(header->getContext(), "", header->getParent(), latch->getNextNode());
+    llvm::BranchInst* branch = llvm::BranchInst::Create(header, between);
+    branch->setDebugLoc(latch->getTerminator()->getDebugLoc());
+    latch->getTerminator()->replaceSuccessorWith(header, between);
+    header->replacePhiUsesWith(latch, between);
+    insert_wait(wait, branch);
+  }
+}
+
+/// Whether it, or a function that it calls, may see a write by another thread.
+bool observes_others(const Instruction& instruction) {
+  const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+  if (call == nullptr) return instruction.isAtomic() || instruction.isVolatile();
+  const llvm::Function* callee = call->getCalledFunction();
+  return callee == nullptr ||
+         (!callee->isDeclaration() && llvm::any_of(llvm::instructions(callee), [](auto& inner) {
+           return inner.isAtomic() || inner.isVolatile();
+         }));
+}
+
+bool any_instruction(const llvm::Loop& loop, llvm::function_ref<bool(const Instruction&)> test) {
+  return llvm::any_of(loop.blocks(),
+                      [&](const llvm::BasicBlock* block) { return llvm::any_of(*block, test); });
+}
+
+/// Whether the loop's end depends on what another thread writes meanwhile.
+bool polls(const llvm::Loop& loop) {
+  const bool has_fence = any_instruction(loop, [](auto& inner) { return llvm::isa<llvm::FenceInst>(inner); });
+  llvm::SetVector<const Value*> causes;
+  for (const llvm::BasicBlock* block : loop.blocks()) {
+    if (loop.isLoopExiting(block)) causes.insert(block->getTerminator());
+  }
+  for (std::size_t next = 0; next < causes.size(); ++next) {
+    const auto* cause = llvm::dyn_cast<Instruction>(causes[next]);
+    if (cause == nullptr || !loop.contains(cause)) continue;
+    if (observes_others(*cause) || (has_fence && llvm::isa<llvm::LoadInst>(cause))) return true;
+    causes.insert(cause->op_begin(), cause->op_end());
+    if (!llvm::isa<llvm::PHINode>(cause) || cause->getParent() == loop.getHeader()) continue;
+    for (const llvm::BasicBlock* block : loop.blocks()) causes.insert(block->getTerminator());
+  }
+  return false;
+}
+
+/// Whether `value` is computed from the parameter by arithmetic alone.
+bool derives_from(const Value* value, unsigned parameter, unsigned depth = 8) {
+  if (const auto* argument = llvm::dyn_cast<llvm::Argument>(value)) return argument->getArgNo() == parameter;
+  return depth != 0 && llvm::isa<llvm::BinaryOperator, llvm::CastInst, llvm::GetElementPtrInst>(value) &&
+         llvm::any_of(llvm::cast<Instruction>(value)->operand_values(),
+                      [&](const Value* operand) { return derives_from(operand, parameter, depth - 1); });
+}
+
+bool strides_over_grid(const llvm::Loop& loop) {
+  return llvm::any_of(loop.getHeader()->phis(), [&](const llvm::PHINode& counter) {
+    bool starts_at_thread = false, steps_by_grid = false;
+    for (const llvm::Use& value : counter.incoming_values()) {
+      if (loop.contains(counter.getIncomingBlock(value))) {
+        steps_by_grid |= derives_from(value, grid_extent);
+      } else {
+        starts_at_thread |= derives_from(value, thread_index);
+      }
+    }
+    return starts_at_thread && steps_by_grid;
+  });
+}
+
+}  // namespace
+
+Wait wait_of(const llvm::Function& function) {
+  if (!function.isDeclaration()) return Wait::nothing;
+  const auto* name = llvm::find(wait_names, function.getName());
+  return name != wait_names.end() ? static_cast<Wait>(name - wait_names.begin()) : Wait::nothing;
+}
+
+Wait wait_of(const Instruction& instruction) {
+  const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+  return call != nullptr && call->getCalledFunction() != nullptr ? wait_of(*call->getCalledFunction())
+                                                                 : Wait::nothing;
+}
+
+bool is_within_warp(Wait wait) { return wait >= Wait::shuffle && wait <= Wait::step; }
+
+void add_implicit_waits(llvm::Function& thread, bool is_simplified) {
+  const llvm::DominatorTree dominators(thread);
+  const llvm::LoopInfo loops(dominators);
+  std::vector<const llvm::Loop*> polling;
+  for (const llvm::Loop* loop : loops.getLoopsInPreorder()) {
+    if (is_simplified ? polls(*loop) : any_instruction(*loop, observes_others)) polling.push_back(loop);
+  }
+  for (const llvm::Loop* loop : polling) insert_on_back_edges(Wait::poll, *loop);
+
+  if (thread.getArg(shared_memory)->use_empty()) return;
+  for (Instruction& instruction : llvm::instructions(thread)) {
+    if (instruction.isVolatile() && (is_private(instruction) || !is_simplified))
+      insert_wait(Wait::step, &instruction);
+  }
+}
+
+void add_turns(llvm::Function& thread) {
+  const llvm::DominatorTree dominators(thread);
+  const llvm::LoopInfo loops(dominators);
+  std::vector<const llvm::Loop*> striding;
+  for (const llvm::Loop* loop : loops.getLoopsInPreorder()) {
+    const auto waits = [](const Instruction& inner) { return wait_of(inner) != Wait::nothing; };
+    if (loop->isInnermost() && strides_over_grid(*loop) && !any_instruction(*loop, waits))
+      striding.push_back(loop);
+  }
+  for (const llvm::Loop* loop : striding) insert_on_back_edges(Wait::turn, *loop);
+}
+
+const llvm::DILocation* users_location(const Instruction& instruction) {
+  const llvm::DILocation* place = instruction.getDebugLoc().get();
+  while (place != nullptr && (place->getLine() == 0 || place->getFilename().starts_with(builtin_folder))) {
+    place = place->getInlinedAt();
+  }
+  return place;
+}
+
+Places::Places(llvm::Function& thread) {
+  std::map<std::tuple<llvm::StringRef, unsigned, unsigned, Wait>, std::uint32_t> sites;
+  for (Instruction& instruction : llvm::instructions(thread)) {
+    Row row{.wait = wait_of(instruction), .where = "the kernel"};
+    if (row.wait == Wait::nothing) continue;
+    const llvm::DILocation* place = users_location(instruction);
+    llvm::StringRef path;
+    unsigned line = 0, column = 0;
+    if (place != nullptr) {
+      std::tie(path, line, column) = std::tuple(place->getFilename(), place->getLine(), place->getColumn());
+      // Without its folder, so that the code is the same wherever the project lies.
+      row.where = fmt::format("{}:{}", llvm::sys::path::filename(path).str(), line);
+    }
+    // A macro may hold barriers of two kinds.
+    row.site = sites.try_emplace({path, line, column, row.wait}, sites.size()).first->second;
+    numbers_[&instruction] = rows_.size();
+    calls_.push_back(llvm::cast<llvm::CallInst>(&instruction));
+    rows_.push_back(std::move(row));
+  }
+}
+
+bool Places::has(Wait wait) const {
+  return llvm::any_of(rows_, [&](const Row& row) { return row.wait == wait; });
+}
+
+std::uint32_t Places::add_breakup() {
+  rows_.emplace_back();
+  return rows_.size() - 1;
+}
+
+std::vector<Resumption> Places::lower_waits() {
+  std::vector<Resumption> resumptions;
+  resumptions.reserve(calls_.size());
+  for (llvm::CallInst* call : calls_) {
+    llvm::IRBuilder<> builder(call);
+    llvm::Type* word = builder.getInt32Ty();
+    const auto field = [&](unsigned index) {
+      return builder.CreateConstGEP1_32(word, call->getFunction()->getArg(own_exchange), index);
+    };
+    // The arguments are in the order of Exchange.
+    for (unsigned i = 0; i < call->arg_size(); ++i) builder.CreateStore(call->getArgOperand(i), field(i));
+    resumptions.push_back({call->getParent()->splitBasicBlock(call), numbers_.at(call), true});
+    builder.SetInsertPoint(call);
+    if (!call->use_empty())
+      call->replaceAllUsesWith(
+          builder.CreateLoad(word, field(offsetof(Exchange, value) / sizeof(Exchange::value))));
+    call->eraseFromParent();
+  }
+  numbers_.clear();
+  return resumptions;
+}
+
+llvm::Constant* Places::define(llvm::Module& module) const {
+  llvm::IRBuilder<> builder(module.getContext());
+  std::vector<llvm::Constant*> rows;
+  rows.reserve(rows_.size());
+  std::map<std::string, llvm::Constant*> texts{{"", llvm::ConstantPointerNull::get(builder.getPtrTy())}};
+  for (const Row& row : rows_) {
+    llvm::Constant*& text = texts[row.where];
+    if (text == nullptr) text = builder.CreateGlobalString(row.where, "", 0, &module);
+    rows.push_back(llvm::ConstantStruct::getAnon(
+        {text, builder.getInt32(row.site), builder.getInt8(static_cast<std::uint8_t>(row.wait))}));
+  }
+  auto* type = llvm::ArrayType::get(rows[0]->getType(), rows.size());
+  auto* table = llvm::cast<llvm::GlobalVariable>(module.getOrInsertGlobal("hone.places", type));
+  table->setInitializer(llvm::ConstantArray::get(type, rows));
+  table->setConstant(true);
+  table->setLinkage(llvm::GlobalValue::PrivateLinkage);
+  return table;
+}
+
+}  // namespace hone::backend::cpu
