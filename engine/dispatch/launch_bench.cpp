@@ -111,7 +111,7 @@ Result LaunchBench::build(const tune::Point& point) {
   save(site_.program, binary);
   // Other hosts will find this tuning's record, and then need its binaries.
   runtime_.cache.share(binary.query);
-  const Result fitting = binary.compiled() ? complete_grid(candidate, binary, request_, shape) : Result();
+  Result fitting = binary.compiled() ? complete_grid(candidate, binary, request_, shape) : Result();
   const std::lock_guard lock(mutex_);
   cache::merge(manifest_, binary.manifest);
   if (!fitting.ok()) return fitting;

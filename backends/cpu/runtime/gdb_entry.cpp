@@ -6,6 +6,7 @@
 namespace hone::backend::cpu {
 
 struct GdbList {
+  // NOLINTNEXTLINE(performance-enum-size): the debugger reads 32 bits
   enum class Action : std::uint32_t { none, add, remove };
 
   std::uint32_t version = 1;
