@@ -105,6 +105,8 @@ Options translate_options(const CompileRequest& request) {
       "-xc++", "-std=" + choices.standard, "-target-cpu", options.cpu, "-mrelocation-model", "pic",
       "-pic-level", "2", "-nostdsysteminc", "-nobuiltininc", "-nostdinc++", "-fno-rtti",
       "-fno-threadsafe-statics",
+      // With modules, Clang would read every declaration of a C function from the precompiled prelude.
+      "-fno-cxx-modules",
       // The passes run later, around the lowering.
       "-O3", "-disable-llvm-passes",
       // Refusals and barriers name their line, even where the tables are dropped before code is made.
