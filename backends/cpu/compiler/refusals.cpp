@@ -17,13 +17,30 @@
 namespace hone::backend::cpu {
 namespace {
 
+/// Why the CPU lacks a function of CUDA's that hone's headers only declare; empty for any other.
+std::string why_only_on_gpu(const std::string& declaration) {
+  static const std::pair<const char*, const char*> needs[] = {
+      {"(tex|surf)([123]D|Cubemap)(Layered)?(Lod|Grad|fetch|gather|read|write)?", "a GPU's texture units"},
+      {"nvcuda::wmma::[a-z0-9_]+", "a GPU's tensor cores"},
+      {"__cvta_[a-z_]+|__is(Global|Shared|Constant|GridConstant|Local)", "a GPU's address spaces"}};
+  for (const auto& [name, need] : needs) {
+    llvm::SmallVector<llvm::StringRef> groups;
+    if (llvm::Regex(fmt::format("(^| )({})[<(]", name)).match(declaration, &groups)) {
+      return fmt::format(
+          "{} needs {}, and cannot run on the CPU; give it an alternative under #ifdef HONE_CPU",
+          groups[2].str(), need);
+    }
+  }
+  return {};
+}
+
 /// What the device finds in the system's libraries: the C functions that hone's headers declare, those
 /// that the optimizer puts in their place, and what `new`, `delete` and `virtual` need.
 bool is_supplied(llvm::StringRef name) {
   static const llvm::Regex supplied(
       "^((a?(cos|sin|tan)h?|atan2|exp(2|10|m1)?|log(2|10|1p|b)?|ilogb|sqrt|cbrt|hypot|pow|erfc?|[lt]gamma|"
       "ceil|floor|trunc|l?l?round|l?l?rint|nearbyint|f(abs|dim|ma|max|min|mod)|copysign|nextafter|"
-      "remainder|remquo|modf|ldexp|frexp|scalbn)f?|"
+      "remainder|remquo|modf|ldexp|frexp|scalbl?n|[jy][01n])[fl]?|"
       "mem(cpy|move|set|cmp)|bcmp|printf|puts|putchar|[mc]alloc|free|_Z(n[wa]m|d[la]Pv).*|__cxa_pure_virtual)"
       "$");
   return name == fail_symbol || supplied.match(name);
@@ -33,6 +50,7 @@ std::string why_undefined(llvm::StringRef symbol) {
   if (symbol == "__hone_inline_assembly") {
     return "inline assembly (asm) cannot run on the CPU; give it an alternative under #ifdef HONE_CPU";
   }
+  if (std::string why = why_only_on_gpu(llvm::demangle(symbol)); !why.empty()) return why;
   const std::string declaration = llvm::demangle(symbol);
   return fmt::format("'{}' is used but never defined; define it in the source or in a header", declaration);
 }

@@ -1,2 +1,6 @@
-// All that a kernel can use of this header comes with the prelude.
 #pragma once
+
+#include <stdint.h>
+#include <stdlib.h>
+
+#define CUDA_VERSION CUDART_VERSION

@@ -1,18 +1,7 @@
+// The rest is in the prelude: see hone/narrow.cuh.
 #pragma once
 
-#include "hone/narrow_formats.cuh"
-
-#define HONE_ONE __half
-#define HONE_ONE_RAW __half_raw
-#define HONE_PAIR __half2
-#define HONE_PAIR_RAW __half2_raw
-#define HONE_OTHER __nv_bfloat16
-#define HONE_FORMAT hone::detail::HalfFormat
-#define HONE_NAME(before, after) before##half##after
-#include "hone/float16.cuh"
-#include "hone/float16_pair.cuh"
-
-inline __half2 __half2half2(__half both) { return {both, both}; }
+using namespace hone::half_names;
 
 using half = __half;
 using half2 = __half2;

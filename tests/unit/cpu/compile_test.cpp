@@ -37,7 +37,7 @@ TEST_CASE("parameters have their true types") {
       {DType::i8, false, false, 1, 1},         {DType::u16, false, false, 2, 2},
       {DType::u16, true, true, 2, 2},          {DType::opaque, false, false, 64, 32},
       {DType::f64, true, true, 8, 8},          {DType::opaque, true, false, 0, 1},
-      {DType::opaque, true, true, 0, 1},       {DType::f16, true, false, 0, 1},
+      {DType::opaque, true, true, 0, 1},       {DType::f16, true, false, 2, 2},
       {DType::f8e5m2fnuz, false, false, 1, 1}, {DType::opaque, true, false, 8, 8},
       {DType::opaque, true, true, 16, 16}};
   CHECK(artifact.parameters == expected);

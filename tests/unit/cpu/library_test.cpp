@@ -58,6 +58,83 @@ TEST_CASE("math functions are found and agree with the host's") {
   // clang-format on
 }
 
+// The expected values are mpmath's.
+TEST_CASE("special functions have all their digits") {
+  check_facts("",
+              {{"erfinv(0.25 * one)", 0.2253120550121781},
+               {"erfinv(-0.999 * one)", -2.3267537655135246},
+               {"erfcinv(1e-300 * one)", 26.209469960516124},
+               {"erfcinv(1.75 * one)", -0.8134198475976185},
+               {"normcdfinv(0.025 * one)", -1.9599639845400543},
+               {"normcdf(-30.0 * one)", 4.906713927148187e-198},
+               {"erfcx(-2.0 * one)", 108.94090438997797},
+               {"erfcx(26.0 * one)", 0.021683584850562907},
+               {"cyl_bessel_i0(700.0 * one)", 1.5295933476718737e+302},
+               {"cyl_bessel_i1(-3.0 * one)", -3.9533702174026093},
+               {"j0(2.0 * one)", 0.22389077914123567},
+               {"yn(3, 2.0 * one)", -1.1277837768404277},
+               {"norm4d(one, 2, 2, 4e200)", 4e+200},
+               {"rcbrt(27.0 * one)", 0.3333333333333333}},
+              1e-15);
+}
+
+TEST_CASE("complex numbers and constants have their values") {
+  check_facts("#include <cuComplex.h>\n#include <math_constants.h>\n",
+              {{"cuCimagf(cuCmulf({one, 2}, {3, 4}))", 10},
+               {"cuCreal(cuCdiv({-5e200 * one, 10e200}, {3e200, 4e200}))", 1},
+               {"CUDART_SQRT_2_OVER_PI_F", static_cast<float>(std::sqrt(2 / M_PI))},
+               {"CUDART_PI_LO", std::sin(M_PI)},
+               {"CUDART_INF_F", HUGE_VAL}},
+              1e-15);
+}
+
+TEST_CASE("a kernel may define what CUDA's library leaves to it") {
+  check_facts(R"(
+    __device__ double atomicAdd(double*, double) { return 1; }
+    __device__ float operator+(const __half&, const __half&) { return 2; }
+    __device__ int hexp = 3, half = 4, make_half2 = 5;
+    )",
+              {{"atomicAdd(out, 0.0)", 1}, {"__half(one) + __half(5)", 2}, {"hexp + half + make_half2", 12}});
+}
+
+TEST_CASE("flags reach assert, and cannot break the library") {
+  CompileRequest request =
+      make_request("__global__ void kernel(float* p) { assert(*p > 0); *p = expf(*p); }");
+  request.flags = {"-Dx=1", "-Dvalue=", "-DFloat=int"};
+  float number = 0;
+  const Kernel checked(request);
+  CHECK_THROWS_AS(checked({}, &number), DeviceError);
+  request.flags.emplace_back("-DNDEBUG");
+  const Kernel unchecked(request);
+  unchecked({}, &number);
+  CHECK(number == 1);
+}
+
+TEST_CASE("textures, surfaces, tensor cores and address spaces are refused only where they are reached") {
+  const std::string text = R"(#include <mma.h>
+    using namespace nvcuda;
+    template <bool REACH> __global__ void kernel(float* y, const half* x, cudaTextureObject_t image,
+        cudaSurfaceObject_t canvas) { if (!REACH) return;
+      if (*y > 0) *y = tex2D<float4>(image, 0.5f, 0.5f).x;
+      else *y = tex2D<float4>(image, 1.5f, 0.5f).x;
+      tex1Dfetch(y, image, 3);
+      surf2Dwrite(*y, canvas, 4, 0, cudaBoundaryModeZero);
+      wmma::fragment<wmma::matrix_a, 16, 16, 16, half, wmma::row_major> a;
+      wmma::fragment<wmma::matrix_b, 16, 16, 16, half, wmma::col_major> b;
+      wmma::fragment<wmma::accumulator, 16, 16, 16, float> c;
+      wmma::load_matrix_sync(a, x, 16);
+      wmma::mma_sync(c, a, b, c);
+      *y = c.x[c.num_elements - 1] + __cvta_generic_to_shared(y);
+    })";
+  build(make_request(text, "kernel<false>"));
+  check_refused(make_request(text, "kernel<true>"),
+                {"kernel.cu:5: error: tex2D needs a GPU's texture units", "kernel.cu:6: error: tex2D ",
+                 "kernel.cu:7: error: tex1Dfetch ", "kernel.cu:8: error: surf2Dwrite ",
+                 "kernel.cu:12: error: nvcuda::wmma::load_matrix_sync needs a GPU's tensor cores",
+                 "kernel.cu:13: error: nvcuda::wmma::mma_sync ",
+                 "kernel.cu:14: error: __cvta_generic_to_shared needs a GPU's address spaces"});
+}
+
 TEST_CASE("casts saturate, and intrinsics round and count as on the GPU") {
   check_facts(
       "#include <math.h>\n#include <stdint.h>\n#include <float.h>\n#include <stddef.h>\n#include "
@@ -102,6 +179,7 @@ TEST_CASE("casts saturate, and intrinsics round and count as on the GPU") {
        {"make_float4(1, 2, 3, 4).z", 3},
        {"alignof(float4) + alignof(short4) + sizeof(int3)", 36},
        {"offsetof(double2, y)", 8},
+       {"exp(double(one)) == M_E && expf(one) == float(M_E)", 1},
        {"dim3(4).z", 1}});
 }
 
@@ -126,6 +204,11 @@ TEST_CASE("narrow floats have CUDA's operators and intrinsics") {
        {"short(half(60000 * one))", 32767},
        {"uint8_t(half(-one))", 0},
        {"float(hsqrt(half(9 * one)))", 3},
+       {"float(hexp(half(one)))", 0x1.5cp1},
+       {"float(h2log2(nv_bfloat162(one, 8)).y)", 3},
+       {"float(h2rcp(half2(4 * one, 1)).x)", 0.25},
+       {"[](half x) { return x++, ++x, x *= x, float(-x); }(one)", -9},
+       {"[](half2 x) { return x--, x += x, float((-x).y); }({one, 5})", -8},
        {"float(nv_bfloat16(half(one)))", 1},
        {"float(half(nv_bfloat16(3)))", 3},
        {"__high2float(__hfma2(__floats2half2_rn(1, 2), __float2half2_rn(3), make_half2(4, 5)))", 11},
@@ -161,20 +244,43 @@ TEST_CASE("atomics lose no update between blocks") {
   CHECK(float{small} == 1000);
 }
 
-TEST_CASE("printf writes to standard output") {
+TEST_CASE("atomics on vectors lose no update between blocks") {
+  const Kernel kernel(R"(
+    #include <cuda_bf16.h>
+    __global__ void kernel(float4* four, half2* two, nv_bfloat162* brain) {
+      atomicAdd(four, {1, 2, 3, 4}), atomicAdd(two, half2(1, 2)), atomicAdd(brain, nv_bfloat162(1, -1));
+    })");
+  alignas(16) std::array<float, 4> four{};
+  alignas(4) std::array<f16, 2> two{};
+  alignas(4) std::array<bf16, 2> brain{};
+  kernel(linear(20, 10), four.data(), two.data(), brain.data());
+  CHECK(four == std::array<float, 4>{200, 400, 600, 800});
+  CHECK(std::array{float{two[0]}, float{two[1]}, float{brain[0]}, float{brain[1]}} ==
+        std::array<float, 4>{200, 400, 200, -200});
+}
+
+TEST_CASE("atomics exchange 16 bytes") {
+  check_facts("__device__ int4 cell = {1, 2, 3, 4};\n",
+              {{"atomicCAS(&cell, int4{1, 2, 3, 5}, int4{}).w", 4},
+               {"atomicCAS(&cell, int4{1, 2, 3, 4}, int4{5, 6, 7, 8}).w", 4},
+               {"atomicExch(&cell, int4{9}).w", 8},
+               {"cell.x", 9}});
+}
+
+TEST_CASE("printf writes to standard output, and returns how many values it took") {
   const Kernel kernel(
-      R"(__global__ void kernel(float x) { printf("%u %.1f", threadIdx.x, x); printf(";\n"); })");
+      R"(__global__ void kernel(float x) { printf(";%d\n", printf("%u %.1f", threadIdx.x, x)); })");
   const TemporaryFolder folder;
   std::FILE* file = std::fopen((folder / "out").c_str(), "w");
   std::fflush(stdout);
   const int saved = dup(STDOUT_FILENO);
   dup2(fileno(file), STDOUT_FILENO);
-  kernel(linear(1, 2), 1.5f);
+  kernel(linear(1, 1), 1.5f);
   std::fflush(stdout);
   dup2(saved, STDOUT_FILENO);
   close(saved);
   std::fclose(file);
-  CHECK(read_file(folder / "out") == "0 1.5;\n1 1.5;\n");
+  CHECK(read_file(folder / "out") == "0 1.5;2\n");
 }
 
 }  // namespace

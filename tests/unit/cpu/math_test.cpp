@@ -12,6 +12,8 @@ namespace {
 
 using Wide = long double;
 
+constexpr std::size_t threads = 64;
+
 struct Bound {
   /// Of `x` and `y`.
   std::string expression;
@@ -23,6 +25,12 @@ struct Bound {
 };
 
 #define EXACT(...) [](Wide x, [[maybe_unused]] Wide y) -> Wide { return __VA_ARGS__; }
+
+Wide sine_of_half_turns(Wide x) {
+  const Wide whole = std::rint(x), sine = std::sin((x - whole) * std::numbers::pi_v<Wide>);
+  if (x == whole) return x * 0;
+  return std::fmod(whole, 2) == 0 ? sine : -sine;
+}
 
 template <class Float>
 struct Inputs {
@@ -71,6 +79,7 @@ struct Inputs {
       x.insert(x.end(), {any, sized(-4, 10), sized(0, 2), 1 + sized(-24, 0), quarter_turns});
       y.insert(y.end(), {sized(-4, 1), std::round(sized(0, 5)), sized(0, 8), sized(0, 24), sized(0, 2)});
     }
+    x.resize(x.size() / threads * threads);
   }
 
   /// Neighbouring numbers differ by one.
@@ -93,8 +102,10 @@ template <class Float>
 void check_bounds(const std::vector<Bound>& bounds) {
   std::string text =
       "template <class T> __global__ void kernel(T* out, const T* xs, const T* ys) {\n"
-      "const T x = xs[blockIdx.x], y = ys[blockIdx.x];\n";
-  for (const Bound& bound : bounds) text += "out[blockIdx.x] = " + bound.expression + ", out += gridDim.x;\n";
+      "const int i = blockIdx.x * blockDim.x + threadIdx.x;\n"
+      "const T x = xs[i], y = ys[i];\n";
+  for (const Bound& bound : bounds)
+    text += "out[i] = " + bound.expression + ", out += gridDim.x * blockDim.x;\n";
   CompileRequest request = make_request(text + "}", sizeof(Float) == 4 ? "kernel<float>" : "kernel<double>");
   std::vector<std::string> targets{request.target};
 #ifdef __x86_64__
@@ -107,7 +118,8 @@ void check_bounds(const std::vector<Bound>& bounds) {
   for (const std::string& target : targets) {
     request.target = target;
     const Kernel kernel(request);
-    kernel(linear(n, 1), results.emplace_back(n * bounds.size()).data(), inputs.x.data(), inputs.y.data());
+    kernel(linear(n / threads, threads), results.emplace_back(n * bounds.size()).data(), inputs.x.data(),
+           inputs.y.data());
   }
   for (std::size_t row = 0; row < bounds.size(); ++row) {
     const Bound& bound = bounds[row];
@@ -142,6 +154,17 @@ TEST_CASE("float functions keep CUDA's error bounds and C's special values") {
                        {"coshf(x)", EXACT(std::cosh(x)), 2},
                        {"tanhf(x)", EXACT(std::tanh(x)), 2},
                        {"erff(x)", EXACT(std::erf(x)), 2},
+                       {"asinf(x)", EXACT(std::asin(x)), 2},
+                       {"acosf(x)", EXACT(std::acos(x)), 2},
+                       {"atanf(x)", EXACT(std::atan(x)), 2},
+                       {"atan2f(x, y)", EXACT(std::atan2(x, y)), 3},
+                       {"cbrtf(x)", EXACT(std::cbrt(x)), 1},
+                       {"rcbrtf(x)", EXACT(1 / std::cbrt(x)), 1},
+                       {"rsqrtf(x)", EXACT(1 / std::sqrt(x)), 2},
+                       {"hypotf(x, y)", EXACT(std::hypot(x, y)), 3},
+                       {"rnorm3df(x, y, 2)", EXACT(1 / std::hypot(std::hypot(x, y), 2)), 2},
+                       {"sinpif(x)", EXACT(sine_of_half_turns(x)), 1},
+                       {"cospif(x)", EXACT(sine_of_half_turns(0.5 - std::abs(std::remainder(x, 2)))), 1},
                        {"powf(x, y)", EXACT(std::pow(x, y)), 4}});
 }
 
@@ -161,7 +184,10 @@ TEST_CASE("the fast forms keep CUDA's error bounds") {
 }
 
 TEST_CASE("double functions keep CUDA's error bounds and C's special values") {
-  check_bounds<double>({{"exp(x)", EXACT(std::exp(x)), 1}, {"log(x)", EXACT(std::log(x)), 1}});
+  check_bounds<double>({{"exp(x)", EXACT(std::exp(x)), 1},
+                        {"log(x)", EXACT(std::log(x)), 1},
+                        {"sinpi(x)", EXACT(sine_of_half_turns(x)), 2},
+                        {"rhypot(x, y)", EXACT(1 / std::hypot(x, y)), 1}});
 }
 
 }  // namespace

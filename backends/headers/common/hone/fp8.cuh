@@ -21,9 +21,9 @@ __device__ inline float narrow_to_odd(Number value) {
     }
     const double exact = static_cast<double>(value);
     const float nearest = static_cast<float>(exact);
-    const bool above = nearest > exact;
-    if (!above && !(nearest < exact)) return nearest;
-    return __uint_as_float((__float_as_uint(nearest) - (above == (exact > 0) ? 1 : 0)) | 1);
+    const bool above = nearest > exact, below = nearest < exact;
+    const float odd = __uint_as_float((__float_as_uint(nearest) - (above == (exact > 0) ? 1 : 0)) | 1);
+    return above != below ? odd : nearest;
   }
 }
 __device__ inline float narrow_to_odd(float value) { return value; }

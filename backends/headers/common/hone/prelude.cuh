@@ -1,5 +1,5 @@
-// The first include of every generated source. It is parsed at every compile, so it stays small, and
-// it is valid C++17.
+// The first include of every generated source. It is valid C++17. NVRTC parses it at every compile, so
+// what a GPU sees of it stays small.
 #pragma once
 
 // These repeat NVRTC's and libcu++'s declarations, so they must name the very same types.
@@ -20,3 +20,7 @@ using ptrdiff_t = long;
 
 #include <hone/fp8.cuh>
 #include <hone/parameter_code.cuh>
+
+#ifdef HONE_CPU
+#include <hone/narrow.cuh>
+#endif

@@ -50,7 +50,28 @@ Value atomic_update(Value* address, Change change) {
   HONE_FETCH(atomicSub##scope, __atomic_fetch_sub, int)                                                     \
   HONE_FETCH(atomicSub##scope, __atomic_fetch_sub, unsigned)                                                \
   HONE_FETCH(atomicAdd##scope, __atomic_fetch_add, float)                                                   \
+  /* A template, so that it gives way to the one that kernels define for old GPUs. */                       \
+  template <class = void>                                                                                   \
   HONE_FETCH(atomicAdd##scope, __atomic_fetch_add, double)                                                  \
+  inline float2 atomicAdd##scope(float2* address, float2 value) {                                           \
+    return {atomicAdd(&address->x, value.x), atomicAdd(&address->y, value.y)};                              \
+  }                                                                                                         \
+  inline float4 atomicAdd##scope(float4* address, float4 value) {                                           \
+    return {atomicAdd(&address->x, value.x), atomicAdd(&address->y, value.y),                               \
+            atomicAdd(&address->z, value.z), atomicAdd(&address->w, value.w)};                              \
+  }                                                                                                         \
+  template <class Value>                                                                                    \
+  hone::detail::If<sizeof(Value) == 16 && alignof(Value) == 16, Value> atomicCAS##scope(                    \
+      Value* address, Value expected, Value value) {                                                        \
+    __atomic_compare_exchange(address, &expected, &value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);       \
+    return expected;                                                                                        \
+  }                                                                                                         \
+  template <class Value>                                                                                    \
+  hone::detail::If<sizeof(Value) == 16 && alignof(Value) == 16, Value> atomicExch##scope(Value* address,    \
+                                                                                         Value value) {     \
+    __atomic_exchange(address, &value, &value, __ATOMIC_RELAXED);                                           \
+    return value;                                                                                           \
+  }                                                                                                         \
   inline float atomicExch##scope(float* address, float value) {                                             \
     __atomic_exchange(address, &value, &value, __ATOMIC_RELAXED);                                           \
     return value;                                                                                           \

@@ -1,4 +1,4 @@
-// Bits, casts, and loads and stores with cache hints.
+// Bits and integers.
 #pragma once
 
 inline int __float_as_int(float x) { return __builtin_bit_cast(int, x); }
@@ -54,99 +54,16 @@ inline unsigned __uhadd(unsigned x, unsigned y) { return (static_cast<uint64_t>(
 inline unsigned __urhadd(unsigned x, unsigned y) { return (static_cast<uint64_t>(x) + y + 1) >> 1; }
 inline unsigned __usad(unsigned x, unsigned y, unsigned sum) { return (x > y ? x - y : y - x) + sum; }
 inline unsigned __sad(int x, int y, unsigned sum) { return __usad(x ^ 0x80000000, y ^ 0x80000000, sum); }
-inline int __dp4a(int x, int y, int sum) {
-  unsigned total = sum;
-  for (int i = 0; i < 32; i += 8) total += static_cast<int8_t>(x >> i) * static_cast<int8_t>(y >> i);
-  return total;
-}
-inline unsigned __dp4a(unsigned x, unsigned y, unsigned sum) {
-  for (int i = 0; i < 32; i += 8) sum += (x >> i & 0xFF) * (y >> i & 0xFF);
-  return sum;
-}
+inline uint16_t __nv_bswap16(uint16_t x) { return __builtin_bswap16(x); }
+inline uint32_t __nv_bswap32(uint32_t x) { return __builtin_bswap32(x); }
+inline uint64_t __nv_bswap64(uint64_t x) { return __builtin_bswap64(x); }
 
-namespace hone {
-namespace detail {
-
-enum class Rounding { rn, rz, ru, rd };
-
-/// Given the bits of the number nearest to an exact one, and which side of it that lies on, the bits
-/// that `mode` asks for.
-template <class Bits>
-Bits redirect(Rounding mode, Bits nearest, bool is_above, bool is_below) {
-  const bool negative = nearest >> (8 * sizeof(Bits) - 1) != 0;
-  const bool down = mode == Rounding::rd || (mode == Rounding::rz && !negative);
-  if (mode == Rounding::rn || !(down ? is_above : is_below)) return nearest;
-  return down == negative ? nearest + 1 : nearest - 1;
-}
-
-template <class Float, class Bits, class Exact>
-Float convert_rounding(Rounding mode, Exact exact) {
-  const auto nearest = static_cast<Float>(exact);
-  const auto bits = __builtin_bit_cast(Bits, nearest);
-  // A long double holds every 64-bit integer.
-  const long double rounded = nearest;
-  return __builtin_bit_cast(Float, redirect(mode, bits, rounded > exact, rounded < exact));
-}
-
-}  // namespace detail
-}  // namespace hone
-
-// The compiler makes casts to integers saturate, as the GPU's do.
-#define HONE_TO_INTEGER(name, Integer, Float, suffix)                                           \
-  inline Integer name##_rn(Float x) { return static_cast<Integer>(__builtin_rint##suffix(x)); } \
-  inline Integer name##_rz(Float x) { return static_cast<Integer>(x); }                         \
-  inline Integer name##_ru(Float x) { return static_cast<Integer>(__builtin_ceil##suffix(x)); } \
-  inline Integer name##_rd(Float x) { return static_cast<Integer>(__builtin_floor##suffix(x)); }
-// Templates, so that they cost nothing unless used.
-#define HONE_DIRECTED(name, mode, Float, Bits, From)                                      \
-  template <class Result = Float>                                                         \
-  Result name##_##mode(From x) {                                                          \
-    return hone::detail::convert_rounding<Result, Bits>(hone::detail::Rounding::mode, x); \
+/// The place of the `offset`th set bit from `base`, which counts as the first; downward if negative.
+inline unsigned __fns(unsigned mask, unsigned base, int offset) {
+  if (offset == 0) return base < 32 && (mask >> base & 1) != 0 ? base : 0xFFFFFFFF;
+  const int step = offset > 0 ? 1 : -1;
+  for (unsigned place = base; place < 32; place += step) {
+    if ((mask >> place & 1) != 0 && (offset -= step) == 0) return place;
   }
-#define HONE_TO_FLOAT(name, Float, Bits, From)                     \
-  inline Float name##_rn(From x) { return static_cast<Float>(x); } \
-  HONE_DIRECTED(name, rz, Float, Bits, From)                       \
-  HONE_DIRECTED(name, ru, Float, Bits, From)                       \
-  HONE_DIRECTED(name, rd, Float, Bits, From)
-#define HONE_CONVERSIONS(name, Integer)                     \
-  HONE_TO_INTEGER(__float2##name, Integer, float, f)        \
-  HONE_TO_INTEGER(__double2##name, Integer, double, )       \
-  HONE_TO_FLOAT(__##name##2float, float, uint32_t, Integer) \
-  HONE_TO_FLOAT(__##name##2double, double, uint64_t, Integer)
-HONE_CONVERSIONS(int, int)
-HONE_CONVERSIONS(uint, unsigned)
-HONE_CONVERSIONS(ll, long long)
-HONE_CONVERSIONS(ull, unsigned long long)
-HONE_TO_FLOAT(__double2float, float, uint32_t, double)
-#undef HONE_CONVERSIONS
-#undef HONE_TO_FLOAT
-#undef HONE_DIRECTED
-#undef HONE_TO_INTEGER
-
-#define HONE_LOAD(name)              \
-  template <class Value>             \
-  Value name(const Value* address) { \
-    return *address;                 \
-  }
-#define HONE_STORE(name)                                                            \
-  template <class Value>                                                            \
-  void name(Value* address, typename hone::detail::Identity<Value>::Result value) { \
-    *address = value;                                                               \
-  }
-HONE_LOAD(__ldg)
-HONE_LOAD(__ldca)
-HONE_LOAD(__ldcg)
-HONE_LOAD(__ldcs)
-HONE_LOAD(__ldlu)
-HONE_STORE(__stwb)
-HONE_STORE(__stcg)
-HONE_STORE(__stcs)
-HONE_STORE(__stwt)
-#undef HONE_STORE
-#undef HONE_LOAD
-
-template <class Value>
-Value __ldcv(const Value* address) {
-  __atomic_signal_fence(__ATOMIC_SEQ_CST);
-  return *address;
+  return 0xFFFFFFFF;
 }

@@ -6,6 +6,11 @@
 // __CUDA_ARCH__ stays undefined, so that portable code takes the path that has no PTX.
 #define __CUDACC__ 1
 #define __CUDACC_RTC__ 1
+// The release whose library this is.
+#define __CUDACC_VER_MAJOR__ 13
+#define __CUDACC_VER_MINOR__ 0
+#define __CUDACC_VER_BUILD__ 0
+#define CUDART_VERSION 13000
 
 #define __global__
 #define __device__
@@ -17,6 +22,8 @@
 #define __forceinline__ __inline__ __attribute__((always_inline))
 #define __noinline__ __attribute__((noinline))
 #define __inline_hint__
+#define __nv_pure__
+#define __assume(condition) __builtin_assume(condition)
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define __builtin_align__(bytes) __align__(bytes)
 #define __launch_bounds__(...) __attribute__((annotate("hone.launch_bounds", __VA_ARGS__)))
@@ -60,5 +67,8 @@ struct Identity {
 #include "entry.cuh"
 #include "intrinsics.cuh"
 #include "math.cuh"
+#include "memory.cuh"
+#include "packed.cuh"
 #include "runtime.cuh"
+#include "textures.cuh"
 #include "threads.cuh"

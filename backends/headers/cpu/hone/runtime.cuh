@@ -2,7 +2,6 @@
 #pragma once
 
 extern "C" {
-int printf(const char* format, ...);
 void* malloc(size_t bytes);
 void free(void* memory);
 void* memcpy(void* to, const void* from, size_t bytes);
@@ -10,6 +9,22 @@ void* memset(void* to, int byte, size_t bytes);
 /// Ends the launch, which then throws DeviceError with this message.
 [[noreturn]] void __hone_fail(const char* message);
 }
+
+/// CUDA's returns how many values it took, not how many characters it wrote.
+template <class... Values>
+int printf(const char* format, Values... values) {
+  if (format == nullptr) return -1;
+  __builtin_printf(format, values...);
+  return sizeof...(values);
+}
+
+#define alloca(bytes) __builtin_alloca_with_align(bytes, 128)
+
+// For the declarations of host functions that share a header with kernels.
+enum cudaError { cudaSuccess };
+using cudaError_t = cudaError;
+using cudaStream_t = struct CUstream_st*;
+using cudaEvent_t = struct CUevent_st*;
 
 #define __hone_quote(text) #text
 #define __hone_place(line) __FILE__ ":" __hone_quote(line) ": "
@@ -19,7 +34,8 @@ void* memset(void* to, int byte, size_t bytes);
 
 inline void __nanosleep(unsigned) {}
 inline long long clock64() { return static_cast<long long>(__builtin_readcyclecounter()); }
-inline long clock() { return clock64(); }
+using clock_t = long;
+inline clock_t clock() { return clock64(); }
 
 inline void* operator new(size_t, void* place) noexcept { return place; }
 inline void* operator new[](size_t, void* place) noexcept { return place; }
@@ -35,10 +51,19 @@ constexpr Type&& forward(
     typename hone::detail::Identity<__remove_reference_t(Type)>::Result& value) noexcept {
   return static_cast<Type&&>(value);
 }
+template <class Type>
+constexpr Type&& forward(
+    typename hone::detail::Identity<__remove_reference_t(Type)>::Result&& value) noexcept {
+  return static_cast<Type&&>(value);
+}
 
 template <class Element>
 class initializer_list {
  public:
+  using value_type = Element;
+  using iterator = const Element*;
+  using const_iterator = const Element*;
+
   constexpr initializer_list() = default;
   constexpr size_t size() const { return size_; }
   constexpr const Element* begin() const { return first_; }

@@ -24,6 +24,20 @@ HONE_VECTORS(float, float)
 HONE_VECTORS(double, double)
 #undef HONE_VECTORS
 
+#define HONE_ALIGNED(name, Element, bytes)                                                          \
+  struct __align__(bytes) name##4_##bytes##a { Element x, y, z, w; };                               \
+  inline name##4_##bytes##a make_##name##4_##bytes##a(Element x, Element y, Element z, Element w) { \
+    return {x, y, z, w};                                                                            \
+  }
+#define HONE_WIDE_VECTORS(name, Element) HONE_ALIGNED(name, Element, 16) HONE_ALIGNED(name, Element, 32)
+HONE_WIDE_VECTORS(long, long)
+HONE_WIDE_VECTORS(ulong, unsigned long)
+HONE_WIDE_VECTORS(longlong, long long)
+HONE_WIDE_VECTORS(ulonglong, unsigned long long)
+HONE_WIDE_VECTORS(double, double)
+#undef HONE_WIDE_VECTORS
+#undef HONE_ALIGNED
+
 struct dim3 {
   unsigned x, y, z;
 

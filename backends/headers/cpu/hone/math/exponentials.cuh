@@ -81,13 +81,14 @@ __forceinline__ double exp(double x) {
   using namespace hone::detail;
   x = clamp(x, -746.0, 710.0);
   const double shifted = x * log2_e + double_scaler, n = shifted - double_scaler;
-  const double r = x - n * ln2_high - n * ln2_low;
+  const double rough = x - n * ln2_high, r = rough - n * ln2_low;
   // (e^r - 1 - r) / r^2 for |r| <= log(2) / 2, for a relative error of 2^-57.9 in e^r.
   const double curvature =
       polynomial(r, 0x1.000000000000ap-1, 0x1.5555555555508p-3, 0x1.555555555074ep-5, 0x1.11111111253f1p-7,
                  0x1.6c16c1845342fp-10, 0x1.a01a01348a151p-13, 0x1.a01999b7a8a2ep-16, 0x1.71df133230d35p-19,
                  0x1.28adb6f7c3b79p-22, 0x1.ad9745e673a3ap-26);
-  return scale(1 + (r * r * curvature + r), shifted);
+  const double line = 1 + r, lost = (1 - line + r) + (rough - r - n * ln2_low);
+  return scale(line + (r * r * curvature + lost), shifted);
 }
 
 __forceinline__ float sinhf(float x) {
@@ -137,6 +138,13 @@ __forceinline__ float powf(float x, float y) {
   result = pick((x == 1) | (y == 0), 1.0f, result);
   // These exponents are often constants, and then all of the above folds away.
   return pick(y == 2, x * x, pick(y == 3, x * x * x, result));
+}
+
+__forceinline__ float cbrtf(float x) {
+  using namespace hone::detail;
+  const float size = __builtin_fabsf(x);
+  const double logarithm = finish_logarithm<double>(size, wide_log2(size));
+  return __builtin_copysignf(static_cast<float>(wide_exp2(logarithm * (1.0 / 3)).value()), x);
 }
 
 __forceinline__ float __expf(float x) {

@@ -1,4 +1,4 @@
-// Sines, cosines and tangents. See support.cuh.
+// Sines, cosines, tangents and their inverses. See support.cuh.
 #pragma once
 
 namespace hone::detail {
@@ -62,3 +62,45 @@ __forceinline__ float __tanf(float x) { return __sinf(x) / __cosf(x); }
 __forceinline__ void __sincosf(float x, float* sine, float* cosine) {
   *sine = __sinf(x), *cosine = __cosf(x);
 }
+
+// A float beyond the clamp is an even number, and `x - x` keeps infinities from passing for one.
+__forceinline__ float sinpif(float x) {
+  using namespace hone::detail;
+  const double turns = clamp(x, -0x1p30f, 0x1p30f) + (x - x), shifted = turns + double_rounder;
+  const float sine = signed_sine((turns - (shifted - double_rounder)) * pi, shifted);
+  return pick(sine == 0, x * 0, sine);
+}
+__forceinline__ float cospif(float x) {
+  using namespace hone::detail;
+  const double turns = clamp(x, -0x1p30f, 0x1p30f) + (x - x) + 0.5, shifted = turns + double_rounder;
+  return signed_sine((turns - (shifted - double_rounder)) * pi, shifted) + 0.0f;
+}
+__forceinline__ void sincospif(float x, float* sine, float* cosine) {
+  *sine = sinpif(x), *cosine = cospif(x);
+}
+
+namespace hone::detail {
+
+/// atan2, with a float's precision.
+__forceinline__ float angle(double y, double x) {
+  const double height = __builtin_fabs(y), width = __builtin_fabs(x);
+  const bool is_steep = height > width;
+  const double quotient = pick(is_steep, width, height) / pick(is_steep, height, width);
+  const double t = pick(height == width, pick(height == 0, 0.0, 1.0), quotient);
+  // atan(t) / t for 0 <= t <= 1, to 2^-28.5 of itself.
+  const double least =
+      t * polynomial(t * t, 1.0, -0x1.55553e5a49a25p-2, 0x1.9991fd2931913p-3, -0x1.2421b55f91f19p-3,
+                     0x1.c09a01327c8ccp-4, -0x1.58349b70a561cp-4, 0x1.daca0d1ae2c4bp-5, -0x1.fed1bb7992bdfp-6,
+                     0x1.65a6c7e01635bp-7, -0x1.d630bffba2f3ep-10);
+  const double acute = pick(is_steep, pi / 2 - least, least);
+  return static_cast<float>(__builtin_copysign(pick(bits_of(x) >> 63 != 0, pi - acute, acute), y));
+}
+
+__forceinline__ double other_leg(double x) { return __builtin_sqrt(1 - x * x); }
+
+}  // namespace hone::detail
+
+__forceinline__ float atan2f(float y, float x) { return hone::detail::angle(y, x); }
+__forceinline__ float atanf(float x) { return hone::detail::angle(x, 1); }
+__forceinline__ float asinf(float x) { return hone::detail::angle(x, hone::detail::other_leg(x)); }
+__forceinline__ float acosf(float x) { return hone::detail::angle(hone::detail::other_leg(x), x); }

@@ -1,9 +1,8 @@
-// One 16-bit float type and its functions. cuda_fp16.h and cuda_bf16.h each include this, having defined
+// One 16-bit float type and its functions. ../narrow.cuh includes this for each, having defined
 //   HONE_ONE, HONE_ONE_RAW   the type, and its plain bits
 //   HONE_OTHER               the other 16-bit type
-//   HONE_FORMAT              its format in narrow_formats.cuh
+//   HONE_FORMAT              its format in formats.cuh
 //   HONE_NAME(before, after) a function's name, with "half" or "bfloat16" in the middle
-// No operator is applied to the type here: with so many conversions, each use takes Clang 10 ms.
 
 struct __align__(2) HONE_ONE_RAW {
   unsigned short x;
@@ -48,6 +47,39 @@ struct __align__(2) HONE_ONE {
 #undef HONE_FROM
 #undef HONE_FOR_INTEGERS
 
+  // As templates, the operators give way to a kernel's own.
+#define HONE_FRIEND                \
+  template <class Self = HONE_ONE> \
+  friend
+#define HONE_ARITHMETIC(name, symbol)                                          \
+  HONE_FRIEND HONE_ONE operator symbol(const HONE_ONE& x, const HONE_ONE& y) { \
+    return __h##name(Self(x), y);                                              \
+  }                                                                            \
+  HONE_FRIEND HONE_ONE& operator symbol##=(HONE_ONE & x, const HONE_ONE & y) { \
+    return x = __h##name(Self(x), y);                                          \
+  }
+#define HONE_COMPARISON(name, symbol) \
+  HONE_FRIEND bool operator symbol(const HONE_ONE& x, const HONE_ONE& y) { return __h##name(Self(x), y); }
+#define HONE_STEP(name, symbol)                                                                \
+  HONE_FRIEND HONE_ONE& operator symbol(HONE_ONE & x) { return x = __h##name(x, Self(1.0f)); } \
+  HONE_FRIEND HONE_ONE operator symbol(HONE_ONE& x, int) {                                     \
+    const Self before = x;                                                                     \
+    x = __h##name(before, Self(1.0f));                                                         \
+    return before;                                                                             \
+  }
+  // clang-format off
+  HONE_ARITHMETIC(add, +) HONE_ARITHMETIC(sub, -) HONE_ARITHMETIC(mul, *) HONE_ARITHMETIC(div, /)
+  HONE_COMPARISON(eq, ==) HONE_COMPARISON(neu, !=) HONE_COMPARISON(lt, <)
+  HONE_COMPARISON(le, <=) HONE_COMPARISON(gt, >) HONE_COMPARISON(ge, >=)
+  HONE_STEP(add, ++) HONE_STEP(sub, --)
+  HONE_FRIEND HONE_ONE operator+(const HONE_ONE& x) { return x; }
+  HONE_FRIEND HONE_ONE operator-(const HONE_ONE& x) { return __hneg(Self(x)); }
+  // clang-format on
+#undef HONE_STEP
+#undef HONE_COMPARISON
+#undef HONE_ARITHMETIC
+#undef HONE_FRIEND
+
  protected:
   unsigned short __x;
 };
@@ -89,19 +121,19 @@ HONE_ROUNDING(rd, floorf)
 #undef HONE_FROM
 
 // A float has over twice the digits, so rounding twice gives what rounding once would.
-#define HONE_ARITHMETIC(name, symbol)                                                               \
-  inline HONE_ONE __h##name(HONE_ONE x, HONE_ONE y) { return __f##name##_rn(x, y); }                \
-  inline HONE_ONE __h##name##_rn(HONE_ONE x, HONE_ONE y) { return __h##name(x, y); }                \
-  inline HONE_ONE __h##name##_sat(HONE_ONE x, HONE_ONE y) { return __saturatef(__h##name(x, y)); }  \
-  inline HONE_ONE operator symbol(const HONE_ONE& x, const HONE_ONE& y) { return __h##name(x, y); } \
-  inline HONE_ONE& operator symbol##=(HONE_ONE & x, const HONE_ONE & y) { return x = __h##name(x, y); }
-HONE_ARITHMETIC(add, +)
-HONE_ARITHMETIC(sub, -)
-HONE_ARITHMETIC(mul, *)
-HONE_ARITHMETIC(div, /)
+#define HONE_ARITHMETIC(name)                                                        \
+  inline HONE_ONE __h##name(HONE_ONE x, HONE_ONE y) { return __f##name##_rn(x, y); } \
+  inline HONE_ONE __h##name##_rn(HONE_ONE x, HONE_ONE y) { return __h##name(x, y); } \
+  inline HONE_ONE __h##name##_sat(HONE_ONE x, HONE_ONE y) { return __saturatef(__h##name(x, y)); }
+HONE_ARITHMETIC(add)
+HONE_ARITHMETIC(sub)
+HONE_ARITHMETIC(mul)
+HONE_ARITHMETIC(div)
 #undef HONE_ARITHMETIC
 
-inline HONE_ONE __hfma(HONE_ONE x, HONE_ONE y, HONE_ONE z) { return hone::detail::fused_to_odd(x, y, z); }
+inline HONE_ONE __hfma(HONE_ONE x, HONE_ONE y, HONE_ONE z) {
+  return hone::detail::fused_to_odd<HONE_FORMAT::Wide>(float(x), float(y), float(z));
+}
 inline HONE_ONE __hfma_sat(HONE_ONE x, HONE_ONE y, HONE_ONE z) { return __saturatef(__hfma(x, y, z)); }
 inline HONE_ONE __hfma_relu(HONE_ONE x, HONE_ONE y, HONE_ONE z) {
   const float result = __hfma(x, y, z);
@@ -109,33 +141,17 @@ inline HONE_ONE __hfma_relu(HONE_ONE x, HONE_ONE y, HONE_ONE z) {
 }
 inline HONE_ONE __hneg(HONE_ONE x) { return -static_cast<float>(x); }
 inline HONE_ONE __habs(HONE_ONE x) { return fabsf(x); }
-inline HONE_ONE operator+(const HONE_ONE& x) { return x; }
-inline HONE_ONE operator-(const HONE_ONE& x) { return __hneg(x); }
-inline HONE_ONE& operator++(HONE_ONE& x) { return x = __hadd(x, HONE_ONE(1.0f)); }
-inline HONE_ONE& operator--(HONE_ONE& x) { return x = __hsub(x, HONE_ONE(1.0f)); }
-inline HONE_ONE operator++(HONE_ONE& x, int) {
-  const HONE_ONE before = x;
-  operator++(x);
-  return before;
-}
-inline HONE_ONE operator--(HONE_ONE& x, int) {
-  const HONE_ONE before = x;
-  operator--(x);
-  return before;
-}
 
 inline bool __hisnan(HONE_ONE x) { return isnan(static_cast<float>(x)); }
 inline int __hisinf(HONE_ONE x) { return __builtin_isinf_sign(static_cast<float>(x)); }
 
-#define HONE_COMPARISON(name, symbol)                                 \
-  inline bool operator symbol(const HONE_ONE& x, const HONE_ONE& y) { \
-    return static_cast<float>(x) symbol static_cast<float>(y);        \
-  }                                                                   \
-  inline bool __h##name(HONE_ONE x, HONE_ONE y) {                     \
-    return !__hisnan(x) && !__hisnan(y) && operator symbol(x, y);     \
-  }                                                                   \
-  inline bool __h##name##u(HONE_ONE x, HONE_ONE y) {                  \
-    return __hisnan(x) || __hisnan(y) || operator symbol(x, y);       \
+// The forms that end in u also hold if either is NaN.
+#define HONE_COMPARISON(name, symbol)                                               \
+  inline bool __h##name(HONE_ONE x, HONE_ONE y) {                                   \
+    return !__builtin_isunordered(float(x), float(y)) & (float(x) symbol float(y)); \
+  }                                                                                 \
+  inline bool __h##name##u(HONE_ONE x, HONE_ONE y) {                                \
+    return __builtin_isunordered(float(x), float(y)) | (float(x) symbol float(y));  \
   }
 HONE_COMPARISON(eq, ==)
 HONE_COMPARISON(ne, !=)
@@ -145,22 +161,22 @@ HONE_COMPARISON(gt, >)
 HONE_COMPARISON(ge, >=)
 #undef HONE_COMPARISON
 
-// Minus zero is less than zero.
-inline HONE_ONE __hmax(HONE_ONE x, HONE_ONE y) {
-  return __heq(x, y) ? (signbit(static_cast<float>(x)) ? y : x) : HONE_ONE(fmaxf(x, y));
-}
-inline HONE_ONE __hmin(HONE_ONE x, HONE_ONE y) {
-  return __heq(x, y) ? (signbit(static_cast<float>(x)) ? x : y) : HONE_ONE(fminf(x, y));
-}
-inline HONE_ONE __hmax_nan(HONE_ONE x, HONE_ONE y) {
-  return __hisnan(x) || __hisnan(y) ? __hadd(x, y) : __hmax(x, y);
-}
-inline HONE_ONE __hmin_nan(HONE_ONE x, HONE_ONE y) {
-  return __hisnan(x) || __hisnan(y) ? __hadd(x, y) : __hmin(x, y);
-}
+// Minus zero is less than zero: of two equal numbers, `combine` takes the right sign.
+#define HONE_ORDER(name, combine)                                                                           \
+  inline HONE_ONE __h##name(HONE_ONE x, HONE_ONE y) {                                                       \
+    using namespace hone::detail;                                                                           \
+    return pick(__heq(x, y), from_bits(bits_of(float(x)) combine bits_of(float(y))), f##name##f(x, y));     \
+  }                                                                                                         \
+  inline HONE_ONE __h##name##_nan(HONE_ONE x, HONE_ONE y) {                                                 \
+    return hone::detail::pick<float>(__builtin_isunordered(float(x), float(y)), nanf(""), __h##name(x, y)); \
+  }
+HONE_ORDER(max, &)
+HONE_ORDER(min, |)
+#undef HONE_ORDER
 
-inline HONE_ONE hrcp(HONE_ONE x) { return __frcp_rn(x); }
-
-inline HONE_ONE atomicAdd(HONE_ONE* address, HONE_ONE value) {
-  return hone::detail::atomic_update(address, [=](HONE_ONE seen) { return __hadd(seen, value); });
+// A template, so that it gives way to the one that kernels define for old GPUs.
+template <class = void>
+HONE_ONE atomicAdd(HONE_ONE* address, HONE_ONE value) {
+  return HONE_ONE_RAW{
+      HONE_FORMAT::fetch_add(reinterpret_cast<unsigned short*>(address), HONE_ONE_RAW(value).x)};
 }

@@ -5,21 +5,34 @@ namespace hone {
 namespace detail {
 
 struct HalfFormat {
+  /// Holds any product exactly.
+  using Wide = float;
+
   static unsigned short encode(float value) {
-    const auto bits = __builtin_bit_cast(unsigned short, static_cast<_Float16>(value));
-    return value != value ? 0x7FFF : bits;
+    // The GPU makes only one NaN.
+    return __builtin_bit_cast(unsigned short,
+                              static_cast<_Float16>(pick(value != value, from_bits(0x7FFFFFFFU), value)));
   }
-  static float decode(unsigned short bits) {
-    return __builtin_bit_cast(_Float16, bits);
+  static float decode(unsigned short bits) { return __builtin_bit_cast(_Float16, bits); }
+  static unsigned short fetch_add(unsigned short* address, unsigned short bits) {
+    const _Float16 seen = __atomic_fetch_add(reinterpret_cast<_Float16*>(address),
+                                             __builtin_bit_cast(_Float16, bits), __ATOMIC_RELAXED);
+    return __builtin_bit_cast(unsigned short, seen);
   }
 };
 
 struct BrainFormat {
+  using Wide = double;
+
   static unsigned short encode(float value) {
     const unsigned bits = __float_as_uint(value);
-    return value != value ? 0x7FFF : (bits + 0x7FFF + (bits >> 16 & 1)) >> 16;
+    return pick(value != value, 0x7FFFFFFFU, bits + 0x7FFF + (bits >> 16 & 1)) >> 16;
   }
   static float decode(unsigned short bits) { return __uint_as_float(static_cast<unsigned>(bits) << 16); }
+  /// LLVM's instruction for this calls a function that older systems lack.
+  static unsigned short fetch_add(unsigned short* address, unsigned short bits) {
+    return atomic_update(address, [=](unsigned short seen) { return encode(decode(seen) + decode(bits)); });
+  }
 };
 
 /// e4m3 and e5m2. The fields that follow `Largest` are infinity, or NaN where there is none.
@@ -52,19 +65,18 @@ Integer saturating_cast(float value) {
   if constexpr (sizeof(Integer) >= 4 || __is_same(Integer, bool) || !__is_integral(Integer)) {
     return static_cast<Integer>(value);
   } else {
-    constexpr int least = __is_signed(Integer) ? -(1 << (8 * sizeof(Integer) - 1)) : 0;
-    return min(max(static_cast<int>(value), least), least + (1 << 8 * sizeof(Integer)) - 1);
+    return saturate<Integer>(static_cast<int>(value));
   }
 }
 
 /// x * y + z for 16-bit operands, as a float that rounds to 16 bits like the exact result.
-inline float fused_to_odd(float x, float y, float z) {
+template <class Wide>
+float fused_to_odd(Wide x, Wide y, Wide z) {
 #pragma clang fp contract(off)
-  const double product = static_cast<double>(x) * y, sum = product + z;
-  const double taken = sum - product, lost = (product - (sum - taken)) + (z - taken);
-  if (!(lost < 0 || lost > 0)) return narrow_to_odd(sum);
-  const long long bits = __double_as_longlong(sum) - ((lost < 0) != (sum < 0) ? 1 : 0);
-  return narrow_to_odd(__longlong_as_double(bits | 1));
+  const Wide product = x * y, sum = product + z;
+  const Wide taken = sum - product, lost = (product - (sum - taken)) + (z - taken);
+  const auto odd = (bits_of(sum) - ((lost < 0) != (sum < 0))) | 1;
+  return narrow_to_odd(pick((lost < 0) | (lost > 0), from_bits(odd), sum));
 }
 
 }  // namespace detail
