@@ -91,6 +91,8 @@ Kernel load_kernel(const Engine& engine, const Request& request,
 }
 
 std::optional<double> try_to_measure(const Engine& engine, const Kernel& kernel, const Arguments& arguments) {
+  // The kernel then runs once, and where the debugger is.
+  if (engine.settings().debug) return std::nullopt;
   try {
     return kernel.measure_list(arguments.list());
   } catch (const Error& error) {
@@ -129,14 +131,16 @@ void run(const Request& request) {
   const auto options = parse_each(request.options, "--set NAME=VALUE", parse_option);
   const Device device = choose_device(request.device);
   Outputs outputs(request.saves, values);
-  if (!device.is_cuda()) continue_under_watch();
+  const Settings settings = Settings::from_environment();
+  // A debugger would stay with the parent.
+  if (!device.is_cuda() && !settings.debug) continue_under_watch();
 
   Report report;
   {
     // What a kernel prints would spoil the JSON.
     std::optional<OutputDiversion> diversion;
     if (request.json) diversion.emplace();
-    const Engine engine;
+    const Engine engine(settings);
     const Kernel kernel = load_kernel(engine, request, options).on(device);
     check_names(kernel.name(), kernel.parameters(), values);
     check_device(device);
