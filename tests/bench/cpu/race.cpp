@@ -1,13 +1,39 @@
 #include "bench/cpu/race.h"
 
+#include <sched.h>
+
+#include <ctime>
+#include <fstream>
 #include <thread>
 
 namespace hone::bench {
+namespace {
+
+/// The seconds that this process's processors have spent on anything else.
+double foreign_seconds() {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return 0;
+  double busy = 0;
+  std::ifstream lines("/proc/stat");
+  for (std::string line; std::getline(lines, line);) {
+    if (!line.starts_with("cpu") || line.starts_with("cpu ")) continue;
+    int cpu = 0;
+    double user = 0, nice = 0, system = 0;
+    std::istringstream(line.substr(3)) >> cpu >> user >> nice >> system;
+    if (CPU_ISSET(cpu, &allowed)) busy += user + nice + system;
+  }
+  return busy / static_cast<double>(sysconf(_SC_CLK_TCK)) -
+         static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
+}
+
+}  // namespace
 
 std::vector<double> race(const std::vector<std::function<void()>>& rivals, int batch) {
   constexpr int rounds = 7;
   constexpr double round_seconds = 0.03;
   std::vector<double> best(rivals.size(), INFINITY);
+  const auto start = std::chrono::steady_clock::now();
+  const double foreign_before = foreign_seconds();
   for (int round = 0; round < rounds; ++round) {
     for (std::size_t i = 0; i < rivals.size(); ++i) {
       // The last rival's threads spin for a while before they sleep: OpenMP's for up to 15 ms.
@@ -23,6 +49,10 @@ std::vector<double> race(const std::vector<std::function<void()>>& rivals, int b
       best[i] = std::min(best[i], median(times));
     }
   }
+  // OpenMP suffers most: a loop of microseconds then waits for a whole time slice.
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+  if (const double cores = (foreign_seconds() - foreign_before) / elapsed.count(); cores > 0.25)
+    fmt::print("  do not trust the next line: other programs kept {:.1f} of the cores busy\n", cores);
   return best;
 }
 
