@@ -94,5 +94,22 @@ KERNEL_TEST("n-body") {
   run.expect(accelerations, expected, 2e-4);
 }
 
+KERNEL_TEST("Cholesky") {
+  const int n = 12, count = 5;
+  auto factors = random_values<double>(count * n * n, -1, 1);
+  for (int i = 0; i < count * n * n; ++i) {
+    const int row = i / n % n, column = i % n;
+    if (column >= row) factors[i] = column == row ? factors[i] + 3 : 0;
+  }
+  std::vector<double> products(factors.size());
+  for (int i = 0; i < count * n * n; ++i) {
+    const int row = i / n, other = row / n * n + i % n;
+    for (int k = 0; k < n; ++k) products[i] += factors[row * n + k] * factors[other * n + k];
+  }
+  auto matrices = run.copy(products);
+  run.load("algebra/cholesky").grid(count).block(n, n)(matrices);
+  run.expect(matrices, factors, 1e-12);
+}
+
 }  // namespace
 }  // namespace hone::testing

@@ -71,5 +71,61 @@ KERNEL_TEST("breadth-first search with a grid barrier") {
   run.expect(depths, expected);
 }
 
+KERNEL_TEST("a grid barrier made of atomics") {
+  const int blocks = 24, threads = 64, n = blocks * threads, steps = 5;
+  auto values = random_values<unsigned>(n, 0, 1000);
+  auto cells = run.copy(values);
+  auto arrivals = run.zeros<int>(1);
+  run.load("control/own_barrier", "", {"cooperative"}).grid(blocks).block(threads)(cells, arrivals, steps);
+  for (int step = 0; step < steps; ++step) {
+    const std::vector<unsigned> before = values;
+    for (int i = 0; i < n; ++i) values[i] += before[(i + threads + 1) % n];
+  }
+  run.expect(cells, values);
+}
+
+KERNEL_TEST("tree traversal") {
+  const int queries = 333, width = 40;
+  const auto lows = random_values<int>(queries, -50, 1100);
+  const Kernel kernel = run.load("control/traversal").grid(ceil_div(queries, 64)).block(64);
+  for (const int size : {127, 1023}) {
+    // The keys from 1 to `size`, level by level.
+    std::vector<int> tree, expected(queries);
+    for (int step = size + 1; step > 1; step /= 2) {
+      for (int key = step / 2; key <= size; key += step) tree.push_back(key);
+    }
+    auto counts = run.copy(std::vector(queries, -1));
+    kernel(counts, run.copy(tree), size, run.copy(lows), width, queries);
+    for (int i = 0; i < queries; ++i)
+      expected[i] = std::max(0, std::min(lows[i] + width, size) - std::max(lows[i], 1) + 1);
+    run.expect(counts, expected);
+  }
+}
+
+KERNEL_TEST("interpreter") {
+  const int n = 700;
+  const auto codes = random_values<std::uint8_t>(8 * n, 0, 256);
+  const auto table = random_values<int>(256, -1e6, 1e6, 2);
+  auto results = run.zeros<int>(n);
+  run.load("control/interpreter").grid(6).block(128)(results, run.copy(codes), run.copy(table), nullptr, n);
+  std::vector<int> expected;
+  for (int i = 0; i < n; ++i) {
+    int value = table[(i + 200) % 256];
+    for (int pc = 0; pc < 8; ++pc) {
+      const int code = codes[pc * n + i], kind = code % 8, operand = code / 8 - 16;
+      if (kind == 0) value += operand;
+      if (kind == 1 && operand != 0) value /= operand;
+      if (kind == 2) value = operand != 0 ? value % operand : -value;
+      if (kind == 3) value += table[(i + pc + 128) % 256];
+      if (kind == 3 || kind == 4) value ^= code;
+      if (kind == 5) value = operand % 2 == 0 ? std::max(value, operand) : std::min(value, operand);
+      if (kind == 7) pc += code / 128;
+      if (kind != 6) value += pc;
+    }
+    expected.push_back(value);
+  }
+  run.expect(results, expected);
+}
+
 }  // namespace
 }  // namespace hone::testing

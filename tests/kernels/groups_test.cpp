@@ -96,7 +96,8 @@ KERNEL_TEST("partitions made at run time") {
     by_parity.ask_lanes(out);
 
     std::set<int> labels;
-    for (const int value : Member(thread, [](int other) { return other / 32; }).all) labels.insert(value % 5);
+    const Member warp(thread, [](int other) { return other / 32; });
+    for (const int value : warp.all) labels.insert(value % 5);
     out.push_back(static_cast<int>(labels.size()));
     Member(thread, [](int other) { return other / 32 * 5 + values[other] % 5; }).ask_lanes(out);
 
@@ -109,7 +110,9 @@ KERNEL_TEST("partitions made at run time") {
     out.insert(out.end(), {by_parity.rank / 4, ceil_div(by_parity.size, 4)});
     Member(thread, [](int other) { return fours[other]; }).ask_lanes(out);
 
-    out.insert(out.end(), {thread % 8, 8, thread % 2, 2});
+    out.insert(out.end(), {thread % 8, 8, thread % 2, 2, 0, 1});
+    out.insert(out.end(),
+               {warp.fold(32, [](int bits, int y) { return bits | 1 << y % 31; }), values[1] / 256});
     return out;
   });
 }

@@ -85,5 +85,30 @@ KERNEL_TEST("causal attention") {
   run.expect(out, expected, 1e-5);
 }
 
+KERNEL_TEST("k-means") {
+  const int n = 1001, k = 6, blocks = ceil_div(n, 128);
+  auto points = random_values<float>(2 * n, 0, 1), centres = random_values<float>(2 * k, 0, 1, 2);
+  std::vector<std::int8_t> nearest;
+  std::vector<double> expected(3UL * k);
+  const auto pairs = runs_of(centres, 2);
+  for (const auto p : runs_of(points, 2)) {
+    const auto distance = [&](auto centre) { return std::hypot(p[0] - centre[0], p[1] - centre[1]); };
+    const auto label = std::ranges::min_element(pairs, {}, distance) - pairs.begin();
+    nearest.push_back(static_cast<std::int8_t>(label));
+    for (int i = 0; i < 3; ++i) expected[3 * label + i] += i < 2 ? p[i] : 1;
+  }
+  std::vector<std::int8_t> before = nearest;
+  before[300] = before[1000] = -1;
+  auto labels = run.copy(before);
+  auto sums = run.zeros<float>(3 * k);
+  auto moved = run.zeros<int>(blocks);
+  run.load("learning/k_means")
+      .grid(blocks)
+      .block(128)(sums, moved, labels, run.copy(points), run.copy(centres), n);
+  run.expect(labels, nearest);
+  run.expect(sums, expected, 1e-5);
+  run.expect(moved, {0, 0, 1, 0, 0, 0, 0, 1});
+}
+
 }  // namespace
 }  // namespace hone::testing

@@ -68,5 +68,21 @@ KERNEL_TEST("compaction by ballot") {
   run.expect(counts, expected_counts);
 }
 
+KERNEL_TEST("warp-synchronous scan") {
+  const int n = 1000;
+  const auto values = random_values<int>(n, -100, 100);
+  auto data = run.copy(values);
+  run.load("scans/lockstep").grid(4).block(256).shared(1024)(data, n);
+  run.expect(data, scanned(values, 256));
+}
+
+KERNEL_TEST("chained scan") {
+  const int n = 30001, blocks = ceil_div(n, 64);
+  const auto values = random_values<int>(n, -100, 100);
+  auto out = run.zeros<int>(n), carries = run.zeros<int>(blocks), ready = run.zeros<int>(blocks);
+  run.load("scans/chained").grid(blocks).block(64)(out, carries, ready, run.copy(values), n);
+  run.expect(out, scanned(values, n));
+}
+
 }  // namespace
 }  // namespace hone::testing

@@ -53,5 +53,13 @@ KERNEL_TEST("top-k") {
   run.expect(best, expected);
 }
 
+KERNEL_TEST("merge sort in 94 KiB of shared memory") {
+  const int n = 12001;
+  const auto values = random_values<int>(n, 0, 5000);
+  auto keys = run.copy(values);
+  run.load("sorting/merge").grid(1).block(1024).shared(8L * n)(keys, n);
+  run.expect(keys, sorted(values, n));
+}
+
 }  // namespace
 }  // namespace hone::testing

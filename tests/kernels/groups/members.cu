@@ -95,4 +95,13 @@ __global__ void partitions(int* answers, const int* values) {
   const cg::thread_group eight = cg::tiled_partition(block, 8);
   const cg::thread_group two = cg::tiled_partition(eight, 2);
   out << eight.thread_rank() << eight.size() << two.thread_rank() << two.size();
+  out << cg::this_thread().thread_rank() << cg::group_size(cg::this_thread());
+
+  __shared__ int unions[8];
+  __shared__ char bytes[8];
+  cg::reduce_store_async(warp, &unions[warp.meta_group_rank()], 1 << x % 31, cg::bit_or<int>());
+  cg::memcpy_async(block, bytes, reinterpret_cast<const char*>(values) + 1, 7);
+  cg::wait_prior<0>(block);
+  block.barrier_wait(block.barrier_arrive());
+  out << unions[warp.meta_group_rank()] << bytes[4];
 }
