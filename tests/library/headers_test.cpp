@@ -45,6 +45,16 @@ TEST_CASE("numeric_limits knows the 16-bit floats, and may be specialized") {
     __global__ void kernel(half* y) { *y = Half::max(); })");
 }
 
+TEST_CASE("the narrow floats convert and compute in C++17 too") {
+  build(R"(
+    #include <cuda_fp8.h>
+    __global__ void kernel(half* x, nv_bfloat162* pair, uint8_t* byte, int* whole) {
+      *byte = x[0] * x[1], *whole = x[2], *pair += -*pair;
+      if (x[3]) x[3] = half(__nv_fp8_e4m3(x[3]));
+    })",
+        {"-std=c++17"});
+}
+
 TEST_CASE("CUDA's small headers compile") {
   build(R"(
     #include <cuComplex.h>

@@ -203,6 +203,8 @@ TEST_CASE("narrow floats have CUDA's operators and intrinsics") {
        {"__half2int_rn(half(2.5f))", 2},
        {"short(half(60000 * one))", 32767},
        {"uint8_t(half(-one))", 0},
+       {"[](uint8_t byte) { return byte; }(half(300 * one))", 255},
+       {"[](long whole) { return whole; }(nv_bfloat16(-2.5f * one))", -2},
        {"float(hsqrt(half(9 * one)))", 3},
        {"float(hexp(half(one)))", 0x1.5cp1},
        {"float(h2log2(nv_bfloat162(one, 8)).y)", 3},

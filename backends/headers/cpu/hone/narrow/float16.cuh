@@ -8,10 +8,6 @@ struct __align__(2) HONE_ONE_RAW {
   unsigned short x;
 };
 
-#define HONE_FOR_INTEGERS(action)                                                                      \
-  action(short) action(unsigned short) action(int) action(unsigned) action(long) action(unsigned long) \
-      action(long long) action(unsigned long long)
-
 struct __align__(2) HONE_ONE {
   HONE_ONE() = default;
   constexpr HONE_ONE(const HONE_ONE_RAW& raw) : __x(raw.x) {}
@@ -29,23 +25,33 @@ struct __align__(2) HONE_ONE {
   template <class Other, hone::detail::If<__is_same(Other, HONE_OTHER), int> = 0>
   explicit HONE_ONE(Other value) : HONE_ONE(static_cast<float>(value)) {}
   operator float() const { return HONE_FORMAT::decode(__x); }
-  constexpr operator bool() const { return (__x & 0x7FFF) != 0; }
+  /// Wider integers come through float, which gives the same. Clang tries every conversion against every
+  /// built-in operator, so that CUDA's full set would make each `x + y` several times as slow to compile.
+#ifdef __cpp_concepts
+  // Clang remembers a constraint that failed, and not a substitution.
+  template <class Small>
+    requires hone::detail::is_small_integer<Small>
+#else
+  template <class Small, hone::detail::If<hone::detail::is_small_integer<Small>, int> = 0>
+#endif
+  operator Small() const {
+    return hone::detail::saturating_cast<Small>(HONE_FORMAT::decode(__x));
+  }
 
 #define HONE_FROM(Number)                                                                  \
   HONE_ONE(Number value) : __x(HONE_FORMAT::encode(hone::detail::narrow_to_odd(value))) {} \
   HONE_ONE& operator=(Number value) { return *this = HONE_ONE(value); }
-#define HONE_TO(Integer) \
-  operator Integer() const { return hone::detail::saturating_cast<Integer>(HONE_FORMAT::decode(__x)); }
   HONE_FROM(float)
   HONE_FROM(double)
-  HONE_FOR_INTEGERS(HONE_FROM)
-  HONE_FOR_INTEGERS(HONE_TO)
-  HONE_TO(char)
-  HONE_TO(signed char)
-  HONE_TO(unsigned char)
-#undef HONE_TO
+  HONE_FROM(short)
+  HONE_FROM(unsigned short)
+  HONE_FROM(int)
+  HONE_FROM(unsigned)
+  HONE_FROM(long)
+  HONE_FROM(unsigned long)
+  HONE_FROM(long long)
+  HONE_FROM(unsigned long long)
 #undef HONE_FROM
-#undef HONE_FOR_INTEGERS
 
   // As templates, the operators give way to a kernel's own.
 #define HONE_FRIEND                \

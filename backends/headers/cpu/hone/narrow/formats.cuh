@@ -59,6 +59,11 @@ unsigned short encode_rounding(Rounding mode, float value) {
   return redirect(mode, nearest, Format::decode(nearest) > value, Format::decode(nearest) < value);
 }
 
+template <class Type, bool = __is_integral(Type)>
+constexpr bool is_small_integer = false;
+template <class Type>
+constexpr bool is_small_integer<Type, true> = sizeof(Type) < 4;
+
 /// Toward zero and saturating, also for the integers below 32 bits, where a cast would wrap.
 template <class Integer>
 Integer saturating_cast(float value) {
