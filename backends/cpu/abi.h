@@ -118,6 +118,9 @@ struct KernelRecord {
 /// The KernelRecord.
 inline constexpr const char* kernel_symbol = "hone.kernel.1";
 
+/// A constant that a source may define: a power of two that is likely to divide the width of its blocks.
+inline constexpr const char* row_multiple_symbol = "__hone_row_multiple";
+
 /// `void (const char* message)`, which the device supplies: it ends the launch and does not return.
 inline constexpr const char* fail_symbol = "__hone_fail";
 

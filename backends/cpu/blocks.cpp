@@ -12,8 +12,8 @@ namespace hone::backend::cpu {
 namespace {
 
 constexpr std::size_t cache_line = 64;
-/// Blocks that take turns should keep their own memory in the first cache.
-constexpr std::size_t batch_bytes = 96 << 10;
+/// Blocks that take turns cover several pages of each array at each turn, and still fit on the stack.
+constexpr std::size_t batch_threads = 8192, batch_bytes = 384 << 10;
 
 constexpr std::size_t round_up(std::size_t bytes, std::size_t step) {
   return (bytes + step - 1) & ~(step - 1);
@@ -72,7 +72,9 @@ Blocks::Blocks(const KernelRecord& kernel, const Geometry& geometry, const std::
   block_bytes_ = model_.shared_stride +
                  round_up(std::accumulate(parts_.begin(), parts_.end(), std::size_t{0}), max_alignment) +
                  round_up(sizeof(Scheduler), cache_line);
-  if (kernel.takes_turns != 0) batch_ = std::clamp<std::uint64_t>(batch_bytes / bytes_for(1), 1, units_);
+  if (kernel.takes_turns != 0)
+    batch_ =
+        std::clamp<std::uint64_t>(std::min(batch_bytes / bytes_for(1), batch_threads / threads), 1, units_);
 }
 
 Block Blocks::place_block(std::byte* shared, std::byte* rest) const {
@@ -112,10 +114,23 @@ std::span<Scheduler> Blocks::start(std::uint64_t first, std::uint64_t count, std
   for (std::size_t i = 0; i < blocks; ++i) {
     new (schedulers + i)
         Scheduler(kernel_, place_block(shared + i * model_.shared_stride, rest + i * arrays));
-    schedulers[i].start(unit_size_ == 1 ? index_of(first + i, 0)
-                                        : index_of(first + i / unit_size_, i % unit_size_));
   }
+  restart({schedulers, blocks}, first);
   return {schedulers, blocks};
+}
+
+void Blocks::restart(std::span<Scheduler> blocks, std::uint64_t unit) const {
+  std::uint32_t rank = 0;
+  for (Scheduler& block : blocks) {
+    if (unit_size_ == 1 && unit < model_.grid[0]) {
+      block.start({static_cast<std::uint32_t>(unit), 0, 0});
+    } else {
+      block.start(index_of(unit, rank));
+    }
+    if (++rank != unit_size_) continue;
+    rank = 0;
+    ++unit;
+  }
 }
 
 Wait Blocks::advance(std::span<Scheduler> blocks) const {
@@ -149,10 +164,11 @@ void Blocks::run(std::uint64_t first, std::uint64_t end, std::byte* memory,
   if (kernel_.places == nullptr) return run_without_waits(first, end, memory);
   std::span<Scheduler> blocks;
   for (; first < end; first += batch_) {
-    if (blocks.size() == 1 && batch_ == 1) {
-      blocks[0].start(index_of(first, 0));
+    const std::uint64_t count = std::min(batch_, end - first);
+    if (blocks.size() == count * unit_size_) {
+      restart(blocks, first);
     } else {
-      blocks = start(first, std::min(batch_, end - first), memory);
+      blocks = start(first, count, memory);
     }
     for (unsigned polls = 1; advance(blocks) == Wait::poll; ++polls) {
       // What it waits for may be on a core that has failed, or that wants this one.

@@ -39,6 +39,7 @@ class Blocks {
  private:
   Block place_block(std::byte* shared, std::byte* rest) const;
   std::array<std::uint32_t, 3> index_of(std::uint64_t unit, std::uint32_t rank) const;
+  void restart(std::span<Scheduler> blocks, std::uint64_t unit) const;
   void run_without_waits(std::uint64_t first, std::uint64_t end, std::byte* memory) const;
 
   const KernelRecord& kernel_;

@@ -1,7 +1,9 @@
 // The CPU back end. It links neither LLVM nor oneTBB: those are in plug-ins, loaded on first use.
 #pragma once
 
+#include <cstdint>
 #include <memory>
+#include <string>
 
 #include "backends/compiler.h"
 #include "backends/device.h"
@@ -11,6 +13,10 @@ namespace hone::backend::cpu {
 /// Stays for the life of the process, and works in the child of a fork. Throws DeviceError, with the
 /// remedy, if the plug-in is missing.
 Device& open_device();
+
+/// Text to append to a source whose blocks will be `width` threads wide. It decides how many threads run as
+/// one vector; the binary is right for any block.
+std::string row_hint(std::uint32_t width);
 
 /// Loads nothing.
 CompilerInfo describe_compiler();

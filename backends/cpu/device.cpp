@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
+#include <numeric>
 #include <thread>
 
 #include "backends/cpu/abi.h"
@@ -106,6 +107,12 @@ class CpuDevice final : public Device {
 };
 
 }  // namespace
+
+std::string row_hint(std::uint32_t width) {
+  // The greatest power of two that divides it, so that most widths share one binary.
+  return fmt::format("\nextern \"C\" const unsigned {} = {};\n", row_multiple_symbol,
+                     std::gcd(width, warp_size));
+}
 
 Device& open_device() {
   // Never destroyed, since static destructors may still use it. A guarded static could be left locked

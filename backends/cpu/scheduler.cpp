@@ -29,7 +29,7 @@ Scheduler::Scheduler(const KernelRecord& kernel, const Block& block)
                  ? threads_ / kernel.gang_size
                  : 0) {}
 
-void Scheduler::start(const std::array<std::uint32_t, 3>& index) {
+void Scheduler::start(std::array<std::uint32_t, 3> index) {
   block_.index = index;
   block_.votes = 0;
   holds_ = false;

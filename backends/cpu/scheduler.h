@@ -14,7 +14,7 @@ class Scheduler {
   Scheduler(const KernelRecord& kernel, const Block& block);
 
   /// Puts all the threads at the kernel's start.
-  void start(const std::array<std::uint32_t, 3>& index);
+  void start(std::array<std::uint32_t, 3> index);
 
   /// Runs until the block needs others. Returns what it waits for: `nothing` once it has finished, `cluster`
   /// or `grid` until `release` is called, `poll` or `turn`. Throws DeviceError if its threads wait in vain.

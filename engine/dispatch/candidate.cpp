@@ -1,5 +1,6 @@
 #include "engine/dispatch/candidate.h"
 
+#include "backends/cpu/cpu.h"
 #include "engine/dispatch/site.h"
 
 namespace hone::dispatch {
@@ -38,8 +39,11 @@ Instance Candidate::build(const Request& request, const worker::Errand& errand) 
   frontend::Specialization specialization = frontend::specialize(scope, request.arguments);
   Instance built;
   const auto obtain = [&] {
+    frontend::Generated generated = frontend::generate(*scope.definition, specialization);
+    if (site.device.kind == Device::Kind::cpu && conditions.has_fixed_width())
+      generated.source += backend::cpu::row_hint(conditions.fixed_geometry().block[0]);
     return obtain_binary(site.program,
-                         {site.device.kind, frontend::generate(*scope.definition, specialization),
+                         {site.device.kind, std::move(generated),
                           site.program.label(specialization.types, site.backend.info().target), config,
                           site.mode != TuneMode::cached_only, specialization, errand},
                          [&](const backend::Artifact& artifact) {

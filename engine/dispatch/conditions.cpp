@@ -185,6 +185,11 @@ bool Conditions::has_fixed_block() const {
                               [](const Condition& condition) { return condition.kind >= Kind::block; });
 }
 
+bool Conditions::has_fixed_width() const {
+  return std::ranges::none_of(
+      open_, [](const Condition& condition) { return condition.kind == Kind::block && condition.axis == 0; });
+}
+
 const Condition* Conditions::certain_failure() const {
   for (const Condition& condition : open_) {
     const Expression& value = condition.value.expression();

@@ -83,6 +83,8 @@ class Conditions {
 
   /// Whether every launch has the same block and shared memory.
   bool has_fixed_block() const;
+  /// Whether at least the first extent of the block is the same.
+  bool has_fixed_width() const;
   const backend::Geometry& fixed_geometry() const { return constant_shape_.geometry; }
 
   /// The first condition, if it fails whatever the arguments.

@@ -36,7 +36,7 @@ Artifact lower(llvm::Module& module, const Options& options, const std::string& 
 
   const Thread thread = make_thread(module, entry);
   machine.tidy(module);
-  const StateMachine states = make_state_machine(thread, options.debugging != Debugging::full);
+  const StateMachine states = make_state_machine(entry, thread, options.debugging != Debugging::full);
   if (options.debugging == Debugging::none) llvm::StripDebugInfo(module);
   define_kernel(module, entry, states);
 

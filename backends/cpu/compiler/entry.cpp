@@ -66,6 +66,8 @@ Entry isolate_entry(llvm::Module& module) {
   const std::vector<std::uint32_t> cluster = annotation_of(kernel, "hone.cluster_dims", module);
   for (std::size_t axis = 0; axis < 3 && !cluster.empty(); ++axis)
     entry.cluster[axis] = axis < cluster.size() ? std::max(cluster[axis], 1U) : 1;
+  if (llvm::GlobalVariable* hint = module.getNamedGlobal(row_multiple_symbol))
+    entry.row_multiple = llvm::cast<llvm::ConstantInt>(hint->getInitializer())->getZExtValue();
 
   // These would keep other kernels alive, and nothing is ever destroyed on a GPU.
   for (const char* name :

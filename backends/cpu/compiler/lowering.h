@@ -15,6 +15,7 @@ class Function;
 class GlobalVariable;
 class Instruction;
 class Module;
+class Value;
 }  // namespace llvm
 
 namespace hone::backend::cpu {
@@ -32,6 +33,8 @@ struct Entry {
   std::vector<ParameterType> parameters;
   std::uint32_t max_threads = 0;
   std::array<std::uint32_t, 3> cluster{};
+  /// What `row_multiple_symbol` says, or 0.
+  std::uint32_t row_multiple = 0;
 };
 
 /// Reads the epilogue, and leaves its two functions as the module's only roots.
@@ -83,6 +86,9 @@ struct Thread {
 /// Takes the body of `entry.call`, which is gone afterwards.
 Thread make_thread(llvm::Module& module, const Entry& entry);
 
+/// Whether `value` is computed from a thread's parameter by a few steps of arithmetic.
+bool derives_from(const llvm::Value* value, ThreadParameter parameter, unsigned steps = 8);
+
 /// Settles which products are fused with sums, so that a thread rounds alike alone and in a gang.
 void fuse_arithmetic(llvm::Function& thread);
 
@@ -111,7 +117,7 @@ struct StateMachine {
 };
 
 /// With `is_simplified` false, it makes no gang.
-StateMachine make_state_machine(const Thread& thread, bool is_simplified);
+StateMachine make_state_machine(const Entry& entry, const Thread& thread, bool is_simplified);
 
 /// Defines the KernelRecord of abi.h, with its loops over blocks and threads.
 void define_kernel(llvm::Module& module, const Entry& entry, const StateMachine& machine);

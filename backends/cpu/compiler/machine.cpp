@@ -10,6 +10,7 @@
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/TargetParser/Host.h>
+#include <llvm/Transforms/Scalar/Scalarizer.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
 namespace hone::backend::cpu {
@@ -17,6 +18,24 @@ namespace {
 
 /// A gang makes a call once for each lane, so this is eight times LLVM's own.
 constexpr int inline_threshold = 2000;
+
+/// LLVM's own sequence, less what is slow, and less what copies code or merges values where branches meet:
+/// jump threading, unswitching and the removal of partial redundancy. Those would part the lanes of a gang.
+constexpr const char* simplification =
+    "globaldce,inferattrs,function(lower-expect,simplifycfg,sroa),always-inline,globalopt,"
+    "cgscc(devirt<2>(inline,function-attrs,function("
+    "sroa,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,"
+    "loop-mssa(loop-rotate,licm),simplifycfg,instcombine<no-verify-fixpoint>,"
+    "loop(indvars,loop-deletion,unroll-short,loop-unroll-full),"
+    "sroa,gvn<no-pre;no-load-pre>,correlated-propagation,memcpyopt,dse,instcombine<no-verify-fixpoint>,adce,"
+    "simplifycfg))),"
+    "globalopt,globaldce";
+
+/// Gangs are vectors already, and threads beside them seldom run. Code is left in its loops, since the one
+/// over gangs holds all the kernel's pieces, and each would pay for what was hoisted from the others.
+constexpr const char* gang_cleanup =
+    "globaldce,function(mem2reg,instsimplify,jump-threading,simplifycfg,early-cse<memssa>,vector-combine,"
+    "adce,simplifycfg)";
 
 /// Asks for loops over a few items per thread to be unrolled whole, as a GPU's compiler would: local arrays
 /// then become values, and shuffles get constant sources.
@@ -58,7 +77,8 @@ void run_passes(llvm::TargetMachine& target, llvm::Module& module, const Build& 
 
 llvm::ModulePassManager named_passes(llvm::PassBuilder& builder, llvm::StringRef names) {
   llvm::ModulePassManager passes;
-  llvm::cantFail(builder.parsePassPipeline(passes, names));
+  if (llvm::Error error = builder.parsePassPipeline(passes, names))
+    throw DeviceError("this LLVM lacks a pass that hone needs: " + llvm::toString(std::move(error)));
   return passes;
 }
 
@@ -80,33 +100,34 @@ Machine::~Machine() = default;
 
 void Machine::simplify(llvm::Module& module) const {
   run_passes(*target_, module, [&](llvm::PassBuilder& builder) {
-    if (!optimizes_) return named_passes(builder, "globaldce,always-inline,globaldce");
-    builder.registerLateLoopOptimizationsEPCallback(
-        [](llvm::LoopPassManager& loops, llvm::OptimizationLevel) { loops.addPass(UnrollShortLoops()); });
-    llvm::ModulePassManager passes = named_passes(builder, "globaldce");
-    passes.addPass(builder.buildModuleSimplificationPipeline(llvm::OptimizationLevel::O3,
-                                                             llvm::ThinOrFullLTOPhase::None));
-    return passes;
+    builder.registerPipelineParsingCallback(
+        [](llvm::StringRef name, llvm::LoopPassManager& loops, auto /*inner*/) {
+          if (name == "unroll-short") loops.addPass(UnrollShortLoops());
+          return name == "unroll-short";
+        });
+    return named_passes(builder, optimizes_ ? simplification : "globaldce,always-inline,globaldce");
   });
 }
 
 void Machine::tidy(llvm::Module& module) const {
   run_passes(*target_, module, [&](llvm::PassBuilder& builder) {
-    return named_passes(
-        builder, optimizes_
-                     ? "globaldce,function(scalarizer<load-store>,sroa,early-cse,instsimplify,simplifycfg,"
-                       "lower-switch,adce,mergereturn,loop-simplify,lcssa)"
-                     : "globaldce");
+    llvm::ModulePassManager passes = named_passes(builder, "globaldce");
+    if (!optimizes_) return passes;
+    // The calling convention has made vectors of pairs of floats.
+    llvm::ScalarizerPass scalarizer;
+    scalarizer.setScalarizeLoadStore(true);
+    passes.addPass(llvm::createModuleToFunctionPassAdaptor(std::move(scalarizer)));
+    passes.addPass(named_passes(builder,
+                                "function(sroa,early-cse,instsimplify,simplifycfg,lower-switch,adce,"
+                                "mergereturn,loop-simplify,lcssa)"));
+    return passes;
   });
 }
 
 std::string Machine::emit(llvm::Module& module, bool has_gang) const {
   run_passes(*target_, module, [&](llvm::PassBuilder& builder) {
     if (!optimizes_) return named_passes(builder, "globaldce");
-    if (has_gang)
-      return named_passes(builder,
-                          "globaldce,function(mem2reg,instsimplify,simplifycfg,early-cse<memssa>,loop-mssa("
-                          "licm),adce,simplifycfg)");
+    if (has_gang) return named_passes(builder, gang_cleanup);
     return builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O3);
   });
   llvm::SmallString<0> object;

@@ -115,6 +115,8 @@ Options translate_options(const CompileRequest& request) {
       "-dwarf-version=4", "-fdebug-compilation-dir=.",
       // Kernels pun types, and count on what the GPU does where C++ promises nothing.
       "-relaxed-aliasing", "-fno-strict-float-cast-overflow", "-fno-strict-return",
+      // A lane may pass a variable that only another lane has set.
+      "-no-enable-noundef-analysis",
       // NVRTC lets these pass.
       "-Wno-error=c++11-narrowing", "-Wno-register", "-Wno-deprecated-volatile", "-ferror-limit", "20",
       choices.contract.value_or(true) ? "-ffp-contract=fast-honor-pragmas" : "-ffp-contract=off"};

@@ -1,6 +1,7 @@
 // Decides whether threads run in gangs, and cuts both at their waits.
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/Local.h>
 
 #include "backends/cpu/compiler/gang/plan.h"
 #include "backends/cpu/compiler/lowering.h"
@@ -10,12 +11,34 @@ namespace {
 
 /// One vector of floats with AVX2, and as narrow as the rows of most blocks get.
 constexpr unsigned narrow_gang = 8;
+/// Fewer lanes are no faster than as many threads.
+constexpr unsigned least_gang = 4;
+/// A wider gang spreads the cost of its branches and stops, but needs more registers and takes longer to
+/// compile. So it is narrowed while its size times the kernel's instructions is above this.
+constexpr unsigned max_lane_instructions = 6400;
 
-unsigned choose_gang_size(const Places& places) {
-  for (const Wait wait : {Wait::shuffle, Wait::ballot, Wait::active_mask, Wait::step}) {
-    if (places.has(wait)) return warp_size;
+bool has_warp_operations(const llvm::Function& thread) {
+  return llvm::any_of(llvm::instructions(thread),
+                      [](const auto& inner) { return is_within_warp(wait_of(inner)); });
+}
+
+/// 0 if no gang would ever run.
+unsigned choose_gang_size(const Entry& entry, const llvm::Function& thread) {
+  if (has_warp_operations(thread)) return entry.row_multiple % warp_size == 0 ? warp_size : 0;
+  const bool is_linear =
+      thread.getArg(thread_index + 1)->use_empty() && thread.getArg(thread_index + 2)->use_empty();
+  unsigned size = entry.row_multiple != 0 ? entry.row_multiple : is_linear ? warp_size : narrow_gang;
+  while (size > narrow_gang && size * thread.getInstructionCount() > max_lane_instructions) size /= 2;
+  return size >= least_gang ? size : 0;
+}
+
+/// Or else the frame would keep what only they read.
+void remove_unused_values(llvm::Function& function) {
+  llvm::SmallVector<llvm::WeakTrackingVH> unused;
+  for (llvm::Instruction& instruction : llvm::instructions(function)) {
+    if (llvm::isInstructionTriviallyDead(&instruction)) unused.emplace_back(&instruction);
   }
-  return narrow_gang;
+  llvm::RecursivelyDeleteTriviallyDeadInstructions(unused);
 }
 
 /// No breakup may then fall between a struct and its fields.
@@ -32,16 +55,19 @@ void take_structs_apart_at_once(llvm::Function& thread) {
 
 }  // namespace
 
-StateMachine make_state_machine(const Thread& thread, bool is_simplified) {
+StateMachine make_state_machine(const Entry& entry, const Thread& thread, bool is_simplified) {
   llvm::Function& function = *thread.function;
   take_structs_apart_at_once(function);
   fuse_arithmetic(function);
   mark_accesses(function);
   const bool has_lanes =
       !function.getArg(thread_index)->use_empty() || !function.getArg(thread_rank)->use_empty();
-  bool wants_gang = is_simplified && has_lanes && can_widen(function);
   add_implicit_waits(function, is_simplified);
-  if (wants_gang) add_turns(function);
+  const unsigned gang_size =
+      is_simplified && has_lanes && can_widen(function) ? choose_gang_size(entry, function) : 0;
+  bool wants_gang = gang_size != 0;
+  const bool may_narrow = !has_warp_operations(function);
+  if (is_simplified && has_lanes && entry.row_multiple != 1) add_turns(function);
   Places places(function);
 
   StateMachine machine{
@@ -49,7 +75,12 @@ StateMachine make_state_machine(const Thread& thread, bool is_simplified) {
   if (wants_gang || places.has_waits()) machine.locals_bytes = move_locals(function);
   std::optional<Plan> plan;
   if (wants_gang) {
-    plan.emplace(make_plan(function, places, choose_gang_size(places), machine.locals_bytes));
+    plan.emplace(make_plan(function, places, gang_size, machine.locals_bytes));
+    // Each field takes a vector, and then as many again to shuffle them.
+    if (!plan->records.empty() && may_narrow && gang_size > narrow_gang) {
+      plan.reset();
+      plan.emplace(make_plan(function, places, narrow_gang, machine.locals_bytes));
+    }
     wants_gang = places.has_waits() || is_worthwhile(function, *plan);
   }
   if (wants_gang) machine.gang_size = plan->shapes.width();
@@ -58,6 +89,7 @@ StateMachine make_state_machine(const Thread& thread, bool is_simplified) {
   std::vector<Resumption> resumptions;
   if (wants_gang) {
     const Gang gang = emit_gang(function, *plan, places, thread_frame);
+    remove_unused_values(*gang.function);
     Frame gang_frame(1);
     make_resumable(*gang.function, gang.stops, gang_frame);
     drop_private_atomicity(*gang.function);

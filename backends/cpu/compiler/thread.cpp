@@ -201,6 +201,16 @@ void expose_thread_state(llvm::Module& module) {
   });
 }
 
+bool derives_from(const llvm::Value* value, ThreadParameter parameter, unsigned steps) {
+  if (const auto* argument = llvm::dyn_cast<llvm::Argument>(value)) return argument->getArgNo() == parameter;
+  const bool is_arithmetic = llvm::isa<llvm::BinaryOperator, llvm::CastInst, llvm::GetElementPtrInst,
+                                       llvm::ICmpInst, llvm::SelectInst>(value);
+  return steps != 0 && is_arithmetic &&
+         llvm::any_of(
+             llvm::cast<llvm::Instruction>(value)->operand_values(),
+             [&](const llvm::Value* operand) { return derives_from(operand, parameter, steps - 1); });
+}
+
 Thread make_thread(llvm::Module& module, const Entry& entry) {
   for (const llvm::Function& function : module) check_local_memory(function);
   if (entry.arguments_alignment > max_alignment)

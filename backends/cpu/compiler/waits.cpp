@@ -90,14 +90,6 @@ bool polls(const llvm::Loop& loop) {
   return false;
 }
 
-/// Whether `value` is computed from the parameter by arithmetic alone.
-bool derives_from(const Value* value, unsigned parameter, unsigned depth = 8) {
-  if (const auto* argument = llvm::dyn_cast<llvm::Argument>(value)) return argument->getArgNo() == parameter;
-  return depth != 0 && llvm::isa<llvm::BinaryOperator, llvm::CastInst, llvm::GetElementPtrInst>(value) &&
-         llvm::any_of(llvm::cast<Instruction>(value)->operand_values(),
-                      [&](const Value* operand) { return derives_from(operand, parameter, depth - 1); });
-}
-
 bool strides_over_grid(const llvm::Loop& loop) {
   return llvm::any_of(loop.getHeader()->phis(), [&](const llvm::PHINode& counter) {
     bool starts_at_thread = false, steps_by_grid = false;

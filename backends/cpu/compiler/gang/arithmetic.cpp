@@ -4,7 +4,7 @@
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IntrinsicInst.h>
 
-#include "backends/cpu/compiler/gang/lanes.h"
+#include "backends/cpu/compiler/gang/lane_loop.h"
 #include "backends/cpu/compiler/lowering.h"
 #include "backends/cpu/compiler/waits.h"
 
@@ -45,13 +45,13 @@ Value* emit_first(Instruction& instruction, Lanes& lanes) {
     if (llvm::isa<llvm::ZExtInst>(instruction) && (instruction.hasNonNeg() || is_private(instruction)))
       return builder.CreateSExt(operand(0), instruction.getType());
   }
-  Instruction* copy = instruction.clone();
-  for (unsigned i = 0; i < copy->getNumOperands(); ++i) copy->setOperand(i, operand(i));
-  copy->dropUnknownNonDebugMetadata({llvm::LLVMContext::MD_invariant_load});
+  llvm::SmallVector<Value*> operands;
+  for (Value* input : instruction.operand_values()) operands.push_back(lanes.get(input));
+  Instruction* copy = builder.copy(instruction, operands);
   if (!llvm::all_of(instruction.operand_values(),
                     [&](Value* input) { return lanes.shapes.of(input).is_uniform(); }))
     copy->dropPoisonGeneratingAnnotations();
-  return builder.Insert(copy);
+  return copy;
 }
 
 /// No vector unit divides integers, but a double holds the quotient of two of 32 bits well enough to
@@ -143,22 +143,18 @@ Value* emit_shuffle(llvm::CallInst& call, Lanes& lanes) {
 
   store_value(builder, values, builder.scratch(0));
   store_value(builder, sources, builder.scratch(1));
-  llvm::BasicBlock *before = builder.GetInsertBlock(), *loop = builder.add_block(),
-                   *after = builder.add_block();
-  builder.CreateBr(loop);
-  builder.SetInsertPoint(loop);
   llvm::Type* word = builder.getInt32Ty();
-  llvm::PHINode* lane = builder.CreatePHI(word, 2);
   const auto at = [&](unsigned array, Value* index) {
     return builder.CreateGEP(word, builder.scratch(array), index);
   };
-  Value* taken = builder.CreateLoad(word, at(0, builder.CreateLoad(word, at(1, lane))));
-  builder.CreateStore(taken, at(1, lane));
-  Value* next = builder.CreateNSWAdd(lane, builder.getInt32(1));
-  lane->addIncoming(builder.getInt32(0), before);
-  lane->addIncoming(next, loop);
-  builder.CreateCondBr(builder.CreateICmpEQ(next, builder.getInt32(warp_size)), after, loop);
-  builder.SetInsertPoint(after);
+  builder.for_each_chunk([&](Value* first) {
+    Value* taken = llvm::PoisonValue::get(llvm::FixedVectorType::get(word, chunk_lanes));
+    for (unsigned i = 0; i < chunk_lanes; ++i) {
+      Value* from = builder.CreateLoad(word, at(1, builder.CreateAdd(first, builder.getInt64(i))));
+      taken = builder.CreateInsertElement(taken, builder.CreateLoad(word, at(0, from)), i);
+    }
+    store_value(builder, taken, at(1, first));
+  });
   return load_value(builder, values->getType(), builder.scratch(1));
 }
 
@@ -169,17 +165,12 @@ bool is_hint(const Instruction& instruction) {
          instruction.isLifetimeStartOrEnd();
 }
 
-bool is_lanewise(const Instruction& instruction, const Shapes& shapes) {
+bool is_lanewise(Instruction& instruction, const Shapes& shapes) {
   if (is_hint(instruction) || wait_of(instruction) != Wait::nothing ||
       llvm::isa<llvm::FenceInst>(instruction))
     return false;
-  if (const Value* address = llvm::getLoadStorePointerOperand(&instruction)) {
-    llvm::Type* type = llvm::getLoadStoreType(const_cast<Instruction*>(&instruction));
-    const Shape shape = shapes.of(address);
-    const auto size = static_cast<std::int64_t>(instruction.getDataLayout().getTypeAllocSize(type));
-    return !shape.is_uniform() &&
-           (shape.varies || shape.stride != size || instruction.isAtomic() || stored_type(type) != type);
-  }
+  if (llvm::isa<llvm::LoadInst, llvm::StoreInst>(instruction)) return is_scattered(instruction, shapes);
+  if (is_adjacent_copy(instruction, shapes)) return false;
   if (!shapes.of(&instruction).varies || instruction.isTerminator()) return false;
   if (const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction)) return !has_vector_form(*call, shapes);
   return instruction.isAtomic() || instruction.getOpcode() == Instruction::FRem;
@@ -194,9 +185,9 @@ void emit(Instruction& instruction, Lanes& lanes, Value* mask) {
   } else if (!lanes.shapes.of(&instruction).varies) {
     lanes.set(&instruction, emit_first(instruction, lanes));
   } else if (is_access(instruction)) {
-    emit_access(instruction, lanes, mask);
+    lanes.set(&instruction, emit_access(instruction, lanes, mask));
   } else if (is_lanewise(instruction, lanes.shapes)) {
-    emit_lanewise(instruction, lanes, mask);
+    lanes.set(&instruction, LaneLoop(instruction, lanes).run(mask));
   } else {
     const llvm::IRBuilderBase::FastMathFlagGuard restore(builder);
     if (llvm::isa<llvm::FPMathOperator>(instruction))

@@ -71,6 +71,9 @@ class GangEmitter {
       gang_.stops.push_back({builder_.add_block(), places_.number_of(instruction), true});
       builder_.CreateBr(gang_.stops.back().block);
       builder_.SetInsertPoint(gang_.stops.back().block);
+    } else if (const auto index = plan_.record_of.find(&instruction); index != plan_.record_of.end()) {
+      const RecordAccess& access = plan_.records[index->second];
+      if (access.leader == &instruction) emit_record_access(access, lanes_);
     } else {
       if (plan_.shapes.is_guess(&instruction)) {
         BasicBlock* next = builder_.add_block();
@@ -145,7 +148,17 @@ class GangEmitter {
                           is_at_ends || region == plan_.regions.end() ? likely_ : nullptr);
     if (region == plan_.regions.end()) return;
     builder_.SetInsertPoint(parted);
-    enter(region->second->join(), region->second->emit(lanes_));
+    // A bounds check needs its vector only here, so it is not made ahead, nor kept across a stop.
+    Lanes local(builder_, plan_.shapes, &lanes_);
+    if (is_at_ends) emit_again(condition, local);
+    enter(region->second->join(), region->second->emit(local));
+  }
+
+  void emit_again(Value* value, Lanes& lanes) {
+    auto* instruction = llvm::dyn_cast<Instruction>(value);
+    if (instruction == nullptr || !plan_.shapes.of(value).varies) return;
+    for (Value* operand : instruction->operand_values()) emit_again(operand, lanes);
+    emit(*instruction, lanes, nullptr);
   }
 
   llvm::Function& thread_;

@@ -11,6 +11,51 @@ llvm::Type* GangBuilder::widen(llvm::Type* type) const {
   return llvm::StructType::get(getContext(), fields);
 }
 
+Value* GangBuilder::first_lane(Value* bits) {
+  return CreateBinaryIntrinsic(llvm::Intrinsic::cttz, CreateZExt(bits, getInt64Ty()), getTrue());
+}
+
+Value* GangBuilder::last_lane(Value* bits) {
+  return CreateXor(CreateBinaryIntrinsic(llvm::Intrinsic::ctlz, CreateZExt(bits, getInt64Ty()), getTrue()),
+                   63);
+}
+
+llvm::Constant* GangBuilder::steps(llvm::Type* type, std::int64_t step) const {
+  llvm::SmallVector<llvm::Constant*, 32> values;
+  for (std::int64_t lane = 0; lane < width; ++lane)
+    values.push_back(llvm::ConstantInt::getSigned(type, lane * step));
+  return llvm::ConstantVector::get(values);
+}
+
+llvm::Instruction* GangBuilder::copy(const llvm::Instruction& original, llvm::ArrayRef<Value*> operands) {
+  llvm::Instruction* made = original.clone();
+  for (unsigned i = 0; i < operands.size(); ++i) made->setOperand(i, operands[i]);
+  // What these promise holds for one thread, not between lanes.
+  made->setMetadata(llvm::LLVMContext::MD_alias_scope, nullptr);
+  made->setMetadata(llvm::LLVMContext::MD_noalias, nullptr);
+  return Insert(made);
+}
+
+void GangBuilder::repeat(Value* start, llvm::function_ref<Value*(Value*)> body) {
+  llvm::BasicBlock *before = GetInsertBlock(), *loop = add_block();
+  CreateBr(loop);
+  SetInsertPoint(loop);
+  llvm::PHINode* left = CreatePHI(start->getType(), 2);
+  Value* next = body(left);
+  left->addIncoming(start, before);
+  left->addIncoming(next, GetInsertBlock());
+  llvm::BasicBlock* after = add_block();
+  CreateCondBr(CreateIsNull(next), after, loop);
+  SetInsertPoint(after);
+}
+
+void GangBuilder::for_each_chunk(llvm::function_ref<void(Value*)> body) {
+  repeat(getInt64(-std::int64_t{width}), [&](Value* from_end) {
+    body(CreateAdd(from_end, getInt64(width)));
+    return CreateAdd(from_end, getInt64(chunk_lanes));
+  });
+}
+
 llvm::AllocaInst* GangBuilder::add_variable(llvm::Type* type) {
   return llvm::IRBuilder<>(&function.getEntryBlock(), function.getEntryBlock().begin()).CreateAlloca(type);
 }
@@ -25,6 +70,7 @@ Value* GangBuilder::scratch(unsigned index) {
 }
 
 Value* Lanes::get(Value* value) const {
+  if (outer_ != nullptr && !counterparts_.contains(value)) return outer_->get(value);
   return llvm::isa<llvm::Instruction, llvm::Argument>(value) ? counterparts_.at(value) : value;
 }
 
@@ -37,12 +83,7 @@ Value* Lanes::vector(Value* value) const {
   if (shape.varies) return get(value);
   if (shape.stride == 0) return builder.CreateVectorSplat(builder.width, get(value));
   const bool is_pointer = value->getType()->isPointerTy();
-  llvm::SmallVector<llvm::Constant*, 32> steps;
-  for (std::int64_t lane = 0; lane < builder.width; ++lane) {
-    steps.push_back(llvm::ConstantInt::getSigned(is_pointer ? builder.getInt64Ty() : value->getType(),
-                                                 lane * shape.stride));
-  }
-  Value* offsets = llvm::ConstantVector::get(steps);
+  Value* offsets = builder.steps(is_pointer ? builder.getInt64Ty() : value->getType(), shape.stride);
   return is_pointer ? builder.CreatePtrAdd(get(value), offsets)
                     : builder.CreateAdd(builder.CreateVectorSplat(builder.width, get(value)), offsets);
 }

@@ -7,6 +7,9 @@
 
 namespace hone::backend::cpu {
 
+/// What is done for each lane is written out for this many, and repeated in a loop for the rest.
+inline constexpr unsigned chunk_lanes = 8;
+
 /// Writes a gang's function.
 class GangBuilder : public llvm::IRBuilder<> {
  public:
@@ -18,6 +21,19 @@ class GangBuilder : public llvm::IRBuilder<> {
   llvm::Type* widen(llvm::Type* type) const;
   /// A vector of booleans as an integer.
   llvm::Value* bits_of(llvm::Value* mask) { return CreateBitCast(mask, getIntNTy(width)); }
+  /// Of such an integer, which is not zero; in 64 bits.
+  llvm::Value* first_lane(llvm::Value* bits);
+  llvm::Value* last_lane(llvm::Value* bits);
+  /// The vector 0, `step`, 2 * `step`...
+  llvm::Constant* steps(llvm::Type* type, std::int64_t step) const;
+  /// An instruction of the thread, with other operands.
+  llvm::Instruction* copy(const llvm::Instruction& original, llvm::ArrayRef<llvm::Value*> operands);
+
+  /// A loop that runs `body` on `start`, then on what it returns, until that is zero.
+  void repeat(llvm::Value* start, llvm::function_ref<llvm::Value*(llvm::Value*)> body);
+  /// A loop that gives `body` the first lane of each chunk, in 64 bits.
+  void for_each_chunk(llvm::function_ref<void(llvm::Value*)> body);
+
   llvm::AllocaInst* add_variable(llvm::Type* type);
   /// Room for any vector, for the length of one instruction. Each index has its own.
   llvm::Value* scratch(unsigned index);
@@ -32,8 +48,9 @@ class GangBuilder : public llvm::IRBuilder<> {
 /// The gang's counterpart of each value of one function. New code goes where the builder stands.
 class Lanes {
  public:
-  Lanes(GangBuilder& gang_builder, const Shapes& value_shapes)
-      : builder(gang_builder), shapes(value_shapes) {}
+  /// What is not set here is sought in `outer`.
+  Lanes(GangBuilder& gang_builder, const Shapes& value_shapes, const Lanes* outer = nullptr)
+      : builder(gang_builder), shapes(value_shapes), outer_(outer) {}
 
   /// A vector if the value varies, or else the first lane's.
   llvm::Value* get(llvm::Value* value) const;
@@ -51,6 +68,7 @@ class Lanes {
   const Shapes& shapes;
 
  private:
+  const Lanes* outer_;
   llvm::DenseMap<const llvm::Value*, llvm::Value*> counterparts_;
 };
 
@@ -58,15 +76,17 @@ class Lanes {
 
 /// Any instruction but a phi, a terminator or a wait.
 void emit(llvm::Instruction& instruction, Lanes& lanes, llvm::Value* mask);
-/// A load, a store, an atomic update, or a copy or fill.
-void emit_access(llvm::Instruction& access, Lanes& lanes, llvm::Value* mask);
-/// Runs the instruction for one lane after another.
-void emit_lanewise(llvm::Instruction& instruction, Lanes& lanes, llvm::Value* mask);
+/// A load, a store, an atomic update, or a copy or fill. Returns its result, if that is used.
+llvm::Value* emit_access(llvm::Instruction& access, Lanes& lanes, llvm::Value* mask);
 /// A shuffle, a ballot or the like, in a gang that is a whole warp.
 void emit_warp_operation(llvm::CallInst& call, Lanes& lanes);
 
 /// Whether it takes as long as in that many threads, or longer.
-bool is_lanewise(const llvm::Instruction& instruction, const Shapes& shapes);
+bool is_lanewise(llvm::Instruction& instruction, const Shapes& shapes);
+/// The same for a load or a store.
+bool is_scattered(llvm::Instruction& access, const Shapes& shapes);
+/// Whether it copies a struct for each lane, from one array of them to another.
+bool is_adjacent_copy(const llvm::Instruction& instruction, const Shapes& shapes);
 /// Whether it only informs the optimizer.
 bool is_hint(const llvm::Instruction& instruction);
 

@@ -78,6 +78,12 @@ class Planner {
           has_changed |= add_region(*branch);
       }
     }
+    plan_.records = find_record_accesses(thread_, plan_.shapes);
+    for (std::size_t i = 0; i < plan_.records.size(); ++i) {
+      for (const Instruction* field : plan_.records[i].fields) {
+        if (field != nullptr) plan_.record_of[field] = i;
+      }
+    }
     for (BasicBlock& block : thread_) {
       for (Instruction& instruction : block) {
         const bool parts = &instruction == parting_branch(block) && !plan_.regions.contains(&instruction);
@@ -96,10 +102,15 @@ class Planner {
                : nullptr;
   }
 
-  /// A bounds check parts one gang of many. Its threads may as well finish alone, if they have little to do.
+  /// The end of an array parts one gang of a whole grid. Its threads may as well finish alone, if they have
+  /// little to do; but the ends of rows part many.
   bool wants_region(BranchInst& branch) {
     if (tried_.contains(&branch)) return false;
-    if (waits_ || !is_bounds_check(branch.getCondition(), plan_.shapes)) return true;
+    const bool has_rows =
+        !thread_.getArg(thread_index + 1)->use_empty() || !thread_.getArg(block_index + 1)->use_empty();
+    if (waits_ || has_rows || !is_bounds_check(branch.getCondition(), plan_.shapes) ||
+        !derives_from(branch.getCondition(), block_index))
+      return true;
     const llvm::DomTreeNode* join = joins_.getNode(branch.getParent())->getIDom();
     return join->getBlock() != nullptr &&
            llvm::any_of(llvm::post_order(join->getBlock()),
@@ -213,6 +224,9 @@ Plan make_plan(llvm::Function& thread, const Places& places, unsigned width, std
   plan.shapes.assume(thread.getArg(thread_rank), {.stride = 1, .known = low_zeros});
   plan.shapes.assume(thread.getArg(block_extent), {.known = low_zeros});
   plan.shapes.assume(thread.getArg(local_memory), {.stride = locals_bytes});
+  Shapes first_look = plan.shapes;
+  first_look.solve();
+  widen_indices(thread, first_look);
   Planner(thread, places, plan).run();
   return plan;
 }
@@ -222,7 +236,7 @@ bool is_worthwhile(llvm::Function& thread, const Plan& plan) {
   const llvm::LoopInfo loops(dominators);
   // In instructions for each thread.
   double alone = 0, together = 0;
-  for (const Instruction& instruction : llvm::instructions(thread)) {
+  for (Instruction& instruction : llvm::instructions(thread)) {
     if (llvm::isa<llvm::PHINode, llvm::GetElementPtrInst>(instruction) || is_hint(instruction) ||
         instruction.hasMetadata(llvm::LLVMContext::MD_invariant_load))
       continue;
@@ -230,7 +244,9 @@ bool is_worthwhile(llvm::Function& thread, const Plan& plan) {
     const llvm::Type* type = instruction.getType();
     const bool is_wide = type->isIntegerTy() && type->getIntegerBitWidth() > 64;
     alone += weight;
-    if (is_lanewise(instruction, plan.shapes) || (is_wide && plan.shapes.of(&instruction).varies)) {
+    if (plan.record_of.contains(&instruction)) {
+      together += 0.5 * weight;
+    } else if (is_lanewise(instruction, plan.shapes) || (is_wide && plan.shapes.of(&instruction).varies)) {
       together += 3 * weight;
     } else {
       together +=

@@ -1,0 +1,106 @@
+#include "backends/cpu/compiler/gang/lane_loop.h"
+
+#include "backends/cpu/compiler/lowering.h"
+#include "backends/cpu/compiler/resume.h"
+
+namespace hone::backend::cpu {
+namespace {
+
+using llvm::Instruction;
+using llvm::Value;
+
+/// An address is cheaper to compute for each lane than to pass as a vector of 64-bit integers.
+bool is_computed_per_lane(const Value* value) {
+  return llvm::isa<llvm::GetElementPtrInst>(value) ||
+         (llvm::isa<llvm::SExtInst, llvm::ZExtInst>(value) && value->getType()->isIntegerTy(64));
+}
+
+}  // namespace
+
+LaneLoop::LaneLoop(Instruction& instruction, Lanes& lanes)
+    : instruction_(instruction), lanes_(lanes), builder_(lanes.builder) {
+  llvm::Type* type = instruction.getType();
+  if (!instruction.use_empty())
+    llvm::append_range(results_, type->isStructTy() ? type->subtypes() : llvm::ArrayRef(type));
+}
+
+llvm::SmallVector<Value*, 2> LaneLoop::prepare(Value* operand) {
+  if (!lanes_.shapes.of(operand).varies) return {};
+  if (is_computed_per_lane(operand)) {
+    llvm::SmallVector<Value*, 2> sources;
+    for (Value* part : llvm::cast<Instruction>(operand)->operand_values()) sources.append(prepare(part));
+    return sources;
+  }
+  const auto [entry, is_new] = spilled_.try_emplace(operand, results_.size() + spilled_.size());
+  if (is_new) store_value(builder_, lanes_.get(operand), builder_.scratch(entry->second));
+  return {operand};
+}
+
+Value* LaneLoop::value_for(Value* operand, Value* lane) {
+  if (!lanes_.shapes.of(operand).varies) return lanes_.lane(operand, lane);
+  if (is_computed_per_lane(operand)) return copy_for(*llvm::cast<Instruction>(operand), lane);
+  return load_value(builder_, operand->getType(), element(spilled_.at(operand), operand->getType(), lane));
+}
+
+Value* LaneLoop::run(Value* mask) {
+  for (Value* operand : instruction_.operand_values()) prepare(operand);
+  const bool is_short = llvm::isa<llvm::LoadInst, llvm::StoreInst>(instruction_) ||
+                        (llvm::isa<llvm::AtomicRMWInst>(instruction_) && is_private(instruction_));
+  if (mask != nullptr || !is_short) {
+    run_for(mask != nullptr ? builder_.bits_of(mask)
+                            : builder_.getInt(llvm::APInt::getAllOnes(builder_.width)));
+  } else if (builder_.width <= chunk_lanes) {
+    return run_chunk(builder_.getInt64(0), builder_.width);
+  } else {
+    builder_.for_each_chunk([&](Value* first) {
+      if (Value* results = run_chunk(first, chunk_lanes))
+        store_value(builder_, results, element(0, results_[0], first));
+    });
+  }
+  return collect();
+}
+
+void LaneLoop::run_for(Value* bits) {
+  builder_.repeat(bits, [&](Value* left) {
+    Value* lane = builder_.first_lane(left);
+    Value* result = copy_for(instruction_, lane);
+    for (unsigned i = 0; i < results_.size(); ++i) {
+      store_value(builder_, result->getType()->isStructTy() ? builder_.CreateExtractValue(result, i) : result,
+                  element(i, results_[i], lane));
+    }
+    return builder_.CreateAnd(left, builder_.CreateSub(left, llvm::ConstantInt::get(left->getType(), 1)));
+  });
+}
+
+/// With no loop between the lanes.
+Value* LaneLoop::run_chunk(Value* first, unsigned count) {
+  Value* results =
+      results_.empty() ? nullptr : llvm::PoisonValue::get(llvm::FixedVectorType::get(results_[0], count));
+  for (unsigned i = 0; i < count; ++i) {
+    Value* result = copy_for(instruction_, builder_.CreateAdd(first, builder_.getInt64(i)));
+    if (results != nullptr) results = builder_.CreateInsertElement(results, result, i);
+  }
+  return results;
+}
+
+Value* LaneLoop::element(unsigned scratch, llvm::Type* type, Value* lane) {
+  return builder_.CreateGEP(stored_type(type), builder_.scratch(scratch), lane);
+}
+
+Value* LaneLoop::copy_for(Instruction& original, Value* lane) {
+  llvm::SmallVector<Value*> operands;
+  for (Value* operand : original.operand_values()) operands.push_back(value_for(operand, lane));
+  return builder_.copy(original, operands);
+}
+
+Value* LaneLoop::collect() {
+  if (results_.empty()) return nullptr;
+  Value* whole = llvm::PoisonValue::get(lanes_.type_of(&instruction_));
+  for (unsigned i = 0; i < results_.size(); ++i) {
+    Value* part = load_value(builder_, builder_.widen(results_[i]), builder_.scratch(i));
+    whole = whole->getType()->isStructTy() ? builder_.CreateInsertValue(whole, part, i) : part;
+  }
+  return whole;
+}
+
+}  // namespace hone::backend::cpu
