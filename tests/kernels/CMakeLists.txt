@@ -6,8 +6,11 @@ function(kernels_run name)
   set_tests_properties(kernels-${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600 ENVIRONMENT "${ARGN}")
 endfunction()
 
+if(HONE_HAS_CPU)
+  kernels_run(cpu HONE_TEST_DEVICE=cpu)
+endif()
 if(HONE_HAS_CUDA)
-  kernels_run(gpu HONE_TEST_DEVICE=cuda)
+  kernels_run(gpu HONE_TEST_DEVICE=$<IF:$<BOOL:${HONE_HAS_CPU}>,both,cuda>)
   add_dependencies(test-kernels hone_driver_stand_in)
   foreach(cc 80 90)
     kernels_run(sm${cc} HONE_TEST_DEVICE=stand-in HONE_STAND_IN_CC=${cc}
