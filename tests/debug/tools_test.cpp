@@ -116,7 +116,12 @@ TEST_SUITE("gdb") {
     write("commands", R"(set breakpoint pending on
       break swap.cu:6
       run
+      continue
       backtrace
+      print mine
+      print threadIdx
+      print blockDim.x
+      print values[5]
       info inferiors
       ignore 1 100
       continue
@@ -127,6 +132,8 @@ TEST_SUITE("gdb") {
     INFO(printed);
     CHECK(contains(printed, "+ mine;  // line 6"));
     CHECK(matches(printed, R"(#0 +swap .* at .*swap.cu:6\n)"));
+    for (const char* value : {"$1 = 101", "$2 = {x = 1, y = 0, z = 0}", "$3 = 64", "$4 = 105"})
+      CHECK(contains(printed, value));
     CHECK(contains(printed, "hone::Kernel::launch_list"));
     CHECK(contains(printed, "already hit 64 times"));
   }

@@ -31,13 +31,17 @@ Artifact lower(llvm::Module& module, const Options& options, const std::string& 
   const Entry entry = isolate_entry(module);
   match_gpu_arithmetic(module);
   expose_thread_state(module);
+  machine.flatten(module);
+  llvm::Function& function = make_thread(module, entry);
   machine.simplify(module);
-  refuse_unsupported(module, entry, file);
+  refuse_unsupported(function, file);
 
-  const Thread thread = make_thread(module, entry);
+  const Thread thread = finish_thread(function, entry);
   machine.tidy(module);
   const StateMachine states = make_state_machine(entry, thread, options.debugging != Debugging::full);
+  defuse_divisions(module);
   if (options.debugging == Debugging::none) llvm::StripDebugInfo(module);
+  if (options.debugging == Debugging::full) describe_variables(thread);
   define_kernel(module, entry, states);
 
   std::string faults;

@@ -5,12 +5,14 @@
 #include <array>
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "backends/compiler.h"
 
 namespace llvm {
 class Constant;
+class DIGlobalVariable;
 class Function;
 class GlobalVariable;
 class Instruction;
@@ -50,10 +52,6 @@ bool is_thread_state(const llvm::GlobalVariable& variable);
 /// optimizer what it may assume of both.
 void expose_thread_state(llvm::Module& module);
 
-/// Refuses, by name and line, what the simplified kernel still reaches and the CPU cannot run.
-/// `file` is blamed for what has no line.
-void refuse_unsupported(llvm::Module& module, const Entry& entry, const std::string& file);
-
 /// The parameters of a thread function, which returns the place where it stops. A gang's function has the
 /// same, with the values of its first thread. Each of the four built-in variables takes three: x, y, z.
 enum ThreadParameter : std::uint8_t {
@@ -77,14 +75,24 @@ enum ThreadParameter : std::uint8_t {
   thread_parameters,
 };
 
+/// Takes the body of `entry.call`, which is gone afterwards, and gives it the built-in variables as
+/// parameters.
+llvm::Function& make_thread(llvm::Module& module, const Entry& entry);
+
+/// Refuses, by name and line, what the simplified kernel still reaches and the CPU cannot run.
+/// `file` is blamed for what has no line.
+void refuse_unsupported(llvm::Function& thread, const std::string& file);
+
 /// One thread, as a function of its parameters alone.
 struct Thread {
   llvm::Function* function = nullptr;
   std::uint32_t static_shared = 0;
+  /// With their offsets, if the source has their descriptions.
+  std::vector<std::pair<llvm::DIGlobalVariable*, std::uint32_t>> shared_variables;
 };
 
-/// Takes the body of `entry.call`, which is gone afterwards.
-Thread make_thread(llvm::Module& module, const Entry& entry);
+/// Moves __shared__ variables to `shared_memory`. Until now the optimizer could tell them apart.
+Thread finish_thread(llvm::Function& function, const Entry& entry);
 
 /// Whether `value` is computed from a thread's parameter by a few steps of arithmetic.
 bool derives_from(const llvm::Value* value, ThreadParameter parameter, unsigned steps = 8);
@@ -118,6 +126,12 @@ struct StateMachine {
 
 /// With `is_simplified` false, it makes no gang.
 StateMachine make_state_machine(const Entry& entry, const Thread& thread, bool is_simplified);
+
+/// On a GPU, an integer division by zero gives some value, and does not end the program.
+void defuse_divisions(llvm::Module& module);
+
+/// For a debugger, once the thread is cut.
+void describe_variables(const Thread& thread);
 
 /// Defines the KernelRecord of abi.h, with its loops over blocks and threads.
 void define_kernel(llvm::Module& module, const Entry& entry, const StateMachine& machine);

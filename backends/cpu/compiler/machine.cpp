@@ -22,7 +22,7 @@ constexpr int inline_threshold = 2000;
 /// LLVM's own sequence, less what is slow, and less what copies code or merges values where branches meet:
 /// jump threading, unswitching and the removal of partial redundancy. Those would part the lanes of a gang.
 constexpr const char* simplification =
-    "globaldce,inferattrs,function(lower-expect,simplifycfg,sroa),always-inline,globalopt,"
+    "globalopt,"
     "cgscc(devirt<2>(inline,function-attrs,function("
     "sroa,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,"
     "loop-mssa(loop-rotate,licm),simplifycfg,instcombine<no-verify-fixpoint>,"
@@ -98,14 +98,23 @@ Machine::Machine(const Options& options) : optimizes_(options.debugging != Debug
 
 Machine::~Machine() = default;
 
+void Machine::flatten(llvm::Module& module) const {
+  run_passes(*target_, module, [&](llvm::PassBuilder& builder) {
+    return named_passes(
+        builder, optimizes_ ? "globaldce,inferattrs,function(lower-expect,simplifycfg,sroa),always-inline"
+                            : "globaldce,always-inline,globaldce");
+  });
+}
+
 void Machine::simplify(llvm::Module& module) const {
+  if (!optimizes_) return;
   run_passes(*target_, module, [&](llvm::PassBuilder& builder) {
     builder.registerPipelineParsingCallback(
         [](llvm::StringRef name, llvm::LoopPassManager& loops, auto /*inner*/) {
           if (name == "unroll-short") loops.addPass(UnrollShortLoops());
           return name == "unroll-short";
         });
-    return named_passes(builder, optimizes_ ? simplification : "globaldce,always-inline,globaldce");
+    return named_passes(builder, simplification);
   });
 }
 

@@ -19,6 +19,8 @@ class Machine {
   explicit Machine(const Options& options);
   ~Machine();
 
+  /// Inlines what must be.
+  void flatten(llvm::Module& module) const;
   /// Inlines and simplifies, and unrolls short loops as a GPU compiler does. Vectorizes nothing.
   void simplify(llvm::Module& module) const;
   /// Turns local variables into values, and gives the code the form that `make_plan` needs.

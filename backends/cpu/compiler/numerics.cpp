@@ -1,4 +1,5 @@
 // Makes arithmetic give the GPU's results, and the same in a thread as in a gang.
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -69,6 +70,25 @@ void match_gpu_arithmetic(llvm::Module& module) {
       if (!cast->getType()->isIntegerTy() || cast->getType()->getIntegerBitWidth() > 64) continue;
       cast->replaceAllUsesWith(saturate(*cast, is_signed));
       cast->eraseFromParent();
+    }
+  }
+}
+
+void defuse_divisions(llvm::Module& module) {
+  for (llvm::Function& function : module) {
+    for (llvm::Instruction& division : llvm::make_early_inc_range(llvm::instructions(function))) {
+      if (!division.isIntDivRem() || llvm::isSafeToSpeculativelyExecute(&division)) continue;
+      llvm::IRBuilder<> builder(&division);
+      llvm::Value *dividend = division.getOperand(0), *divisor = builder.CreateFreeze(division.getOperand(1));
+      llvm::Value* one = llvm::ConstantInt::get(division.getType(), 1);
+      const bool is_signed =
+          division.getOpcode() == llvm::Instruction::SDiv || division.getOpcode() == llvm::Instruction::SRem;
+      // The least integer over -1 traps too. Its remainder is that of 1, and its quotient is a negation.
+      llvm::Value* traps = is_signed ? builder.CreateICmpULE(builder.CreateAdd(divisor, one), one)
+                                     : builder.CreateIsNull(divisor);
+      if (division.getOpcode() == llvm::Instruction::SDiv)
+        division.setOperand(0, builder.CreateSelect(traps, builder.CreateNeg(dividend), dividend));
+      division.setOperand(1, builder.CreateSelect(traps, one, divisor));
     }
   }
 }

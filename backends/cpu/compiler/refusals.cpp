@@ -101,7 +101,8 @@ class Findings {
 
 }  // namespace
 
-void refuse_unsupported(llvm::Module& module, const Entry& entry, const std::string& file) {
+void refuse_unsupported(llvm::Function& thread, const std::string& file) {
+  llvm::Module& module = *thread.getParent();
   Findings findings(file);
   for (llvm::Function& function : module) {
     function.removeDeadConstantUsers();
@@ -110,7 +111,7 @@ void refuse_unsupported(llvm::Module& module, const Entry& entry, const std::str
           function,
           "on the CPU, a function that is recursive or called through a pointer cannot have a "
           "barrier or a warp operation",
-          entry.call);
+          &thread);
     } else if (function.isDeclaration() && !function.isIntrinsic() && !is_supplied(function.getName())) {
       findings.blame_uses(function, why_undefined(function.getName()));
     }
@@ -128,7 +129,7 @@ void refuse_unsupported(llvm::Module& module, const Entry& entry, const std::str
           fmt::format("on the CPU, a function that is recursive or called through a pointer cannot "
                       "use '{}'; pass it as an argument",
                       name),
-          entry.call);
+          &thread);
     } else if (name == "llvm.global_ctors" && !variable.getInitializer()->isNullValue()) {
       findings.blame(nullptr,
                      "a global variable needs code to initialize it, which no device runs; make its "

@@ -1,10 +1,11 @@
 // Turns a thread's state, which the source has in variables, into parameters of one function.
 #include <fmt/format.h>
 #include <llvm/ADT/SetVector.h>
+#include <llvm/IR/ConstantRange.h>
+#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
-#include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/ReplaceConstant.h>
 
@@ -38,11 +39,14 @@ constexpr std::array<BuiltinVariable, 7> builtin_variables{{
 /// CUDA's limits.
 constexpr std::uint64_t max_static_shared = 48 << 10, max_local_bytes = 512 << 10;
 
-void replace_variable(llvm::GlobalVariable& variable, llvm::Value* address) {
+/// In `thread` alone.
+void replace_variable(llvm::GlobalVariable& variable, llvm::Value* address, llvm::Function& thread) {
   variable.removeDeadConstantUsers();
-  llvm::convertUsersOfConstantsToInstructions({&variable});
+  llvm::convertUsersOfConstantsToInstructions({&variable}, &thread);
   for (llvm::Use& use : llvm::make_early_inc_range(variable.uses())) {
-    auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(use.getUser());
+    auto* user = llvm::dyn_cast<llvm::Instruction>(use.getUser());
+    if (user == nullptr || user->getFunction() != &thread) continue;
+    auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(user);
     if (call != nullptr && call->getIntrinsicID() == llvm::Intrinsic::threadlocal_address) {
       call->replaceAllUsesWith(address);
       call->eraseFromParent();
@@ -52,11 +56,24 @@ void replace_variable(llvm::GlobalVariable& variable, llvm::Value* address) {
   }
 }
 
+/// Expanding constants adds instructions before the first one, so addresses go in a block of their own.
+llvm::Instruction* end_of_new_start(llvm::Function& thread) {
+  llvm::BasicBlock& start = thread.getEntryBlock();
+  llvm::BasicBlock* rest = start.splitBasicBlock(start.begin());
+  for (llvm::Instruction& instruction : llvm::make_early_inc_range(*rest)) {
+    const auto* local = llvm::dyn_cast<llvm::AllocaInst>(&instruction);
+    if (local != nullptr && llvm::isa<llvm::Constant>(local->getArraySize()))
+      instruction.moveBefore(start.getTerminator());
+  }
+  start.getTerminator()->setDebugLoc({});
+  return start.getTerminator();
+}
+
 /// Those that hold values become local variables, and so soon values.
 void replace_builtin_variables(llvm::Function& thread, llvm::IRBuilder<>& builder) {
   for (const BuiltinVariable& builtin : builtin_variables) {
     llvm::GlobalVariable* variable = thread.getParent()->getNamedGlobal(builtin.name);
-    if (variable == nullptr) continue;
+    if (variable == nullptr || variable->use_empty()) continue;
     llvm::Value* address = thread.getArg(builtin.parameter);
     if (builtin.words != 0)
       address = builder.CreateAlloca(llvm::ArrayType::get(builder.getInt32Ty(), builtin.words));
@@ -64,20 +81,7 @@ void replace_builtin_variables(llvm::Function& thread, llvm::IRBuilder<>& builde
       builder.CreateStore(thread.getArg(builtin.parameter + word),
                           builder.CreateConstGEP1_32(builder.getInt32Ty(), address, word));
     }
-    replace_variable(*variable, address);
-  }
-}
-
-void state_range(llvm::Value& address, const BuiltinVariable& builtin) {
-  for (llvm::User* user : address.users()) {
-    if (auto* load = llvm::dyn_cast<llvm::LoadInst>(user);
-        load != nullptr && load->getType()->isIntegerTy(32)) {
-      load->setMetadata(llvm::LLVMContext::MD_range,
-                        llvm::MDBuilder(address.getContext())
-                            .createRange(llvm::APInt(32, builtin.least), llvm::APInt(32, builtin.limit)));
-    } else if (llvm::isa<llvm::GEPOperator>(user)) {
-      state_range(*user, builtin);
-    }
+    replace_variable(*variable, address, thread);
   }
 }
 
@@ -93,12 +97,18 @@ void for_each_user(llvm::SetVector<llvm::Value*> reached, llvm::function_ref<voi
   }
 }
 
-/// Lays out the static variables; all the `extern` ones begin where those end, which is returned.
-std::uint32_t replace_shared_variables(llvm::Function& thread, llvm::IRBuilder<>& builder) {
+/// Lays out the static variables; all the `extern` ones begin where those end.
+void replace_shared_variables(Thread& result, llvm::IRBuilder<>& builder) {
+  llvm::Function& thread = *result.function;
   const llvm::DataLayout& layout = thread.getDataLayout();
   const auto place = [&](llvm::GlobalVariable& variable, std::uint64_t offset) {
     replace_variable(variable,
-                     builder.CreateConstGEP1_64(builder.getInt8Ty(), thread.getArg(shared_memory), offset));
+                     builder.CreateConstGEP1_64(builder.getInt8Ty(), thread.getArg(shared_memory), offset),
+                     thread);
+    llvm::SmallVector<llvm::DIGlobalVariableExpression*> descriptions;
+    variable.getDebugInfo(descriptions);
+    for (const auto* description : descriptions)
+      result.shared_variables.emplace_back(description->getVariable(), offset);
   };
   std::uint64_t end = 0;
   // Kernels cast dynamic shared memory to any vector type.
@@ -128,7 +138,7 @@ std::uint32_t replace_shared_variables(llvm::Function& thread, llvm::IRBuilder<>
   }
   if (!dynamic.empty()) end = llvm::alignTo(end, dynamic_alignment);
   for (llvm::GlobalVariable* variable : dynamic) place(*variable, end);
-  return end;
+  result.static_shared = end;
 }
 
 /// Beyond the GPU's limit, a kernel could overflow the stack of the thread that runs it.
@@ -145,23 +155,27 @@ void check_local_memory(const llvm::Function& function) {
   }
 }
 
-llvm::Function* declare_thread(llvm::Module& module, const Entry& entry) {
-  llvm::LLVMContext& context = module.getContext();
-  std::vector<llvm::Type*> types(thread_parameters, llvm::Type::getInt32Ty(context));
-  std::fill(types.begin() + launch_arguments, types.end(), llvm::PointerType::get(context, 0));
-  llvm::Function* thread =
-      llvm::Function::Create(llvm::FunctionType::get(llvm::Type::getInt32Ty(context), types, false),
-                             llvm::GlobalValue::ExternalLinkage, "hone.thread", module);
-  // The CPU and its features. The other attributes were inferred, and no longer hold.
-  for (const llvm::Attribute& attribute : entry.call->getAttributes().getFnAttrs()) {
-    if (attribute.isStringAttribute()) thread->addFnAttr(attribute);
+/// Only the CPU and its features are kept of `known`; the rest was inferred, and may no longer hold.
+void set_attributes(llvm::Function& thread, const Entry& entry, llvm::AttributeSet known) {
+  llvm::LLVMContext& context = thread.getContext();
+  thread.setAttributes({});
+  for (const llvm::Attribute& attribute : known) {
+    if (attribute.isStringAttribute()) thread.addFnAttr(attribute);
   }
-  thread->setDoesNotThrow();
-  thread->addParamAttr(own_frame, llvm::Attribute::NoAlias);
-  thread->addDereferenceableParamAttr(launch_arguments, entry.arguments_size);
-  thread->addParamAttr(launch_arguments,
-                       llvm::Attribute::getWithAlignment(context, llvm::Align(entry.arguments_alignment)));
-  return thread;
+  thread.setDoesNotThrow();
+  thread.addParamAttr(own_frame, llvm::Attribute::NoAlias);
+  thread.addParamAttr(launch_arguments, llvm::Attribute::NoAlias);
+  thread.addDereferenceableParamAttr(launch_arguments, entry.arguments_size);
+  thread.addParamAttr(launch_arguments,
+                      llvm::Attribute::getWithAlignment(context, llvm::Align(entry.arguments_alignment)));
+  for (const BuiltinVariable& builtin : builtin_variables) {
+    for (unsigned word = 0; word < builtin.words; ++word) {
+      const llvm::ConstantRange range(llvm::APInt(32, builtin.least), llvm::APInt(32, builtin.limit));
+      thread.addParamAttr(builtin.parameter + word,
+                          llvm::Attribute::get(context, llvm::Attribute::Range, range));
+      thread.addParamAttr(builtin.parameter + word, llvm::Attribute::NoUndef);
+    }
+  }
 }
 
 }  // namespace
@@ -173,12 +187,6 @@ bool is_thread_state(const llvm::GlobalVariable& variable) {
 }
 
 void expose_thread_state(llvm::Module& module) {
-  for (const BuiltinVariable& builtin : builtin_variables) {
-    llvm::GlobalVariable* variable = module.getNamedGlobal(builtin.name);
-    if (variable == nullptr || builtin.words == 0) continue;
-    variable->setConstant(true);
-    state_range(*variable, builtin);
-  }
   llvm::SetVector<llvm::Value*> state;
   for (llvm::Function& function : module) {
     if (wait_of(function) != Wait::nothing && !function.use_empty()) state.insert(&function);
@@ -211,34 +219,43 @@ bool derives_from(const llvm::Value* value, ThreadParameter parameter, unsigned 
              [&](const llvm::Value* operand) { return derives_from(operand, parameter, steps - 1); });
 }
 
-Thread make_thread(llvm::Module& module, const Entry& entry) {
-  for (const llvm::Function& function : module) check_local_memory(function);
+llvm::Function& make_thread(llvm::Module& module, const Entry& entry) {
   if (entry.arguments_alignment > max_alignment)
     throw Refusal(fmt::format("error: a parameter can be aligned to at most {} bytes\n", max_alignment));
-  llvm::Function* thread = declare_thread(module, entry);
-  thread->splice(thread->end(), entry.call);
-  thread->setSubprogram(entry.call->getSubprogram());
-  entry.call->getArg(0)->replaceAllUsesWith(thread->getArg(launch_arguments));
-  entry.call->eraseFromParent();
   llvm::IRBuilder<> builder(module.getContext());
-  for (llvm::BasicBlock& block : *thread) {
+  std::vector<llvm::Type*> types(thread_parameters, builder.getInt32Ty());
+  std::fill(types.begin() + launch_arguments, types.end(), builder.getPtrTy());
+  llvm::Function& thread =
+      *llvm::Function::Create(llvm::FunctionType::get(builder.getInt32Ty(), types, false),
+                              llvm::GlobalValue::ExternalLinkage, "hone.thread", module);
+  set_attributes(thread, entry, entry.call->getAttributes().getFnAttrs());
+  thread.splice(thread.end(), entry.call);
+  thread.setSubprogram(entry.call->getSubprogram());
+  entry.call->getArg(0)->replaceAllUsesWith(thread.getArg(launch_arguments));
+  entry.call->eraseFromParent();
+  for (llvm::BasicBlock& block : thread) {
     if (!llvm::isa<llvm::ReturnInst>(block.getTerminator())) continue;
     builder.SetInsertPoint(block.getTerminator());
     builder.CreateRet(builder.getInt32(finished))->getNextNode()->eraseFromParent();
   }
+  builder.SetInsertPoint(end_of_new_start(thread));
+  replace_builtin_variables(thread, builder);
+  return thread;
+}
 
-  // Expanding constants adds instructions before the first one, so these go in a block of their own.
-  llvm::BasicBlock* start = &thread->getEntryBlock();
-  start->splitBasicBlock(start->getFirstNonPHIOrDbgOrAlloca());
-  builder.SetInsertPoint(start->getTerminator());
-  replace_builtin_variables(*thread, builder);
-  const std::uint32_t static_shared = replace_shared_variables(*thread, builder);
-
+Thread finish_thread(llvm::Function& function, const Entry& entry) {
+  for (const llvm::Function& any : *function.getParent()) check_local_memory(any);
+  set_attributes(function, entry, function.getAttributes().getFnAttrs());
+  Thread thread{&function};
+  llvm::IRBuilder<> builder(end_of_new_start(function));
+  // A function that was called through a pointer may have been inlined since.
+  replace_builtin_variables(function, builder);
+  replace_shared_variables(thread, builder);
   // The optimizer has had its use of these; in a loop they would only be in the way.
-  for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(*thread))) {
+  for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function))) {
     if (llvm::isa<llvm::AssumeInst>(instruction)) instruction.eraseFromParent();
   }
-  return {thread, static_shared};
+  return thread;
 }
 
 }  // namespace hone::backend::cpu

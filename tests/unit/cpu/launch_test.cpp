@@ -204,6 +204,22 @@ TEST_CASE("a failed assert or a trap throws, and the kernel can run again") {
   CHECK(y == std::vector<int>(64, 1));
 }
 
+TEST_CASE("a division that has no result does not end the process, and harms no other") {
+  const Kernel kernel(R"(__global__ void kernel(long long* y, const int* by, int least) {
+      const int t = threadIdx.x;
+      y[t] = (least + t) / by[t] + (least + t) % by[t] + 100ULL / unsigned(by[t]) + (1LL << 63) / by[t] % 2;
+    })");
+  for (const std::uint32_t threads : {32U, 5U}) {
+    std::vector<int> by(threads, 2);
+    by[0] = by[1] = -1;
+    by[2] = 0;
+    std::vector<std::int64_t> y(threads);
+    kernel(linear(1, threads), y.data(), by.data(), INT32_MIN);
+    CHECK(y[1] == INT32_MAX);
+    CHECK(y[4] == (INT32_MIN + 4) / 2 + 50);
+  }
+}
+
 TEST_CASE("the caller's rounding mode neither reaches the kernel nor is lost") {
   const Kernel kernel(
       "__global__ void kernel(float* y, float tiny) { y[blockIdx.x] = (1 + tiny) * tiny / 4; }");

@@ -175,12 +175,18 @@ class Author {
     if (kind == 9 && scope.may_break) return fill(pick({"if (C) break;", "if (C) continue;"}), scope);
     if (kind == 10 && below(3) == 0)
       return fill("if (C && V % 4 == 0 || i >= n + K) { out[i] = V; return; }", scope);
-    return fill(pick({"V = E;", "V += E;", "V += E;", "w = w * 31 + E;", "out[(6 + H % 3) * all + i] += E;",
-                      "out[9 * all + 3 * i + H % 3] ^= V;", "atomicAdd(&sums[H], E);",
-                      "atomicMax(&sums[8 + E % 8], V);",
-                      "{ unsigned own[5] = {V, V}; own[E % 5] = V; V += own[I % 5]; }",
-                      "if (i >= 1 && i < n) V += in[i - 1u];"}),
-                scope);
+    return fill(
+        pick({"V = E;", "{ const uint4 r = ((const uint4*)in)[I % 4 + t]; V += r.x; V ^= r.z * r.w; }",
+              "V += in[2 * i] * in[2 * i + 1];", "((uint2*)(out + 12 * all))[i] = {V, E};",
+              "((uint4*)(out + 16 * all))[i] = ((const uint4*)in)[i + H];",
+              "((unsigned short*)(out + 14 * all))[i] += V;",
+              "out[15 * all + min(i, all - 1)] ^= in[max(i - K, 0)];", "V += E;", "V += E;",
+              "w = w * 31 + E;", "out[(6 + H % 3) * all + i] += E;", "out[9 * all + 3 * i + H % 3] ^= V;",
+              "for (int f = 0; f < 3; ++f) out[9 * all + 3 * i + f] = V + f;", "atomicAdd(&sums[H], E);",
+              "atomicMax(&sums[8 + E % 8], V);",
+              "{ unsigned own[5] = {V, V}; own[E % 5] = V; V += own[I % 5]; }",
+              "if (i >= 1 && i < n) V += in[i - 1u];"}),
+        scope);
   }
 
   std::mt19937 random_;

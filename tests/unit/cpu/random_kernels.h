@@ -7,7 +7,7 @@
 namespace hone::testing {
 
 /// The words of `out` that each thread has, and those of `in` and `sums`.
-inline constexpr int random_outputs = 12, random_inputs = 4096, random_sums = 16;
+inline constexpr int random_outputs = 20, random_inputs = 4096, random_sums = 16;
 
 /// `kernel(unsigned* out, const unsigned* in, unsigned* sums, int n, unsigned edge)`, for blocks of at most
 /// 256 threads and grids of at most 1,024. `n` is from 1 to the number of threads, and `edge` is anything.

@@ -9,10 +9,16 @@ namespace {
 using llvm::Instruction;
 using llvm::Value;
 
-/// An address is cheaper to compute for each lane than to pass as a vector of 64-bit integers.
+constexpr unsigned max_chain = 3;
+
+/// An address is cheaper to compute for each lane than to pass as a vector of 64-bit integers; but not at the
+/// end of a long chain of others.
 bool is_computed_per_lane(const Value* value) {
-  return llvm::isa<llvm::GetElementPtrInst>(value) ||
-         (llvm::isa<llvm::SExtInst, llvm::ZExtInst>(value) && value->getType()->isIntegerTy(64));
+  if (llvm::isa<llvm::SExtInst, llvm::ZExtInst>(value)) return value->getType()->isIntegerTy(64);
+  unsigned length = 0;
+  for (; length <= max_chain && llvm::isa<llvm::GetElementPtrInst>(value); ++length)
+    value = llvm::cast<Instruction>(value)->getOperand(0);
+  return length != 0 && length <= max_chain;
 }
 
 }  // namespace

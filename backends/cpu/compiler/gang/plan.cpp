@@ -157,7 +157,9 @@ class Planner {
     if (region == nullptr) return false;
     budget_ -= size;
     plan_.regions[&branch] = std::move(region);
-    for (const llvm::PHINode& phi : extent->join->phis()) plan_.shapes.assume(&phi, varying);
+    for (const llvm::PHINode& phi : extent->join->phis()) {
+      if (extent->common_input(phi, branch) == nullptr) plan_.shapes.assume(&phi, varying);
+    }
     return true;
   }
 

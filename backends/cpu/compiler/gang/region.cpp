@@ -76,10 +76,24 @@ bool simplify_loops(llvm::Function& function, const BasicBlock* exit) {
 
 }  // namespace
 
+Value* Extent::common_input(const llvm::PHINode& phi, const llvm::BranchInst& branch) const {
+  Value* common = nullptr;
+  for (const llvm::Use& input : phi.incoming_values()) {
+    if (place_of(input, *this, branch.getParent()) == nullptr) continue;
+    auto* made = llvm::dyn_cast<Instruction>(input);
+    if ((common != nullptr && common != input) || (made != nullptr && blocks.contains(made->getParent())))
+      return nullptr;
+    common = input;
+  }
+  return common;
+}
+
 std::unique_ptr<Region> Region::copy(llvm::BranchInst& branch, const Extent& extent) {
   std::unique_ptr<Region> region(new Region);
   llvm::LLVMContext& context = branch.getContext();
   region->join_ = extent.join;
+  for (const llvm::PHINode& phi : extent.join->phis())
+    region->common_inputs_.push_back(extent.common_input(phi, branch));
   region->inputs_ = find_inputs(branch, extent);
   std::vector<llvm::Type*> types;
   for (const Value* input : region->inputs_) types.push_back(input->getType());
@@ -145,7 +159,11 @@ std::vector<Value*> Region::emit(Lanes& outer) const {
     shapes.assume(&parameter, outer.shapes.of(inputs_[parameter.getArgNo()]));
     lanes.set(&parameter, outer.get(inputs_[parameter.getArgNo()]));
   }
-  return emit_masked(*function_, exit_, shapes, lanes);
+  std::vector<Value*> results = emit_masked(*function_, exit_, shapes, lanes);
+  for (const auto [phi, common, result] : llvm::zip_equal(join_->phis(), common_inputs_, results)) {
+    if (common != nullptr) result = outer.input_for(phi, common);
+  }
+  return results;
 }
 
 }  // namespace hone::backend::cpu

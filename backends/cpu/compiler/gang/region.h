@@ -15,6 +15,9 @@ struct Extent {
   llvm::SetVector<llvm::BasicBlock*> blocks;
   /// No value of `blocks` is used beyond them, but by this block's phis.
   llvm::BasicBlock* join = nullptr;
+
+  /// What a phi of the join gets whichever way lanes come from the branch, if it is made before; else null.
+  llvm::Value* common_input(const llvm::PHINode& phi, const llvm::BranchInst& branch) const;
 };
 
 /// A copy of the code as a function of its own, which a gang runs under masks.
@@ -35,6 +38,8 @@ class Region {
   /// What its parameters stand for.
   llvm::SetVector<llvm::Value*> inputs_;
   llvm::BasicBlock* join_ = nullptr;
+  /// `common_input` of each of its phis.
+  std::vector<llvm::Value*> common_inputs_;
   /// Its last block, which has the join's phis and nothing else.
   llvm::BasicBlock* exit_ = nullptr;
 };
