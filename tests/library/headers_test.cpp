@@ -21,6 +21,7 @@ TEST_CASE("the standard headers hold what the host's hold") {
 
 TEST_CASE("libcu++'s headers may come before or after them") {
   const std::string others = R"(
+    #include <cuda/std/array>
     #include <cuda/std/cmath>
     #include <cuda/std/cstdint>
     #include <cuda/std/limits>
@@ -60,7 +61,8 @@ TEST_CASE("CUDA's small headers compile") {
     #include <cuComplex.h>
     #include <cuda_pipeline_primitives.h>
     #include <math_constants.h>
-    __global__ void kernel(cuComplex* y) {
+    __global__ void kernel(cudaPitchedPtr rows, cudaExtent extent) {
+      cuComplex* y = static_cast<cuComplex*>(rows.ptr) + rows.pitch * extent.height;
       __shared__ cuComplex staged;
       __pipeline_memcpy_async(&staged, y, sizeof staged);
       __pipeline_commit();

@@ -16,7 +16,7 @@ std::vector<std::string> expand(const std::string& pattern) {
   std::istringstream choices(pattern.substr(open + 1, close - open - 1) + "|");
   for (std::string choice; std::getline(choices, choice, '|');) {
     for (const std::string& rest : expand(pattern.substr(close + 1)))
-      all.push_back(pattern.substr(0, open) + choice + rest);
+      all.push_back(pattern.substr(0, open).append(choice).append(rest));
   }
   return all;
 }

@@ -1,5 +1,6 @@
 // Facts of the standard headers, which hold under a host's compiler too.
 #include <algorithm>
+#include <array>
 #include <cfloat>
 #include <climits>
 #include <cmath>
@@ -52,6 +53,7 @@ static_assert(is_same_v<make_index_sequence<5>, index_sequence<0, 1, 2, 3, 4>> &
 static_assert(is_same_v<make_integer_sequence<int, 2>, integer_sequence<int, 0, 1>> &&
               index_sequence_for<>::size() == 0);
 static_assert(make_pair(1, 2.5) < pair(1, 3.0) && pair<long, int>(make_pair(1, 2)).second == 2);
+static_assert(array{1, 2, 3}.back() == 3 && array<int, 2>{4}[1] == 0 && sizeof(array<short, 3>) == 6);
 static_assert(std::min(2, 1) == 1 && std::max({1, 5, 3}) == 5 && clamp(7, 0, 4) == 4);
 
 template <class Number>

@@ -20,6 +20,17 @@ int printf(const char* format, Values... values) {
 
 #define alloca(bytes) __builtin_alloca_with_align(bytes, 128)
 
+struct cudaPitchedPtr {
+  void* ptr;
+  size_t pitch, xsize, ysize;
+};
+struct cudaExtent {
+  size_t width, height, depth;
+};
+struct cudaPos {
+  size_t x, y, z;
+};
+
 // For the declarations of host functions that share a header with kernels.
 enum cudaError { cudaSuccess };
 using cudaError_t = cudaError;
@@ -32,6 +43,7 @@ using cudaEvent_t = struct CUevent_st*;
 #define __builtin_trap() __trap()
 #define __brkpt() __trap()
 
+inline void __prof_trigger(int) {}
 inline void __nanosleep(unsigned) {}
 inline long long clock64() { return static_cast<long long>(__builtin_readcyclecounter()); }
 using clock_t = long;
