@@ -45,8 +45,9 @@ __device__ inline unsigned round_magnitude(float value) {
 template <int Mantissa, int Bias>
 __device__ inline float widen_magnitude(unsigned fields) {
   const float least = __uint_as_float((128U - Bias - Mantissa) << 23);
-  return fields >> Mantissa == 0 ? static_cast<float>(static_cast<int>(fields)) * least
-                                 : __uint_as_float((fields << (23 - Mantissa)) + ((127U - Bias) << 23));
+  const float subnormal = static_cast<float>(static_cast<int>(fields)) * least;
+  const float normal = __uint_as_float((fields << (23 - Mantissa)) + ((127U - Bias) << 23));
+  return fields >> Mantissa == 0 ? subnormal : normal;
 }
 
 /// No infinity and one zero: the bits of minus zero are NaN.

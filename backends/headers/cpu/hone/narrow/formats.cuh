@@ -44,10 +44,10 @@ struct SignedZeroFormat {
   }
   static float decode(unsigned bits) {
     const unsigned fields = bits & 0x7F;
-    const bool is_infinite = fields == Largest + 1 && fields != 0x7F;
+    const bool is_infinite = Largest + 1 != 0x7F && fields == Largest + 1;
     const unsigned magnitude =
-        is_infinite ? 0x7F800000 : __float_as_uint(widen_magnitude<Mantissa, Bias>(fields));
-    return __uint_as_float(fields > Largest && !is_infinite ? 0x7FFFFFFF : magnitude | bits >> 7 << 31);
+        pick(is_infinite, 0x7F800000U, bits_of(widen_magnitude<Mantissa, Bias>(fields)));
+    return from_bits(pick((fields > Largest) & !is_infinite, 0x7FFFFFFFU, magnitude | bits >> 7 << 31));
   }
 };
 using E4m3Format = SignedZeroFormat<3, 7, 0x7E>;
