@@ -72,6 +72,10 @@ struct Block {
   std::array<std::uint32_t, 3> index;
   std::array<std::uint32_t, 3> grid;
   std::array<std::uint32_t, 3> extent;
+  /// A kernel that is one loop over the grid may run just this round of it, and set `wants_round` if any
+  /// thread has another. It never waits.
+  std::uint32_t wants_round;
+  std::uint64_t round;
   const std::byte* arguments;
   std::byte* shared;
   std::byte* locals;
@@ -111,7 +115,8 @@ struct KernelRecord {
   std::uint32_t thread_frame_bytes;
   /// For each gang.
   std::uint32_t gang_frame_bytes;
-  /// Whether it has places of the kind `Wait::turn`, and so gains from adjacent blocks taking turns too.
+  /// Whether it runs by rounds or has places of the kind `Wait::turn`, and so gains if adjacent blocks run
+  /// together.
   std::uint32_t takes_turns;
 };
 

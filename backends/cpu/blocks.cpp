@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <new>
 #include <numeric>
-#include <thread>
 
 namespace hone::backend::cpu {
 namespace {
@@ -150,32 +149,17 @@ void Blocks::run_without_waits(std::uint64_t first, std::uint64_t end, std::byte
   Block block = place_block(memory + max_alignment, memory + max_alignment + model_.shared_stride);
   const bool has_gangs = kernel_.run_gangs != nullptr && (model_.extent[0] & (kernel_.gang_size - 1)) == 0;
   Run* const runner = has_gangs ? kernel_.run_gangs : kernel_.run_threads;
-  while (first < end) {
-    block.index = index_of(first, 0);
-    const std::uint32_t x = block.index[0];
-    const auto count = static_cast<std::uint32_t>(std::min<std::uint64_t>(end - first, model_.grid[0] - x));
-    runner(&block, 0, threads_, x, x + count, 0);
-    first += count;
-  }
-}
-
-void Blocks::run(std::uint64_t first, std::uint64_t end, std::byte* memory,
-                 const std::atomic<bool>& has_failed) const {
-  if (kernel_.places == nullptr) return run_without_waits(first, end, memory);
-  std::span<Scheduler> blocks;
-  for (; first < end; first += batch_) {
-    const std::uint64_t count = std::min(batch_, end - first);
-    if (blocks.size() == count * unit_size_) {
-      restart(blocks, first);
-    } else {
-      blocks = start(first, count, memory);
+  do {
+    block.wants_round = 0;
+    for (std::uint64_t next = first; next < end;) {
+      block.index = index_of(next, 0);
+      const std::uint32_t x = block.index[0];
+      const auto count = static_cast<std::uint32_t>(std::min<std::uint64_t>(end - next, model_.grid[0] - x));
+      runner(&block, 0, threads_, x, x + count, 0);
+      next += count;
     }
-    for (unsigned polls = 1; advance(blocks) == Wait::poll; ++polls) {
-      // What it waits for may be on a core that has failed, or that wants this one.
-      if (has_failed.load(std::memory_order_relaxed)) return;
-      if (polls % 256 == 0) std::this_thread::yield();
-    }
-  }
+    ++block.round;
+  } while (block.wants_round != 0);
 }
 
 }  // namespace hone::backend::cpu

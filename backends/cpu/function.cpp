@@ -9,8 +9,8 @@
 #include <csetjmp>
 #include <span>
 
-#include "backends/cpu/blocks.h"
 #include "backends/cpu/float_environment.h"
+#include "backends/cpu/runner.h"
 
 namespace hone::backend::cpu {
 namespace {
@@ -58,60 +58,47 @@ thread_local Escape* escape = nullptr;
   std::longjmp(escape->place, 1);
 }
 
-std::byte* aligned(void* memory) {
-  return static_cast<std::byte*>(memory) + (-reinterpret_cast<std::uintptr_t>(memory) & (max_alignment - 1));
-}
-
-using HeapMemory = std::unique_ptr<std::byte[]>;
-
-HeapMemory allocate(std::size_t bytes) {
-  HeapMemory memory(new (std::nothrow) std::byte[bytes]);
-  if (memory == nullptr) {
-    throw DeviceError(fmt::format("the blocks that run together need {} bytes, which cannot be had", bytes));
-  }
-  return memory;
-}
-
-void run_units(Launch& launch, std::uint64_t first, std::uint64_t end, std::byte* memory) {
-  if (launch.resident.empty()) return launch.blocks.run(first, end, memory, launch.has_failed);
-  const std::size_t size = launch.resident.size() / launch.blocks.units();
+void run_units(Launch& launch, std::uint64_t first, std::uint64_t end, Runner& runner) {
+  if (launch.resident.empty()) return runner.run(first, end);
+  const std::size_t size = launch.blocks.unit_size();
   const Wait wait = launch.blocks.advance(launch.resident.subspan(first * size, (end - first) * size));
   if (wait == Wait::poll) launch.any_polls = true;
   if (wait == Wait::grid) launch.any_waits = true;
 }
 
-void run_pieces(Launch& launch, unsigned own_lane, std::byte* memory) {
-  if (launch.lanes.empty()) return run_units(launch, 0, launch.blocks.units(), memory);
+void run_pieces(Launch& launch, unsigned own_lane, Runner& runner) {
+  if (launch.lanes.empty()) return run_units(launch, 0, launch.blocks.units(), runner);
   for (std::size_t step = 0; step < launch.lanes.size(); ++step) {
     Lane& lane = launch.lanes[(own_lane + step) % launch.lanes.size()];
     const std::atomic_ref next(lane.next);
     while (next.load(std::memory_order_relaxed) < lane.end &&
            !launch.has_failed.load(std::memory_order_relaxed)) {
       const std::uint64_t first = next.fetch_add(launch.piece, std::memory_order_relaxed);
-      if (first < lane.end) run_units(launch, first, std::min(first + launch.piece, lane.end), memory);
+      if (first < lane.end) run_units(launch, first, std::min(first + launch.piece, lane.end), runner);
     }
   }
 }
 
-void run_until_failure(Launch& launch, unsigned lane, std::byte* memory) {
+void run_until_failure(Launch& launch, unsigned lane, Runner& runner) {
   Escape here;
   here.launch = &launch;
   escape = &here;
-  if (setjmp(here.place) == 0) run_pieces(launch, lane, memory);
+  if (setjmp(here.place) == 0) {
+    run_pieces(launch, lane, runner);
+    runner.finish();
+  }
   escape = nullptr;
 }
 
 void run_lane(void* context, unsigned lane) {
   Launch& launch = *static_cast<Launch*>(context);
   const DefaultFloatEnvironment environment;
-  const std::size_t bytes = launch.resident.empty()
-                                ? launch.blocks.bytes_for(launch.blocks.batch()) + max_alignment
-                                : max_alignment;
-  void* const stack = alloca(bytes <= max_stack_bytes ? bytes : 1);
+  const bool fits = launch.resident.empty() && launch.blocks.bytes() <= max_stack_bytes;
+  void* const stack = alloca(fits ? launch.blocks.bytes() + max_alignment : 1);
+  Runner runner(launch.blocks, fits ? aligned(stack) : nullptr, launch.has_failed);
   try {
-    const HeapMemory heap = bytes <= max_stack_bytes ? nullptr : allocate(bytes);
-    run_until_failure(launch, lane, aligned(heap != nullptr ? heap.get() : stack));
-  } catch (const DeviceError& error) {
+    run_until_failure(launch, lane, runner);
+  } catch (const std::exception& error) {
     launch.fail(error.what());
   }
 }
@@ -174,8 +161,8 @@ class CpuFunction final : public Function {
 
   void run_resident(Launch& launch) const {
     const Blocks& blocks = launch.blocks;
-    const HeapMemory memory = allocate(blocks.bytes_for(blocks.units()) + max_alignment);
-    launch.resident = blocks.start(0, blocks.units(), aligned(memory.get()));
+    const HeapMemory memory(blocks.bytes_for(blocks.units()));
+    launch.resident = blocks.start(0, blocks.units(), memory.get());
     while (!launch.has_failed) {
       launch.any_polls = launch.any_waits = false;
       pass(launch);

@@ -26,6 +26,7 @@ class Scheduler {
   void release();
   /// The barrier at which the block waits.
   const Place& barrier() const { return *barrier_; }
+  std::byte* shared() const { return block_.shared; }
   /// "block (1, 0, 0)"
   std::string name() const;
 

@@ -30,6 +30,7 @@ Artifact lower(llvm::Module& module, const Options& options, const std::string& 
   const Machine machine(options);
   const Entry entry = isolate_entry(module);
   match_gpu_arithmetic(module);
+  match_gpu_shared_variables(module);
   expose_thread_state(module);
   machine.flatten(module);
   llvm::Function& function = make_thread(module, entry);
@@ -49,9 +50,7 @@ Artifact lower(llvm::Module& module, const Options& options, const std::string& 
   if (llvm::verifyModule(module, &stream)) {
     throw DeviceError("hone made invalid code of " + file + "; please report this: " + faults);
   }
-  return {.code = machine.emit(module, states.gang != nullptr),
-          .symbol = kernel_symbol,
-          .parameters = entry.parameters};
+  return {.code = machine.emit(module, states), .symbol = kernel_symbol, .parameters = entry.parameters};
 }
 
 class ClangCompiler final : public Compiler {

@@ -25,6 +25,9 @@ llvm::Function& declare_run(const llvm::Function& body, const std::string& name,
   llvm::Function* run = llvm::Function::Create(type, llvm::GlobalValue::InternalLinkage, name, module);
   run->addFnAttrs(llvm::AttrBuilder(module.getContext(), body.getAttributes().getFnAttrs()));
   run->addFnAttr(llvm::Attribute::NoInline);
+  run->addDereferenceableParamAttr(block_address, sizeof(Block));
+  run->addParamAttr(block_address,
+                    llvm::Attribute::getWithAlignment(module.getContext(), llvm::Align(alignof(Block))));
   if (const llvm::DISubprogram* inner = module.getFunction("hone.thread")->getSubprogram()) {
     llvm::DIBuilder debug(module, true, inner->getUnit());
     run->setUWTableKind(llvm::UWTableKind::Async);

@@ -42,8 +42,11 @@ struct Entry {
 /// Reads the epilogue, and leaves its two functions as the module's only roots.
 Entry isolate_entry(llvm::Module& module);
 
-/// Makes casts to integers saturate as the GPU's do, and keeps fast math away from doubles.
+/// Makes casts to integers and long shifts saturate as the GPU's do, and keeps fast math away from doubles.
 void match_gpu_arithmetic(llvm::Module& module);
+
+/// Runs no constructor of a __shared__ variable, and makes all the `extern` ones one, as on the GPU.
+void match_gpu_shared_variables(llvm::Module& module);
 
 /// Whether it is threadIdx or its kin, or __shared__: something that only a thread function can reach.
 bool is_thread_state(const llvm::GlobalVariable& variable);
@@ -91,6 +94,12 @@ struct Thread {
   std::vector<std::pair<llvm::DIGlobalVariable*, std::uint32_t>> shared_variables;
 };
 
+/// Replaces the uses that `thread` makes of it.
+void replace_variable(llvm::GlobalVariable& variable, llvm::Value* address, llvm::Function& thread);
+
+/// Lays out the static variables; the `extern` one begins where those end. Their addresses go before `start`.
+void place_shared_variables(Thread& result, llvm::Instruction& start);
+
 /// Moves __shared__ variables to `shared_memory`. Until now the optimizer could tell them apart.
 Thread finish_thread(llvm::Function& function, const Entry& entry);
 
@@ -106,6 +115,10 @@ void mark_accesses(llvm::Function& thread);
 bool is_private(const llvm::Instruction& instruction);
 /// No other core touches a block's own memory, so its atomics need no lock.
 void drop_private_atomicity(llvm::Function& function);
+
+/// Has the threads of adjacent blocks take turns at the rounds of loops that stride over the grid. Returns
+/// whether there are any.
+bool interleave_rounds(llvm::Function& thread);
 
 /// Moves local variables that are still in memory to `local_memory`, and returns their size.
 std::uint32_t move_locals(llvm::Function& thread);

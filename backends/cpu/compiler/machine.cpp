@@ -31,8 +31,7 @@ constexpr const char* simplification =
     "simplifycfg))),"
     "globalopt,globaldce";
 
-/// Gangs are vectors already, and threads beside them seldom run. Code is left in its loops, since the one
-/// over gangs holds all the kernel's pieces, and each would pay for what was hoisted from the others.
+/// Gangs are vectors already, and threads beside them seldom run.
 constexpr const char* gang_cleanup =
     "globaldce,function(mem2reg,instsimplify,jump-threading,simplifycfg,early-cse<memssa>,vector-combine,"
     "adce,simplifycfg)";
@@ -133,11 +132,15 @@ void Machine::tidy(llvm::Module& module) const {
   });
 }
 
-std::string Machine::emit(llvm::Module& module, bool has_gang) const {
+std::string Machine::emit(llvm::Module& module, const StateMachine& states) const {
   run_passes(*target_, module, [&](llvm::PassBuilder& builder) {
     if (!optimizes_) return named_passes(builder, "globaldce");
-    if (has_gang) return named_passes(builder, gang_cleanup);
-    return builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O3);
+    if (states.gang == nullptr) return builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O3);
+    llvm::ModulePassManager passes = named_passes(builder, gang_cleanup);
+    // If the loop over gangs holds several pieces of a kernel, each would pay for what is hoisted from the
+    // others.
+    if (states.places == nullptr) passes.addPass(named_passes(builder, "function(loop-mssa(licm))"));
+    return passes;
   });
   llvm::SmallString<0> object;
   llvm::raw_svector_ostream stream(object);

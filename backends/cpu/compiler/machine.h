@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "backends/cpu/compiler/lowering.h"
 #include "backends/cpu/compiler/options.h"
 
 namespace llvm {
@@ -25,8 +26,8 @@ class Machine {
   void simplify(llvm::Module& module) const;
   /// Turns local variables into values, and gives the code the form that `make_plan` needs.
   void tidy(llvm::Module& module) const;
-  /// Optimizes, and returns an object file. Only if it `has_gang` are loops and arithmetic left as they are.
-  std::string emit(llvm::Module& module, bool has_gang) const;
+  /// Optimizes as suits `states`, and returns an object file.
+  std::string emit(llvm::Module& module, const StateMachine& states) const;
 
  private:
   std::unique_ptr<llvm::TargetMachine> target_;

@@ -35,6 +35,19 @@ llvm::Value* saturate(llvm::IntrinsicInst& cast, bool is_signed) {
   return builder.CreateTrunc(result, cast.getType());
 }
 
+/// On the GPU, a shift by the width or more moves all the bits out.
+void clamp_count(llvm::Instruction& shift) {
+  llvm::IRBuilder<> builder(&shift);
+  llvm::Value* count = shift.getOperand(1);
+  llvm::Value* most = llvm::ConstantInt::get(count->getType(), shift.getType()->getIntegerBitWidth() - 1);
+  if (shift.getOpcode() == llvm::Instruction::AShr)
+    return shift.setOperand(1, builder.CreateBinaryIntrinsic(llvm::Intrinsic::umin, count, most));
+  llvm::Value* result = builder.Insert(shift.clone());
+  shift.replaceAllUsesWith(builder.CreateSelect(builder.CreateICmpULE(count, most), result,
+                                                llvm::Constant::getNullValue(shift.getType())));
+  shift.eraseFromParent();
+}
+
 void fuse(llvm::Instruction& sum) {
   for (unsigned side = 0; side < 2; ++side) {
     auto* product = llvm::dyn_cast<llvm::Instruction>(sum.getOperand(side));
@@ -62,6 +75,11 @@ void match_gpu_arithmetic(llvm::Module& module) {
     for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function))) {
       if (llvm::isa<llvm::FPMathOperator>(instruction) && instruction.getType()->isDoubleTy()) {
         instruction.setHasAllowReciprocal(false);
+      }
+      if (instruction.isShift() && instruction.getType()->isIntegerTy() &&
+          !llvm::isa<llvm::Constant>(instruction.getOperand(1))) {
+        clamp_count(instruction);
+        continue;
       }
       auto* cast = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction);
       if (cast == nullptr) continue;

@@ -104,7 +104,7 @@ Options translate_options(const CompileRequest& request) {
   options.arguments = {
       "-xc++", "-std=" + choices.standard, "-target-cpu", options.cpu, "-mrelocation-model", "pic",
       "-pic-level", "2", "-nostdsysteminc", "-nobuiltininc", "-nostdinc++", "-fno-rtti",
-      "-fno-threadsafe-statics",
+      "-fno-threadsafe-statics", "-fno-c++-static-destructors",
       // With modules, Clang would read every declaration of a C function from the precompiled prelude.
       "-fno-cxx-modules",
       // The passes run later, around the lowering.

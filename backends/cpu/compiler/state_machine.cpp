@@ -67,11 +67,11 @@ StateMachine make_state_machine(const Entry& entry, const Thread& thread, bool i
       is_simplified && has_lanes && can_widen(function) ? choose_gang_size(entry, function) : 0;
   bool wants_gang = gang_size != 0;
   const bool may_narrow = !has_warp_operations(function);
-  if (is_simplified && has_lanes && entry.row_multiple != 1) add_turns(function);
+  const bool takes_turns = is_simplified && has_lanes && interleave_rounds(function);
   Places places(function);
 
   StateMachine machine{
-      .thread = &function, .static_shared = thread.static_shared, .takes_turns = places.has(Wait::turn)};
+      .thread = &function, .static_shared = thread.static_shared, .takes_turns = takes_turns};
   if (wants_gang || places.has_waits()) machine.locals_bytes = move_locals(function);
   std::optional<Plan> plan;
   if (wants_gang) {
@@ -81,7 +81,7 @@ StateMachine make_state_machine(const Entry& entry, const Thread& thread, bool i
       plan.reset();
       plan.emplace(make_plan(function, places, narrow_gang, machine.locals_bytes));
     }
-    wants_gang = places.has_waits() || is_worthwhile(function, *plan);
+    wants_gang = is_worthwhile(function, *plan);
   }
   if (wants_gang) machine.gang_size = plan->shapes.width();
 

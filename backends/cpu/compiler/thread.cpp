@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 #include <llvm/ADT/SetVector.h>
 #include <llvm/IR/ConstantRange.h>
-#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -36,25 +35,8 @@ constexpr std::array<BuiltinVariable, 7> builtin_variables{{
     {"__hone_shared", shared_memory},
 }};
 
-/// CUDA's limits.
-constexpr std::uint64_t max_static_shared = 48 << 10, max_local_bytes = 512 << 10;
-
-/// In `thread` alone.
-void replace_variable(llvm::GlobalVariable& variable, llvm::Value* address, llvm::Function& thread) {
-  variable.removeDeadConstantUsers();
-  llvm::convertUsersOfConstantsToInstructions({&variable}, &thread);
-  for (llvm::Use& use : llvm::make_early_inc_range(variable.uses())) {
-    auto* user = llvm::dyn_cast<llvm::Instruction>(use.getUser());
-    if (user == nullptr || user->getFunction() != &thread) continue;
-    auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(user);
-    if (call != nullptr && call->getIntrinsicID() == llvm::Intrinsic::threadlocal_address) {
-      call->replaceAllUsesWith(address);
-      call->eraseFromParent();
-    } else {
-      use.set(address);
-    }
-  }
-}
+/// CUDA's limit.
+constexpr std::uint64_t max_local_bytes = 512 << 10;
 
 /// Expanding constants adds instructions before the first one, so addresses go in a block of their own.
 llvm::Instruction* end_of_new_start(llvm::Function& thread) {
@@ -97,50 +79,6 @@ void for_each_user(llvm::SetVector<llvm::Value*> reached, llvm::function_ref<voi
   }
 }
 
-/// Lays out the static variables; all the `extern` ones begin where those end.
-void replace_shared_variables(Thread& result, llvm::IRBuilder<>& builder) {
-  llvm::Function& thread = *result.function;
-  const llvm::DataLayout& layout = thread.getDataLayout();
-  const auto place = [&](llvm::GlobalVariable& variable, std::uint64_t offset) {
-    replace_variable(variable,
-                     builder.CreateConstGEP1_64(builder.getInt8Ty(), thread.getArg(shared_memory), offset),
-                     thread);
-    llvm::SmallVector<llvm::DIGlobalVariableExpression*> descriptions;
-    variable.getDebugInfo(descriptions);
-    for (const auto* description : descriptions)
-      result.shared_variables.emplace_back(description->getVariable(), offset);
-  };
-  std::uint64_t end = 0;
-  // Kernels cast dynamic shared memory to any vector type.
-  llvm::Align dynamic_alignment(16);
-  std::vector<llvm::GlobalVariable*> dynamic;
-  for (llvm::GlobalVariable& variable : thread.getParent()->globals()) {
-    if (!variable.isThreadLocal() || variable.use_empty()) continue;
-    const llvm::Align alignment = layout.getPreferredAlign(&variable);
-    if (alignment > max_alignment) {
-      throw Refusal(
-          fmt::format("error: __shared__ memory can be aligned to at most {} bytes\n", max_alignment));
-    }
-    if (variable.isDeclaration()) {
-      dynamic.push_back(&variable);
-      dynamic_alignment = std::max(dynamic_alignment, alignment);
-    } else {
-      const std::uint64_t offset = llvm::alignTo(end, alignment);
-      place(variable, offset);
-      end = offset + layout.getTypeAllocSize(variable.getValueType());
-    }
-  }
-  if (end > max_static_shared) {
-    throw Refusal(
-        fmt::format("error: the kernel has {} bytes of static __shared__ memory, and the limit is {}; use "
-                    "`extern __shared__` for more\n",
-                    end, max_static_shared));
-  }
-  if (!dynamic.empty()) end = llvm::alignTo(end, dynamic_alignment);
-  for (llvm::GlobalVariable* variable : dynamic) place(*variable, end);
-  result.static_shared = end;
-}
-
 /// Beyond the GPU's limit, a kernel could overflow the stack of the thread that runs it.
 void check_local_memory(const llvm::Function& function) {
   std::uint64_t bytes = 0;
@@ -180,6 +118,22 @@ void set_attributes(llvm::Function& thread, const Entry& entry, llvm::AttributeS
 
 }  // namespace
 
+void replace_variable(llvm::GlobalVariable& variable, llvm::Value* address, llvm::Function& thread) {
+  variable.removeDeadConstantUsers();
+  llvm::convertUsersOfConstantsToInstructions({&variable}, &thread);
+  for (llvm::Use& use : llvm::make_early_inc_range(variable.uses())) {
+    auto* user = llvm::dyn_cast<llvm::Instruction>(use.getUser());
+    if (user == nullptr || user->getFunction() != &thread) continue;
+    auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(user);
+    if (call != nullptr && call->getIntrinsicID() == llvm::Intrinsic::threadlocal_address) {
+      call->replaceAllUsesWith(address);
+      call->eraseFromParent();
+    } else {
+      use.set(address);
+    }
+  }
+}
+
 bool is_thread_state(const llvm::GlobalVariable& variable) {
   return variable.isThreadLocal() || llvm::any_of(builtin_variables, [&](const BuiltinVariable& builtin) {
            return builtin.name == variable.getName();
@@ -195,7 +149,13 @@ void expose_thread_state(llvm::Module& module) {
     // Copies of a wait in the arms of a branch would part threads that the source keeps together.
     function.setConvergent();
     function.setDoesNotThrow();
-    // `__restrict__` would let accesses move past a barrier, across which other threads share them.
+  });
+  // A loop that polls becomes a wait too, and so must be in the thread's own function.
+  for (llvm::Function& function : module) {
+    if (llvm::any_of(llvm::instructions(function), is_ordered)) state.insert(&function);
+  }
+  for_each_user(state, [](llvm::Function& function) {
+    // `__restrict__` would let accesses move past a barrier or a fence, across which threads share them.
     for (llvm::Argument& parameter : function.args()) parameter.removeAttr(llvm::Attribute::NoAlias);
   });
   for (llvm::GlobalVariable& variable : module.globals()) {
@@ -250,7 +210,7 @@ Thread finish_thread(llvm::Function& function, const Entry& entry) {
   llvm::IRBuilder<> builder(end_of_new_start(function));
   // A function that was called through a pointer may have been inlined since.
   replace_builtin_variables(function, builder);
-  replace_shared_variables(thread, builder);
+  place_shared_variables(thread, *builder.GetInsertPoint());
   // The optimizer has had its use of these; in a loop they would only be in the way.
   for (llvm::Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function))) {
     if (llvm::isa<llvm::AssumeInst>(instruction)) instruction.eraseFromParent();

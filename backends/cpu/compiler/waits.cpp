@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
@@ -40,31 +41,9 @@ void insert_wait(Wait wait, Instruction* before) {
       before->getModule()->getOrInsertFunction(wait_names[static_cast<int>(wait)], builder.getVoidTy()));
 }
 
-/// On the way round only, so that a loop which runs once never waits.
-void insert_on_back_edges(Wait wait, const llvm::Loop& loop) {
-  llvm::BasicBlock* header = loop.getHeader();
-  llvm::SmallVector<llvm::BasicBlock*> latches;
-  loop.getLoopLatches(latches);
-  for (llvm::BasicBlock* latch : llvm::SmallSetVector<llvm::BasicBlock*, 2>(latches.begin(), latches.end())) {
-    auto* between =
-        llvm::BasicBlock::Create(header->getContext(), "", header->getParent(), latch->getNextNode());
-    llvm::BranchInst* branch = llvm::BranchInst::Create(header, between);
-    branch->setDebugLoc(latch->getTerminator()->getDebugLoc());
-    latch->getTerminator()->replaceSuccessorWith(header, between);
-    header->replacePhiUsesWith(latch, between);
-    insert_wait(wait, branch);
-  }
-}
-
-/// Whether it, or a function that it calls, may see a write by another thread.
+/// Whether it gives the thread what another may write at any time.
 bool observes_others(const Instruction& instruction) {
-  const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
-  if (call == nullptr) return instruction.isAtomic() || instruction.isVolatile();
-  const llvm::Function* callee = call->getCalledFunction();
-  return callee == nullptr ||
-         (!callee->isDeclaration() && llvm::any_of(llvm::instructions(callee), [](auto& inner) {
-           return inner.isAtomic() || inner.isVolatile();
-         }));
+  return (instruction.isAtomic() || instruction.isVolatile()) && !instruction.use_empty();
 }
 
 bool any_instruction(const llvm::Loop& loop, llvm::function_ref<bool(const Instruction&)> test) {
@@ -75,6 +54,8 @@ bool any_instruction(const llvm::Loop& loop, llvm::function_ref<bool(const Instr
 /// Whether the loop's end depends on what another thread writes meanwhile.
 bool polls(const llvm::Loop& loop) {
   const bool has_fence = any_instruction(loop, [](auto& inner) { return llvm::isa<llvm::FenceInst>(inner); });
+  const bool observes = any_instruction(loop, observes_others);
+  const bool waits = any_instruction(loop, [](auto& inner) { return wait_of(inner) != Wait::nothing; });
   llvm::SetVector<const Value*> causes;
   for (const llvm::BasicBlock* block : loop.blocks()) {
     if (loop.isLoopExiting(block)) causes.insert(block->getTerminator());
@@ -82,26 +63,20 @@ bool polls(const llvm::Loop& loop) {
   for (std::size_t next = 0; next < causes.size(); ++next) {
     const auto* cause = llvm::dyn_cast<Instruction>(causes[next]);
     if (cause == nullptr || !loop.contains(cause)) continue;
-    if (observes_others(*cause) || (has_fence && llvm::isa<llvm::LoadInst>(cause))) return true;
+    if (observes_others(*cause)) return true;
+    if (const auto* load = llvm::dyn_cast<llvm::LoadInst>(cause)) {
+      // One thread may look, and pass on what it saw.
+      const bool is_relayed =
+          waits || is_private(*load) ||
+          llvm::isa<llvm::AllocaInst>(llvm::getUnderlyingObject(load->getPointerOperand()));
+      if (!load->hasMetadata(llvm::LLVMContext::MD_invariant_load) && (has_fence || (observes && is_relayed)))
+        return true;
+    }
     causes.insert(cause->op_begin(), cause->op_end());
     if (!llvm::isa<llvm::PHINode>(cause) || cause->getParent() == loop.getHeader()) continue;
     for (const llvm::BasicBlock* block : loop.blocks()) causes.insert(block->getTerminator());
   }
   return false;
-}
-
-bool strides_over_grid(const llvm::Loop& loop) {
-  return llvm::any_of(loop.getHeader()->phis(), [&](const llvm::PHINode& counter) {
-    bool starts_at_thread = false, steps_by_grid = false;
-    for (const llvm::Use& value : counter.incoming_values()) {
-      if (loop.contains(counter.getIncomingBlock(value))) {
-        steps_by_grid |= derives_from(value, grid_extent);
-      } else {
-        starts_at_thread |= derives_from(value, thread_index);
-      }
-    }
-    return starts_at_thread && steps_by_grid;
-  });
 }
 
 }  // namespace
@@ -118,14 +93,31 @@ Wait wait_of(const Instruction& instruction) {
                                                                  : Wait::nothing;
 }
 
+bool is_ordered(const Instruction& instruction) { return instruction.isAtomic() || instruction.isVolatile(); }
+
 bool is_within_warp(Wait wait) { return wait >= Wait::shuffle && wait <= Wait::step; }
+
+void insert_on_back_edges(Wait wait, const llvm::Loop& loop) {
+  llvm::BasicBlock* header = loop.getHeader();
+  llvm::SmallVector<llvm::BasicBlock*> latches;
+  loop.getLoopLatches(latches);
+  for (llvm::BasicBlock* latch : llvm::SmallSetVector<llvm::BasicBlock*, 2>(latches.begin(), latches.end())) {
+    auto* between =
+        llvm::BasicBlock::Create(header->getContext(), "", header->getParent(), latch->getNextNode());
+    llvm::BranchInst* branch = llvm::BranchInst::Create(header, between);
+    branch->setDebugLoc(latch->getTerminator()->getDebugLoc());
+    latch->getTerminator()->replaceSuccessorWith(header, between);
+    header->replacePhiUsesWith(latch, between);
+    insert_wait(wait, branch);
+  }
+}
 
 void add_implicit_waits(llvm::Function& thread, bool is_simplified) {
   const llvm::DominatorTree dominators(thread);
   const llvm::LoopInfo loops(dominators);
   std::vector<const llvm::Loop*> polling;
   for (const llvm::Loop* loop : loops.getLoopsInPreorder()) {
-    if (is_simplified ? polls(*loop) : any_instruction(*loop, observes_others)) polling.push_back(loop);
+    if (is_simplified ? polls(*loop) : any_instruction(*loop, is_ordered)) polling.push_back(loop);
   }
   for (const llvm::Loop* loop : polling) insert_on_back_edges(Wait::poll, *loop);
 
@@ -134,18 +126,6 @@ void add_implicit_waits(llvm::Function& thread, bool is_simplified) {
     if (instruction.isVolatile() && (is_private(instruction) || !is_simplified))
       insert_wait(Wait::step, &instruction);
   }
-}
-
-void add_turns(llvm::Function& thread) {
-  const llvm::DominatorTree dominators(thread);
-  const llvm::LoopInfo loops(dominators);
-  std::vector<const llvm::Loop*> striding;
-  for (const llvm::Loop* loop : loops.getLoopsInPreorder()) {
-    const auto waits = [](const Instruction& inner) { return wait_of(inner) != Wait::nothing; };
-    if (loop->isInnermost() && strides_over_grid(*loop) && !any_instruction(*loop, waits))
-      striding.push_back(loop);
-  }
-  for (const llvm::Loop* loop : striding) insert_on_back_edges(Wait::turn, *loop);
 }
 
 const llvm::DILocation* users_location(const Instruction& instruction) {
@@ -175,10 +155,6 @@ Places::Places(llvm::Function& thread) {
     calls_.push_back(llvm::cast<llvm::CallInst>(&instruction));
     rows_.push_back(std::move(row));
   }
-}
-
-bool Places::has(Wait wait) const {
-  return llvm::any_of(rows_, [&](const Row& row) { return row.wait == wait; });
 }
 
 std::uint32_t Places::add_breakup() {

@@ -13,6 +13,7 @@ namespace llvm {
 class CallInst;
 class Constant;
 class DILocation;
+class Loop;
 }  // namespace llvm
 
 namespace hone::backend::cpu {
@@ -21,6 +22,9 @@ namespace hone::backend::cpu {
 Wait wait_of(const llvm::Function& function);
 Wait wait_of(const llvm::Instruction& instruction);
 
+/// Whether it is atomic, volatile or a fence: how threads meet without a barrier.
+bool is_ordered(const llvm::Instruction& instruction);
+
 /// Whether the lanes of a warp settle it among themselves, so that a gang of a whole warp need not stop.
 bool is_within_warp(Wait wait);
 
@@ -28,9 +32,8 @@ bool is_within_warp(Wait wait);
 /// accesses by which old code exchanges values within a warp. Unless `is_simplified`, it assumes the worst.
 void add_implicit_waits(llvm::Function& thread, bool is_simplified);
 
-/// Has threads take turns at each round of a loop that strides over the grid. One that ran all its rounds
-/// at once would use a sliver of each page, and the next would find none of them in the cache.
-void add_turns(llvm::Function& thread);
+/// On the way round only, so that a loop which runs once never waits.
+void insert_on_back_edges(Wait wait, const llvm::Loop& loop);
 
 /// The innermost place in the source that is not in hone's headers, or null.
 const llvm::DILocation* users_location(const llvm::Instruction& instruction);
@@ -41,7 +44,6 @@ class Places {
   /// Numbers the start and the waits of `thread`.
   explicit Places(llvm::Function& thread);
 
-  bool has(Wait wait) const;
   bool has_waits() const { return !calls_.empty(); }
   std::uint32_t number_of(const llvm::Instruction& wait) const { return numbers_.at(&wait); }
   /// Adds a place where a gang may break up.

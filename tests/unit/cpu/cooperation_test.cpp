@@ -261,6 +261,71 @@ TEST_CASE("a thread may poll for what a later one writes, and hold a lock") {
                 });
 }
 
+TEST_CASE("polling is seen in a called function, and where one thread looks for all") {
+  in_both_forms(
+      R"(__device__ __noinline__ void lock(unsigned* mutex) { while (atomicCAS(mutex, 0, 1) != 0) {} }
+    __global__ void kernel(unsigned* words) {
+      __shared__ unsigned seen;
+      lock(words);
+      *(volatile unsigned*)(words + 1) += 1;
+      atomicExch(words, 0);
+      do {
+        __syncthreads();
+        if (threadIdx.x == 0) seen = atomicAdd(words + 1, 0);
+        __syncthreads();
+      } while (seen != gridDim.x * blockDim.x);
+      if (threadIdx.x == 0) atomicAdd(words + 2, 1);
+      for (unsigned state = 0; __syncthreads_and(state != gridDim.x);) {
+        if (threadIdx.x == 0) state = *(volatile unsigned*)(words + 2);
+      }
+    })",
+      [](const Kernel& kernel) {
+        Words words(3);
+        kernel(linear(12, 32), words.data());
+        CHECK(words == Words{0, 384, 12});
+      });
+}
+
+TEST_CASE("shared variables are never constructed, and the dynamic ones are all one") {
+  const Kernel kernel(R"(struct Pair { unsigned most = 7, sum = 0; };
+    struct Loud { unsigned word; __device__ Loud() { __trap(); } __device__ ~Loud() {} };
+    __shared__ Loud outer;
+    __global__ void kernel(unsigned* y) {
+      __shared__ Pair pairs[8];
+      __shared__ Loud louds[8];
+      extern __shared__ unsigned words[];
+      extern __shared__ float reals[];
+      const unsigned t = threadIdx.x;
+      words[t] = 1;
+      reals[t] = 2.0f;
+      outer.word = 3;
+      pairs[t].sum = louds[t].word = t;
+      y[t] = words[t] + pairs[t].sum + louds[t].word + outer.word;
+    })");
+  Words y(8);
+  kernel(linear(1, 8, 32), y.data());
+  CHECK(y == tabulate(8, [](unsigned t) { return 0x40000003 + 2 * t; }));
+}
+
+TEST_CASE("blocks that a GPU would hold at once may wait for each other unannounced") {
+  const Kernel kernel(R"(__global__ void kernel(unsigned* arrived, unsigned* seen) {
+    for (unsigned round = 1; round <= 3; ++round) {
+      __syncthreads();
+      if (threadIdx.x == 0) {
+        atomicAdd(arrived, 1);
+        while (atomicAdd(arrived, 0) < round * gridDim.x) {}
+      }
+    }
+    if (threadIdx.x == 0) seen[blockIdx.x] = *arrived;
+  })");
+  for (const unsigned blocks : {2U, 264U}) {
+    unsigned arrived = 0;
+    Words seen(blocks);
+    kernel(linear(blocks, 256), &arrived, seen.data());
+    CHECK(seen == Words(blocks, 3 * blocks));
+  }
+}
+
 TEST_CASE("a block that polls in vain ends when another fails") {
   const Kernel kernel(R"(__global__ void kernel(volatile unsigned* flag) {
     assert(blockIdx.x != 0);

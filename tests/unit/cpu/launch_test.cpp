@@ -204,6 +204,50 @@ TEST_CASE("a failed assert or a trap throws, and the kernel can run again") {
   CHECK(y == std::vector<int>(64, 1));
 }
 
+TEST_CASE("a loop that strides over the grid runs each round once, and a thread's rounds in order") {
+  const std::string text = R"(template <class Index, int FORM>
+    __global__ void kernel(unsigned* y, unsigned* last, long long from, long long to) {
+      const Index first = from, end = to, all = gridDim.x * blockDim.x, t = blockIdx.x * blockDim.x + threadIdx.x;
+      unsigned* own = y + t;
+      unsigned count = FORM == 1 ? last[t] : 0;
+      for (Index i = first + t; i < end; i += all, own += all) {
+        *own += last[t] + 1;
+        last[t] = ++count;
+        if (FORM == 2 && count == 1000) break;
+      }
+    })";
+  for (const auto& [instance, from] : {std::pair<std::string, std::int64_t>{"kernel<int, 0>", -700},
+                                       {"kernel<unsigned, 0>", 0xFFFF0000},
+                                       {"kernel<long long, 0>", -(std::int64_t{1} << 40)},
+                                       {"kernel<int, 1>", 0},
+                                       {"kernel<size_t, 2>", 5}}) {
+    const Kernel kernel(text, instance);
+    for (const auto [blocks, threads, count] :
+         {std::array{5U, 64U, 3001U}, {3U, 7U, 100U}, {200U, 96U, 20000U}, {2U, 32U, 0U}}) {
+      CAPTURE(instance);
+      CAPTURE(threads);
+      const unsigned all = blocks * threads;
+      std::vector<unsigned> y(count + all), last(all), expected(count + all);
+      kernel(linear(blocks, threads), y.data(), last.data(), from, from + count);
+      for (unsigned i = 0; i < count; ++i) expected[i] = i / all + 1;
+      CHECK((y == expected));
+    }
+  }
+}
+
+TEST_CASE("a shift by the width or more moves all the bits out") {
+  const Kernel kernel(R"(#include <cstdint>
+    __global__ void kernel(unsigned* y, unsigned by) {
+      const unsigned count = by + threadIdx.x;
+      y[threadIdx.x] = (~0u >> count) + (1u << count) + (INT32_MIN >> count) + unsigned(1ull << 2 * count);
+    })");
+  for (const std::uint32_t threads : {32U, 3U}) {
+    std::vector<unsigned> y(threads);
+    kernel(linear(1, threads), y.data(), 32U);
+    CHECK(y == std::vector<unsigned>(threads, ~0U));
+  }
+}
+
 TEST_CASE("a division that has no result does not end the process, and harms no other") {
   const Kernel kernel(R"(__global__ void kernel(long long* y, const int* by, int least) {
       const int t = threadIdx.x;

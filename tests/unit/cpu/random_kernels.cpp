@@ -90,6 +90,8 @@ class Author {
                       "(E / (E | 1))",
                       "(E % U)",
                       "in[E % 4096]",
+                      "(in + i)[V > in[i]]",
+                      "(E << V % 40)",
                       "unsigned(int(E) / int(E % 9 + 2))",
                       "unsigned(__popc(E))",
                       "called(E)",

@@ -50,9 +50,12 @@ void store_by_chunks(Value* values, Value* address, Value* mask, GangBuilder& bu
     builder.SetInsertPoint(not_full);
     builder.CreateCondBr(builder.CreateIsNull(own), after, partial);
     builder.SetInsertPoint(partial);
-    builder.CreateMaskedStore(
-        part, target, unaligned,
-        builder.CreateBitCast(own, llvm::FixedVectorType::get(builder.getInt1Ty(), chunk_lanes)));
+    // LLVM would make slow code of a cast from the integer.
+    llvm::Constant* lane_bits = llvm::ConstantDataVector::get(
+        builder.getContext(), llvm::ArrayRef<std::uint32_t>{1, 2, 4, 8, 16, 32, 64, 128});
+    Value* copies = builder.CreateVectorSplat(chunk_lanes, builder.CreateZExt(own, builder.getInt32Ty()));
+    builder.CreateMaskedStore(part, target, unaligned,
+                              builder.CreateIsNotNull(builder.CreateAnd(copies, lane_bits)));
     builder.CreateBr(after);
     builder.SetInsertPoint(after);
   });
@@ -109,8 +112,11 @@ Value* emit_if_adjacent(Instruction& access, Lanes& lanes, Value* mask) {
   Value* address = llvm::getLoadStorePointerOperand(&access);
   LaneLoop loop(access, lanes);
   const llvm::SmallVector<Value*, 2> sources = loop.prepare(address);
-  if (sources.size() > 1 || (sources.size() == 1 && !sources[0]->getType()->isIntegerTy()))
-    return loop.run(mask);
+  // One of fewer bits than a byte could wrap more than once between the ends.
+  const auto is_counter = [](const Value* source) {
+    return source->getType()->isIntegerTy() && source->getType()->getIntegerBitWidth() >= 8;
+  };
+  if (sources.size() > 1 || !llvm::all_of(sources, is_counter)) return loop.run(mask);
 
   Value* first = mask != nullptr ? builder.first_lane(builder.bits_of(mask)) : builder.getInt64(0);
   Value* last =

@@ -21,6 +21,8 @@ using llvm::Instruction;
 constexpr std::size_t spare_instructions = 1000;
 /// The rounds that a loop is taken to make.
 constexpr double loop_weight = 8;
+/// In instructions, for a thread that runs alone.
+constexpr double stop_cost = 20, warp_operation_cost = 60;
 
 bool is_lane_type(const llvm::Type* type) {
   return type->isPointerTy() || (type->isIntegerTy() && type->getIntegerBitWidth() <= 128) ||
@@ -245,7 +247,8 @@ bool is_worthwhile(llvm::Function& thread, const Plan& plan) {
     const double weight = std::pow(loop_weight, loops.getLoopDepth(instruction.getParent()));
     const llvm::Type* type = instruction.getType();
     const bool is_wide = type->isIntegerTy() && type->getIntegerBitWidth() > 64;
-    alone += weight;
+    const Wait wait = wait_of(instruction);
+    alone += weight * (wait == Wait::nothing ? 1 : is_within_warp(wait) ? warp_operation_cost : stop_cost);
     if (plan.record_of.contains(&instruction)) {
       together += 0.5 * weight;
     } else if (is_lanewise(instruction, plan.shapes) || (is_wide && plan.shapes.of(&instruction).varies)) {
