@@ -23,6 +23,9 @@ struct CompileRequest {
   std::string target;
   /// Absolute folders searched for headers, in order; then come hone's headers and the compiler's own.
   std::vector<std::string> include_folders;
+  /// Like `entry`, for the variables that the host will fill. `source` then includes
+  /// <hone/variable_code.cuh>.
+  std::vector<std::string> variables;
 };
 
 /// A kernel parameter's true type, as the compiler saw it. An enum counts as its underlying type.
@@ -39,6 +42,15 @@ struct ParameterType {
   bool operator==(const ParameterType&) const = default;
 };
 
+/// A variable that the host fills.
+struct Variable {
+  /// What to look up in a cubin.
+  std::string symbol;
+  /// Of one element, if it is an array.
+  ParameterType type;
+  std::uint64_t bytes = 0;
+};
+
 /// A compiled kernel.
 struct Artifact {
   /// A cubin, or an object file for the CPU.
@@ -50,6 +62,8 @@ struct Artifact {
   std::string listing;
   /// Where a debugger finds the source on this host. The engine sets it, and it is never stored.
   std::string source_folder;
+  /// One for each of `CompileRequest::variables`.
+  std::vector<Variable> variables;
 };
 
 /// A path that the compiler tried while it looked for a header.

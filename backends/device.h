@@ -8,6 +8,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -56,6 +57,17 @@ struct DeviceInfo {
   std::array<std::uint32_t, 3> max_grid{0x7fffffff, 65535, 65535};
 };
 
+/// What a variable holds during one launch: these bytes, then zeros.
+struct Filling {
+  const void* data = nullptr;
+  std::size_t bytes = 0;
+  /// Host memory is read before the launch returns, and the device's in stream order.
+  bool is_on_host = false;
+};
+
+struct TensorMap;
+struct TensorMapLayout;
+
 /// A loaded kernel. It may be launched from any thread, and unloads when destroyed.
 class Function {
  public:
@@ -65,6 +77,12 @@ class Function {
   /// has checked `geometry` against the device's limits and with `fit`, and it is not empty. Once warm,
   /// takes no lock of hone's and allocates nothing. Throws DeviceError.
   virtual void launch(const Geometry& geometry, void** parameters, StreamHandle stream) const = 0;
+  /// The launch of a kernel that has `Artifact::variables`, with a filling that fits each. No other launch
+  /// sees these values, from whichever stream or thread: to that end it may lock, and wait for them.
+  virtual void fill_and_launch(std::span<const Filling> /*fillings*/, const Geometry& geometry,
+                               void** parameters, StreamHandle stream) const {
+    launch(geometry, parameters, stream);
+  }
 
   // These two ignore the grid, and a launch may call them: they take no lock of hone's and allocate nothing.
   // The defaults are the CPU's, where the blocks that are under way take turns.
@@ -95,6 +113,16 @@ class Device {
   virtual void* allocate(std::size_t bytes) = 0;
   virtual void release(void* memory) noexcept = 0;
   virtual std::size_t free_memory() = 0;
+
+  /// Like `allocate`, but for the work that this thread queues in `stream` before `release_scratch`, which
+  /// need not wait for that work. Both go into a graph capture. Once warm, they take no lock of hone's and
+  /// call no malloc.
+  virtual void* acquire_scratch(std::size_t bytes, StreamHandle /*stream*/) { return allocate(bytes); }
+  virtual void release_scratch(void* memory, StreamHandle /*stream*/) noexcept { release(memory); }
+
+  /// The caller has checked `layout` against the limits, which none meets on a device without tensor maps.
+  virtual void encode_tensor_map(TensorMap& /*map*/, void* /*address*/, const TensorMapLayout& /*layout*/,
+                                 StreamHandle /*stream*/) {}
 
   /// Copies between host and device are ordered in `stream`, and complete when they return.
   virtual void upload(void* to, const void* host, std::size_t bytes, StreamHandle stream) = 0;

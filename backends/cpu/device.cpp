@@ -14,6 +14,7 @@
 #include "backends/cpu/abi.h"
 #include "backends/cpu/cpu.h"
 #include "backends/cpu/function.h"
+#include "backends/cpu/scratch.h"
 
 namespace hone::backend::cpu {
 namespace {
@@ -57,6 +58,9 @@ class CpuDevice final : public Device {
     return posix_memalign(&memory, 256, std::max<std::size_t>(bytes, 1)) == 0 ? memory : nullptr;
   }
   void release(void* memory) noexcept override { std::free(memory); }
+
+  void* acquire_scratch(std::size_t bytes, StreamHandle /*stream*/) override { return take_scratch(bytes); }
+  void release_scratch(void* memory, StreamHandle /*stream*/) noexcept override { give_back_scratch(memory); }
 
   std::size_t free_memory() override {
     const std::string kibibytes = read_field("/proc/meminfo", "MemAvailable");

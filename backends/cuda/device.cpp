@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <map>
 
+#include "backends/cuda/scratch.h"
 #include "backends/cuda/utilities.h"
 
 namespace hone::backend::cuda {
@@ -86,6 +87,13 @@ class CudaDevice final : public Device {
     std::size_t free = 0, total = 0;
     api_.memory_info(&free, &total);
     return free;
+  }
+
+  void* acquire_scratch(std::size_t bytes, StreamHandle stream) override {
+    return scratch_.acquire(bytes, stream);
+  }
+  void release_scratch(void* memory, StreamHandle stream) noexcept override {
+    scratch_.release(memory, stream);
   }
 
   void upload(void* to, const void* host, std::size_t bytes, StreamHandle stream) override {
@@ -214,6 +222,7 @@ class CudaDevice final : public Device {
   const Driver& api_;
   const DeviceInfo info_;
   Utilities utilities_;
+  ScratchPool scratch_{gpu_};
   std::mutex allocations_mutex_;
   std::multimap<void*, Allocation> allocations_;
 };

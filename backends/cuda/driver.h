@@ -72,6 +72,12 @@ struct Driver {
   Call<decltype(cuMemsetD8Async)> fill{symbols, "cuMemsetD8Async", 3020};
   Call<decltype(cuPointerGetAttributes)> pointer_attributes{symbols, "cuPointerGetAttributes", 7000};
 
+  Call<decltype(cuMemPoolCreate)> pool_create{symbols, "cuMemPoolCreate", 11020};
+  Call<decltype(cuMemPoolDestroy)> pool_destroy{symbols, "cuMemPoolDestroy", 11020};
+  Call<decltype(cuMemPoolSetAttribute)> pool_set_attribute{symbols, "cuMemPoolSetAttribute", 11020};
+  Call<decltype(cuMemAllocFromPoolAsync)> pool_allocate{symbols, "cuMemAllocFromPoolAsync", 11020};
+  Call<decltype(cuMemFreeAsync)> pool_release{symbols, "cuMemFreeAsync", 11020};
+
   Call<decltype(cuStreamCreate)> stream_create{symbols, "cuStreamCreate", 2000};
   Call<decltype(cuStreamDestroy)> stream_destroy{symbols, "cuStreamDestroy", 4000};
   Call<decltype(cuStreamSynchronize)> stream_synchronize{symbols, "cuStreamSynchronize", 2000};

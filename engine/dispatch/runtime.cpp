@@ -25,6 +25,8 @@ Settings complete(Settings settings) {
     throw ConfigError(fmt::format("the timeout must be positive, not {}", settings.timeout));
   if (!(settings.tune_seconds > 0) || settings.tune_trials == 0)
     throw ConfigError("tune_seconds and tune_trials must be positive");
+  if (!settings.scratch.acquire != !settings.scratch.release)
+    throw ConfigError("Settings::scratch needs both 'acquire' and 'release', or neither");
   try {
     if (!settings.remote.empty()) cache::RedisAddress::parse(settings.remote);
   } catch (const std::invalid_argument& error) {

@@ -66,6 +66,7 @@ int attribute(CUdevice_attribute which) {
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: return state().cc % 10;
     case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return processors;
     case CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE: return 32768;
+    case CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED: return 1;
     case CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH: return state().cc >= 90 ? 1 : 0;
     case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: return max_shared();
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK:

@@ -86,6 +86,44 @@ CUresult cuMemFree(CUdeviceptr address) {
   });
 }
 
+CUresult cuMemPoolCreate(CUmemoryPool* pool, const CUmemPoolProps* properties) {
+  return call("cuMemPoolCreate", [&] {
+    check_unsafe_call();
+    require(properties->allocType == CU_MEM_ALLOCATION_TYPE_PINNED &&
+            properties->location.type == CU_MEM_LOCATION_TYPE_DEVICE);
+    check_device(properties->location.id);
+    *pool = state().pools.add({properties->location.id});
+  });
+}
+
+CUresult cuMemPoolDestroy(CUmemoryPool pool) {
+  return call("cuMemPoolDestroy", [&] { state().pools.remove(pool); });
+}
+
+CUresult cuMemPoolSetAttribute(CUmemoryPool pool, CUmemPool_attribute attribute, void* value) {
+  return call("cuMemPoolSetAttribute", [&] {
+    require(state().pools.contains(pool) && attribute == CU_MEMPOOL_ATTR_RELEASE_THRESHOLD &&
+            value != nullptr);
+  });
+}
+
+CUresult cuMemAllocFromPoolAsync(CUdeviceptr* address, std::size_t bytes, CUmemoryPool pool,
+                                 CUstream stream) {
+  return call("cuMemAllocFromPoolAsync", [&] {
+    const Queue queue = queue_of(stream);
+    require(state().pools.at(pool).device == queue.context.device);
+    if (queue.submit(0)) check_unsafe_call();
+    *address = allocate(bytes, false);
+  });
+}
+
+CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream) {
+  return call("cuMemFreeAsync", [&] {
+    if (queue_of(stream).submit(0)) check_unsafe_call();
+    release(address);
+  });
+}
+
 CUresult cuMemGetInfo(std::size_t* free, std::size_t* total) {
   return call("cuMemGetInfo", [&] {
     *free = free_bytes(current_context().device);

@@ -37,6 +37,10 @@ struct CUevent_st {
   std::optional<double> time;
 };
 
+struct CUmemPoolHandle_st {
+  int device = 0;
+};
+
 struct CUgraph_st {
   std::size_t nodes = 0;
 };
@@ -127,6 +131,7 @@ struct State {
   Handles<CUstream_st> streams;
   Handles<CUevent_st> events;
   Handles<CUgraph_st> graphs;
+  Handles<CUmemPoolHandle_st> pools;
   Handles<CUlib_st> libraries;
   Handles<CUkern_st> kernels;
   Handles<CUfunc_st> functions;

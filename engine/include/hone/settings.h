@@ -1,7 +1,9 @@
 #pragma once
 
+#include <hone/device.h>
 #include <hone/export.h>
 #include <hone/search.h>
+#include <hone/stream.h>
 #include <hone/tuning.h>
 
 #include <cstdint>
@@ -14,6 +16,16 @@
 namespace hone {
 
 enum class LogLevel : std::uint8_t { error, warn, info, debug };
+
+/// A source of scratch memory. Both functions are called on the thread that launches.
+struct Allocator {
+  /// Memory on `device`, aligned to 256 bytes, for work that is about to be queued in `stream`. Null if there
+  /// is none. `bytes` is never 0.
+  std::function<void*(std::size_t bytes, Device device, Stream stream)> acquire;
+  /// That work is now queued, and may not have run: only later work in `stream` may reuse the memory at once.
+  /// It must not throw.
+  std::function<void(void* memory, std::size_t bytes, Device device, Stream stream)> release;
+};
 
 /// How an Engine behaves. Each field's comment names the variable that sets it in `from_environment`.
 struct Settings {
@@ -56,6 +68,8 @@ struct Settings {
   std::function<void(LogLevel, std::string_view)> on_log;
   /// Takes the place of the progress line, on the thread that tunes. What it throws ends the tuning.
   std::function<void(const Progress&)> on_progress;
+  /// Gives launches their scratch memory, in place of hone's own pools. Trials do not use it.
+  Allocator scratch;
 
   /// The defaults, changed by the variables that are set. Throws ConfigError for a bad value.
   HONE_API static Settings from_environment();
