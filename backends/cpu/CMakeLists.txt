@@ -11,8 +11,9 @@ if(missing)
   message(STATUS "Building without the CPU back end, for want of ${missing}")
 endif()
 
-add_library(hone_backend_cpu STATIC blocks.cpp device.cpp find_compiler.cpp function.cpp plugins.cpp runner.cpp scheduler.cpp scratch.cpp)
-target_link_libraries(hone_backend_cpu PUBLIC hone_backend_base PRIVATE hone_builtin_headers Threads::Threads scratch.cpp)
+add_library(hone_backend_cpu STATIC blocks.cpp device.cpp find_compiler.cpp function.cpp plugins.cpp runner.cpp
+                                    scheduler.cpp scratch.cpp)
+target_link_libraries(hone_backend_cpu PUBLIC hone_backend_base PRIVATE hone_builtin_headers Threads::Threads)
 
 if(HONE_HAS_CPU)
   file(REAL_PATH ${HONE_LLVM_LIBRARY} llvm_file)
