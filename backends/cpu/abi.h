@@ -98,7 +98,7 @@ struct KernelRecord {
   /// Copies a launch's arguments to where `Block::arguments` will point.
   void (*gather)(std::byte* arguments, void** parameters);
   Run* run_threads;
-  /// May be null. Only for blocks whose width is a multiple of `gang_size`.
+  /// May be null.
   Run* run_gangs;
   /// Null if the kernel never waits.
   const Place* places;
@@ -118,6 +118,13 @@ struct KernelRecord {
   /// Whether it runs by rounds or has places of the kind `Wait::turn`, and so gains if adjacent blocks run
   /// together.
   std::uint32_t takes_turns;
+  /// Whether a gang may have threads of several rows.
+  std::uint32_t gangs_span_rows;
+
+  bool has_gangs_for(const std::array<std::uint32_t, 3>& extent) const {
+    const std::uint32_t count = gangs_span_rows != 0 ? extent[0] * extent[1] * extent[2] : extent[0];
+    return run_gangs != nullptr && (count & (gang_size - 1)) == 0;
+  }
 };
 
 /// The KernelRecord.

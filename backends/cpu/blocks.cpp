@@ -147,8 +147,7 @@ Wait Blocks::advance(std::span<Scheduler> blocks) const {
 
 void Blocks::run_without_waits(std::uint64_t first, std::uint64_t end, std::byte* memory) const {
   Block block = place_block(memory + max_alignment, memory + max_alignment + model_.shared_stride);
-  const bool has_gangs = kernel_.run_gangs != nullptr && (model_.extent[0] & (kernel_.gang_size - 1)) == 0;
-  Run* const runner = has_gangs ? kernel_.run_gangs : kernel_.run_threads;
+  Run* const runner = kernel_.has_gangs_for(model_.extent) ? kernel_.run_gangs : kernel_.run_threads;
   do {
     block.wants_round = 0;
     for (std::uint64_t next = first; next < end;) {

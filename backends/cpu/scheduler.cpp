@@ -10,6 +10,9 @@
 namespace hone::backend::cpu {
 namespace {
 
+/// Rounds in which no polling lane comes free, after which the others go on: they may hold a lock.
+constexpr unsigned polls_before_step = 4;
+
 template <class Visit>
 void for_each_bit(std::uint32_t bits, const Visit& visit) {
   for (; bits != 0; bits &= bits - 1) visit(static_cast<std::uint32_t>(std::countr_zero(bits)));
@@ -25,9 +28,7 @@ Scheduler::Scheduler(const KernelRecord& kernel, const Block& block)
     : kernel_(kernel),
       block_(block),
       threads_(block.extent[0] * block.extent[1] * block.extent[2]),
-      gangs_(kernel.run_gangs != nullptr && block.extent[0] % kernel.gang_size == 0
-                 ? threads_ / kernel.gang_size
-                 : 0) {}
+      gangs_(kernel.has_gangs_for(block.extent) ? threads_ / kernel.gang_size : 0) {}
 
 void Scheduler::start(std::array<std::uint32_t, 3> index) {
   block_.index = index;
@@ -54,7 +55,7 @@ Wait Scheduler::advance() {
     const bool agree = code != mixed && (gangs_ == 0 || broken_warps_ == 0);
     if (agree && code == finished) return state_ = Wait::nothing;
     const Wait common = agree ? place(code).wait : Wait::nothing;
-    if (common == Wait::turn) return state_ = common;
+    if (common == Wait::turn || common == Wait::poll) return state_ = common;
     state_ = common == Wait::block ? common : settle();
     if (state_ != Wait::block) return state_;
     release();
@@ -109,9 +110,9 @@ void Scheduler::settle_gang(std::uint32_t gang) {
 
 void Scheduler::settle_warp(std::uint32_t first, std::uint32_t count) {
   std::uint32_t* const places = block_.thread_places + first;
-  Lanes live = 0, exchanging = 0;
-  for (;;) {
-    Lanes stepping = 0;
+  Lanes live = 0, exchanging = 0, polled = 0;
+  for (unsigned patience = polls_before_step;;) {
+    Lanes stepping = 0, polling = 0;
     live = exchanging = 0;
     for (std::uint32_t lane = 0; lane < count; ++lane) {
       if (places[lane] == finished) continue;
@@ -120,9 +121,18 @@ void Scheduler::settle_warp(std::uint32_t first, std::uint32_t count) {
       live |= 1U << lane;
       if (wait == Wait::shuffle || wait == Wait::ballot) exchanging |= 1U << lane;
       if (wait == Wait::active_mask || wait == Wait::step) stepping |= 1U << lane;
+      if (wait == Wait::poll) polling |= 1U << lane;
     }
     Lanes released = exchange(first, live, exchanging);
-    if (released == 0) released = step(first, stepping);
+    // Lanes that leave a loop wait for the rest, for as long as those leave it too.
+    if (released == 0 && stepping != 0 && polling != 0 && patience != 0) {
+      if (std::popcount(polling) >= std::popcount(polled)) --patience;
+      released = polled = polling;
+    }
+    if (released == 0) {
+      released = step(first, stepping);
+      patience = polls_before_step;
+    }
     if (released == 0) break;
     for_each_bit(released, [&](std::uint32_t lane) { places[lane] &= ~held; });
     run(kernel_.run_threads, first + std::countr_zero(released), first + std::bit_width(released));

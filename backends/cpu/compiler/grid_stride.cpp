@@ -17,6 +17,8 @@ using llvm::BasicBlock;
 using llvm::Instruction;
 using llvm::Value;
 
+constexpr std::uint64_t max_locals_bytes = 256;
+
 bool is_wait(const Instruction& instruction) { return wait_of(instruction) != Wait::nothing; }
 
 /// What each round adds to a phi of the loop's head, if that is always the same; in bytes or elements for a
@@ -39,6 +41,18 @@ bool strides_over_grid(const llvm::Loop& loop) {
          });
 }
 
+/// Threads that take turns each keep their own.
+bool has_few_locals(const llvm::Function& thread) {
+  std::uint64_t bytes = 0;
+  for (const Instruction& instruction : llvm::instructions(thread)) {
+    const auto* local = llvm::dyn_cast<llvm::AllocaInst>(&instruction);
+    if (local == nullptr) continue;
+    if (!local->isStaticAlloca() || local->getAlign() > max_locals_bytes) return false;
+    bytes += *local->getAllocationSize(thread.getDataLayout());
+  }
+  return bytes <= max_locals_bytes;
+}
+
 /// Whether a round needs nothing from the one before but counters, and the thread does nothing else.
 bool has_no_state(const llvm::Function& thread, const llvm::Loop& loop) {
   return thread.getArg(shared_memory)->use_empty() && loop.getExitingBlock() == loop.getLoopLatch() &&
@@ -57,6 +71,20 @@ bool has_no_state(const llvm::Function& thread, const llvm::Loop& loop) {
                                  !instruction.hasMetadata(llvm::LLVMContext::MD_invariant_load));
                        }) &&
          loop.getExitBlock()->phis().empty();
+}
+
+/// Whether it is a product of extents and positive constants, and so does not count down by wrapping.
+bool is_positive(const Value* step) {
+  if (const auto* number = llvm::dyn_cast<llvm::ConstantInt>(step))
+    return number->getValue().isStrictlyPositive();
+  if (const auto* parameter = llvm::dyn_cast<llvm::Argument>(step))
+    return parameter->getArgNo() >= grid_extent && parameter->getArgNo() < thread_rank;
+  const auto* product = llvm::dyn_cast<Instruction>(step);
+  return product != nullptr &&
+         llvm::is_contained<unsigned>(
+             {Instruction::Mul, Instruction::Shl, Instruction::ZExt, Instruction::SExt},
+             product->getOpcode()) &&
+         llvm::all_of(product->operand_values(), is_positive);
 }
 
 /// Whether `start + round * step` is below `bound`. Unlike the counter it cannot wrap, so once false it stays
@@ -90,7 +118,7 @@ bool run_by_rounds(llvm::Function& thread, const llvm::Loop& loop) {
     return phi.getIncomingValueForBlock(latch) == test->getOperand(0);
   });
   if (!llvm::ICmpInst::isLT(goes_on) || !loop.isLoopInvariant(test->getOperand(1)) ||
-      counter == header->phis().end())
+      counter == header->phis().end() || !is_positive(step_of(*counter, loop)))
     return false;
 
   llvm::IRBuilder<> builder(before->getTerminator());
@@ -99,8 +127,11 @@ bool run_by_rounds(llvm::Function& thread, const llvm::Loop& loop) {
   };
   llvm::LoadInst* round = builder.CreateLoad(builder.getInt64Ty(), field(offsetof(Block, round)));
   round->setMetadata(llvm::LLVMContext::MD_invariant_load, llvm::MDNode::get(thread.getContext(), {}));
-  Value* is_due = is_below(counter->getIncomingValueForBlock(before), round, step_of(*counter, loop),
-                           test->getOperand(1), test->isSigned(), builder);
+  // The first round is run untested, and the counter may wrap after it.
+  Value* stride = step_of(*counter, loop);
+  Value* is_due = is_below(builder.CreateAdd(counter->getIncomingValueForBlock(before), stride),
+                           builder.CreateSub(round, builder.getInt64(1)), stride, test->getOperand(1),
+                           test->isSigned(), builder);
   is_due = builder.CreateLogicalOr(builder.CreateIsNull(round), is_due);
   std::vector<std::pair<llvm::PHINode*, Value*>> values;
   for (llvm::PHINode& phi : header->phis()) {
@@ -127,6 +158,7 @@ bool run_by_rounds(llvm::Function& thread, const llvm::Loop& loop) {
 }  // namespace
 
 bool interleave_rounds(llvm::Function& thread) {
+  if (!has_few_locals(thread)) return false;
   const llvm::DominatorTree dominators(thread);
   const llvm::LoopInfo loops(dominators);
   std::vector<const llvm::Loop*> striding;

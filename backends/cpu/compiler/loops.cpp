@@ -165,7 +165,7 @@ class Runner {
     Value* next_start = start;
     repeat({&next_start, &y, &z, &rank, &unit_, &in_all_, &in_any_}, [&] {
       x = next_start;
-      Value* end = width;
+      Value* end = machine_.gangs_span_rows ? run_.getArg(end_rank) : width;
       if (run_threads_ == nullptr) {
         Value* left = builder_.CreateNUWSub(run_.getArg(end_rank), rank);
         end = builder_.CreateBinaryIntrinsic(llvm::Intrinsic::umin, width, builder_.CreateNUWAdd(x, left));
@@ -254,7 +254,8 @@ void define_kernel(llvm::Module& module, const Entry& entry, const StateMachine&
   for (const std::uint32_t word :
        {machine.gang_size, entry.max_threads, entry.cluster[0], entry.cluster[1], entry.cluster[2],
         machine.static_shared, static_cast<std::uint32_t>(entry.arguments_size), machine.locals_bytes,
-        machine.thread_frame_bytes, machine.gang_frame_bytes, machine.takes_turns ? 1U : 0U})
+        machine.thread_frame_bytes, machine.gang_frame_bytes, machine.takes_turns ? 1U : 0U,
+        machine.gangs_span_rows ? 1U : 0U})
     fields.push_back(types.getInt32(word));
   llvm::Constant* value = llvm::ConstantStruct::getAnon(fields);
   auto* record = llvm::cast<llvm::GlobalVariable>(module.getOrInsertGlobal(kernel_symbol, value->getType()));

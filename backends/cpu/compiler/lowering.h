@@ -135,6 +135,7 @@ struct StateMachine {
   std::uint32_t thread_frame_bytes = 0;
   std::uint32_t gang_frame_bytes = 0;
   bool takes_turns = false;
+  bool gangs_span_rows = false;
 };
 
 /// With `is_simplified` false, it makes no gang.

@@ -119,15 +119,17 @@ void Machine::simplify(llvm::Module& module) const {
 
 void Machine::tidy(llvm::Module& module) const {
   run_passes(*target_, module, [&](llvm::PassBuilder& builder) {
+    // A loop with two ways in would not be seen to poll.
+    if (!optimizes_) return named_passes(builder, "globaldce,function(lower-switch,fix-irreducible)");
     llvm::ModulePassManager passes = named_passes(builder, "globaldce");
-    if (!optimizes_) return passes;
     // The calling convention has made vectors of pairs of floats.
     llvm::ScalarizerPass scalarizer;
     scalarizer.setScalarizeLoadStore(true);
     passes.addPass(llvm::createModuleToFunctionPassAdaptor(std::move(scalarizer)));
-    passes.addPass(named_passes(builder,
-                                "function(sroa,early-cse,instsimplify,simplifycfg,lower-switch,adce,"
-                                "mergereturn,loop-simplify,lcssa)"));
+    passes.addPass(
+        named_passes(builder,
+                     "function(sroa,early-cse,instsimplify,simplifycfg,lower-switch,fix-irreducible,"
+                     "adce,mergereturn,loop-simplify,lcssa)"));
     return passes;
   });
 }

@@ -17,19 +17,52 @@ constexpr unsigned least_gang = 4;
 /// compile. So it is narrowed while its size times the kernel's instructions is above this.
 constexpr unsigned max_lane_instructions = 6400;
 
-bool has_warp_operations(const llvm::Function& thread) {
-  return llvm::any_of(llvm::instructions(thread),
-                      [](const auto& inner) { return is_within_warp(wait_of(inner)); });
+bool has_wait(const llvm::Function& thread, bool (*is_kind)(Wait)) {
+  return llvm::any_of(llvm::instructions(thread), [&](const auto& inner) { return is_kind(wait_of(inner)); });
 }
 
-/// 0 if no gang would ever run.
+bool reads(const llvm::Function& thread, unsigned parameter) {
+  return !thread.getArg(parameter)->use_empty();
+}
+bool has_rows(const llvm::Function& thread) {
+  return reads(thread, thread_index + 1) || reads(thread, thread_index + 2);
+}
+
+/// Then threads of several rows can be one gang.
+void derive_index_from_rank(llvm::Function& thread) {
+  llvm::IRBuilder<> builder(&*thread.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  llvm::Value* rest = thread.getArg(thread_rank);
+  for (unsigned axis = 0; axis < 2; ++axis) {
+    llvm::Value *extent = thread.getArg(block_extent + axis), *quotient = builder.CreateUDiv(rest, extent);
+    thread.getArg(thread_index + axis)
+        ->replaceAllUsesWith(builder.CreateSub(rest, builder.CreateMul(quotient, extent)));
+    rest = quotient;
+  }
+  thread.getArg(thread_index + 2)->replaceAllUsesWith(rest);
+}
+
+/// 1 if no gang would ever run.
 unsigned choose_gang_size(const Entry& entry, const llvm::Function& thread) {
-  if (has_warp_operations(thread)) return entry.row_multiple % warp_size == 0 ? warp_size : 0;
-  const bool is_linear =
-      thread.getArg(thread_index + 1)->use_empty() && thread.getArg(thread_index + 2)->use_empty();
-  unsigned size = entry.row_multiple != 0 ? entry.row_multiple : is_linear ? warp_size : narrow_gang;
+  if (has_wait(thread, is_within_warp))
+    return entry.row_multiple % warp_size == 0 || has_rows(thread) ? warp_size : 1;
+  unsigned size = entry.row_multiple != 0 ? entry.row_multiple : has_rows(thread) ? narrow_gang : warp_size;
   while (size > narrow_gang && size * thread.getInstructionCount() > max_lane_instructions) size /= 2;
-  return size >= least_gang ? size : 0;
+  return size >= least_gang ? size : 1;
+}
+
+/// May narrow the gangs of `machine`, or do without them.
+std::optional<Plan> plan_gangs(llvm::Function& thread, const Places& places, StateMachine& machine) {
+  if (machine.gang_size == 1) return std::nullopt;
+  std::optional<Plan> plan = make_plan(thread, places, machine);
+  // Each field takes a vector, and then as many again to shuffle them.
+  if (!plan->records.empty() && machine.gang_size > narrow_gang && !has_wait(thread, is_within_warp)) {
+    machine.gang_size = narrow_gang;
+    plan.reset();
+    plan.emplace(make_plan(thread, places, machine));
+  }
+  if (is_worthwhile(thread, *plan)) return plan;
+  machine.gang_size = 1;
+  return std::nullopt;
 }
 
 /// Or else the frame would keep what only they read.
@@ -60,34 +93,24 @@ StateMachine make_state_machine(const Entry& entry, const Thread& thread, bool i
   take_structs_apart_at_once(function);
   fuse_arithmetic(function);
   mark_accesses(function);
-  const bool has_lanes =
-      !function.getArg(thread_index)->use_empty() || !function.getArg(thread_rank)->use_empty();
   add_implicit_waits(function, is_simplified);
-  const unsigned gang_size =
-      is_simplified && has_lanes && can_widen(function) ? choose_gang_size(entry, function) : 0;
-  bool wants_gang = gang_size != 0;
-  const bool may_narrow = !has_warp_operations(function);
-  const bool takes_turns = is_simplified && has_lanes && interleave_rounds(function);
-  Places places(function);
 
-  StateMachine machine{
-      .thread = &function, .static_shared = thread.static_shared, .takes_turns = takes_turns};
-  if (wants_gang || places.has_waits()) machine.locals_bytes = move_locals(function);
-  std::optional<Plan> plan;
-  if (wants_gang) {
-    plan.emplace(make_plan(function, places, gang_size, machine.locals_bytes));
-    // Each field takes a vector, and then as many again to shuffle them.
-    if (!plan->records.empty() && may_narrow && gang_size > narrow_gang) {
-      plan.reset();
-      plan.emplace(make_plan(function, places, narrow_gang, machine.locals_bytes));
-    }
-    wants_gang = is_worthwhile(function, *plan);
+  StateMachine machine{.thread = &function, .static_shared = thread.static_shared};
+  if (is_simplified && (reads(function, thread_index) || reads(function, thread_rank))) {
+    if (can_widen(function)) machine.gang_size = choose_gang_size(entry, function);
+    // Lanes that take turns would come to these apart, where a GPU has them together.
+    if (!has_wait(function, [](Wait wait) { return wait == Wait::step || wait == Wait::active_mask; }))
+      machine.takes_turns = interleave_rounds(function);
+    machine.gangs_span_rows = entry.row_multiple % machine.gang_size != 0;
+    if (machine.gangs_span_rows) derive_index_from_rank(function);
   }
-  if (wants_gang) machine.gang_size = plan->shapes.width();
+  Places places(function);
+  if (machine.gang_size != 1 || places.has_waits()) machine.locals_bytes = move_locals(function);
+  std::optional<Plan> plan = plan_gangs(function, places, machine);
 
   Frame thread_frame(machine.gang_size);
   std::vector<Resumption> resumptions;
-  if (wants_gang) {
+  if (plan) {
     const Gang gang = emit_gang(function, *plan, places, thread_frame);
     remove_unused_values(*gang.function);
     Frame gang_frame(1);

@@ -1,6 +1,7 @@
 #include "backends/cpu/compiler/waits.h"
 
 #include <fmt/format.h>
+#include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
@@ -9,7 +10,9 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/PatternMatch.h>
 #include <llvm/Support/Path.h>
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 #include <map>
 #include <tuple>
@@ -51,32 +54,93 @@ bool any_instruction(const llvm::Loop& loop, llvm::function_ref<bool(const Instr
                       [&](const llvm::BasicBlock* block) { return llvm::any_of(*block, test); });
 }
 
+/// Whether it ends once a compare-and-swap succeeds, and each tries again with what the last one found. Such
+/// a loop needs no other thread to do anything.
+bool is_lock_free(const llvm::Loop& loop) {
+  using namespace llvm::PatternMatch;
+  const llvm::BasicBlock* latch = loop.getLoopLatch();
+  const auto* branch = latch != nullptr ? llvm::dyn_cast<llvm::BranchInst>(latch->getTerminator()) : nullptr;
+  if (branch == nullptr || !loop.isLoopExiting(latch)) return false;
+  const bool ends_if = !loop.contains(branch->getSuccessor(0));
+  return llvm::any_of(loop.getHeader()->phis(), [&](const llvm::PHINode& expected) {
+    Value *found = expected.getIncomingValueForBlock(latch), *swap = nullptr;
+    if (!match(found, m_ExtractValue<0>(m_Value(swap))) || !llvm::isa<llvm::AtomicCmpXchgInst>(swap) ||
+        llvm::cast<llvm::AtomicCmpXchgInst>(swap)->getCompareOperand() != &expected)
+      return false;
+    if (match(branch->getCondition(), m_ExtractValue<1>(m_Specific(swap)))) return ends_if;
+    llvm::ICmpInst::Predicate test{};
+    return match(branch->getCondition(), m_c_ICmp(test, m_Specific(found), m_Specific(&expected))) &&
+           test == (ends_if ? llvm::ICmpInst::ICMP_EQ : llvm::ICmpInst::ICMP_NE);
+  });
+}
+
+/// Whether the instruction may write to a local variable.
+bool may_write(const Instruction& instruction, const llvm::AllocaInst& local) {
+  if (!instruction.mayWriteToMemory() || instruction.isLifetimeStartOrEnd() ||
+      wait_of(instruction) != Wait::nothing)
+    return false;
+  const Value* target = llvm::getLoadStorePointerOperand(&instruction);
+  if (target != nullptr) target = llvm::getUnderlyingObject(target);
+  if (llvm::isa_and_nonnull<llvm::AllocaInst>(target)) return target == &local;
+  return !llvm::isAllocaPromotable(&local);
+}
+
 /// Whether the loop's end depends on what another thread writes meanwhile.
-bool polls(const llvm::Loop& loop) {
+bool polls(const llvm::Loop& loop, const llvm::DominatorTree& dominators) {
   const bool has_fence = any_instruction(loop, [](auto& inner) { return llvm::isa<llvm::FenceInst>(inner); });
-  const bool observes = any_instruction(loop, observes_others);
+  if ((!has_fence && !any_instruction(loop, observes_others)) || is_lock_free(loop)) return false;
   const bool waits = any_instruction(loop, [](auto& inner) { return wait_of(inner) != Wait::nothing; });
   llvm::SetVector<const Value*> causes;
-  for (const llvm::BasicBlock* block : loop.blocks()) {
-    if (loop.isLoopExiting(block)) causes.insert(block->getTerminator());
-  }
+  const auto add_all = [&](llvm::function_ref<bool(const Instruction&)> test) {
+    for (const llvm::BasicBlock* block : loop.blocks()) {
+      for (const Instruction& instruction : llvm::make_filter_range(*block, test))
+        causes.insert(&instruction);
+    }
+  };
+  add_all([&](auto& inner) { return inner.isTerminator() && loop.isLoopExiting(inner.getParent()); });
   for (std::size_t next = 0; next < causes.size(); ++next) {
     const auto* cause = llvm::dyn_cast<Instruction>(causes[next]);
-    if (cause == nullptr || !loop.contains(cause)) continue;
+    if (cause == nullptr || !loop.contains(cause) || cause->hasMetadata(llvm::LLVMContext::MD_invariant_load))
+      continue;
     if (observes_others(*cause)) return true;
-    if (const auto* load = llvm::dyn_cast<llvm::LoadInst>(cause)) {
-      // One thread may look, and pass on what it saw.
-      const bool is_relayed =
-          waits || is_private(*load) ||
-          llvm::isa<llvm::AllocaInst>(llvm::getUnderlyingObject(load->getPointerOperand()));
-      if (!load->hasMetadata(llvm::LLVMContext::MD_invariant_load) && (has_fence || (observes && is_relayed)))
-        return true;
-    }
     causes.insert(cause->op_begin(), cause->op_end());
-    if (!llvm::isa<llvm::PHINode>(cause) || cause->getParent() == loop.getHeader()) continue;
-    for (const llvm::BasicBlock* block : loop.blocks()) causes.insert(block->getTerminator());
+    if (const auto* load = llvm::dyn_cast<llvm::LoadInst>(cause)) {
+      if (const auto* local =
+              llvm::dyn_cast<llvm::AllocaInst>(llvm::getUnderlyingObject(load->getPointerOperand()))) {
+        add_all([&](auto& inner) { return may_write(inner, *local); });
+      } else if (has_fence || waits || is_private(*load)) {
+        // One thread may look, and pass on what it saw.
+        return true;
+      }
+    }
+    const bool is_in_each_round =
+        loop.getLoopLatch() != nullptr && dominators.dominates(cause->getParent(), loop.getLoopLatch());
+    if (llvm::isa<llvm::PHINode>(cause) ? cause->getParent() != loop.getHeader()
+                                        : cause->mayWriteToMemory() && !is_in_each_round)
+      add_all([](auto& inner) { return inner.isTerminator(); });
   }
   return false;
+}
+
+/// The waits, each after those that lead to it, and those of a loop before any beyond it.
+std::vector<Instruction*> list_waits(llvm::Function& thread) {
+  const llvm::DominatorTree dominators(thread);
+  const llvm::LoopInfo loops(dominators);
+  llvm::DenseMap<const llvm::BasicBlock*, unsigned> positions;
+  for (const llvm::BasicBlock* block : llvm::ReversePostOrderTraversal(&thread))
+    positions.try_emplace(block, positions.size());
+  // By the positions of the heads of its loops, from the outermost, and then by its own.
+  std::multimap<std::vector<unsigned>, Instruction*> sorted;
+  for (Instruction& instruction : llvm::instructions(thread)) {
+    if (wait_of(instruction) == Wait::nothing) continue;
+    std::vector<unsigned> key{positions.lookup(instruction.getParent())};
+    for (const llvm::Loop* loop = loops.getLoopFor(instruction.getParent()); loop != nullptr;
+         loop = loop->getParentLoop())
+      key.insert(key.begin(), positions.lookup(loop->getHeader()));
+    sorted.emplace(std::move(key), &instruction);
+  }
+  const auto waits = llvm::make_second_range(sorted);
+  return {waits.begin(), waits.end()};
 }
 
 }  // namespace
@@ -117,7 +181,7 @@ void add_implicit_waits(llvm::Function& thread, bool is_simplified) {
   const llvm::LoopInfo loops(dominators);
   std::vector<const llvm::Loop*> polling;
   for (const llvm::Loop* loop : loops.getLoopsInPreorder()) {
-    if (is_simplified ? polls(*loop) : any_instruction(*loop, is_ordered)) polling.push_back(loop);
+    if (polls(*loop, dominators)) polling.push_back(loop);
   }
   for (const llvm::Loop* loop : polling) insert_on_back_edges(Wait::poll, *loop);
 
@@ -138,9 +202,9 @@ const llvm::DILocation* users_location(const Instruction& instruction) {
 
 Places::Places(llvm::Function& thread) {
   std::map<std::tuple<llvm::StringRef, unsigned, unsigned, Wait>, std::uint32_t> sites;
-  for (Instruction& instruction : llvm::instructions(thread)) {
+  for (Instruction* wait : list_waits(thread)) {
+    Instruction& instruction = *wait;
     Row row{.wait = wait_of(instruction), .where = "the kernel"};
-    if (row.wait == Wait::nothing) continue;
     const llvm::DILocation* place = users_location(instruction);
     llvm::StringRef path;
     unsigned line = 0, column = 0;

@@ -29,7 +29,7 @@ bool is_ordered(const llvm::Instruction& instruction);
 bool is_within_warp(Wait wait);
 
 /// Adds the waits that a GPU's scheduler makes needless: in loops that poll memory, and before the volatile
-/// accesses by which old code exchanges values within a warp. Unless `is_simplified`, it assumes the worst.
+/// accesses by which old code exchanges values within a warp. Unless `is_simplified`, any may be such a one.
 void add_implicit_waits(llvm::Function& thread, bool is_simplified);
 
 /// On the way round only, so that a loop which runs once never waits.

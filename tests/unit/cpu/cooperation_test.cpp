@@ -217,20 +217,50 @@ TEST_CASE("a lane that a mask names and that never comes is an error") {
 
 TEST_CASE("a warp moves in step through volatile shared memory") {
   in_both_forms(R"(__global__ void kernel(unsigned* y) {
-      __shared__ volatile unsigned sums[64];
+      __shared__ volatile unsigned sums[32];
       const unsigned t = threadIdx.y * blockDim.x + threadIdx.x;
-      sums[t] = t;
-      __syncthreads();
-      for (unsigned step = 32; step != 0; step /= 2) {
+      unsigned own = 0;
+      for (unsigned i = t; i < 1000; i += gridDim.x * 32) own += i * i;
+      sums[t] = own;
+      for (unsigned step = 16; step != 0; step /= 2) {
         if (t < step) sums[t] += sums[t + step];
       }
       if (t == 0) *y = sums[0];
     })",
                 [](const Kernel& kernel) {
-                  for (const unsigned row : {64U, 4U}) {
+                  for (const unsigned row : {32U, 4U}) {
                     unsigned sum = 0;
-                    kernel({.block = {row, 64 / row, 1}}, &sum);
-                    CHECK(sum == 63 * 32);
+                    kernel({.block = {row, 32 / row, 1}}, &sum);
+                    CHECK(sum == 999 * 1000 * 1999 / 6);
+                  }
+                });
+}
+
+TEST_CASE("a warp comes together again after a loop that its lanes leave one by one") {
+  in_both_forms(R"(__device__ __noinline__ void fold(volatile unsigned* sums, unsigned t, unsigned count) {
+      for (unsigned step = count / 2; step != 0; step /= 2) {
+        if (t < step) sums[t] += sums[t + step];
+      }
+    }
+    __global__ void kernel(unsigned* y, unsigned count) {
+      __shared__ unsigned sums[32], tickets, next;
+      const unsigned t = threadIdx.x;
+      tickets = next = 0;
+      __syncthreads();
+      if (t >= 32) return;
+      unsigned old = 0, expected;
+      do old = atomicCAS(&tickets, expected = old, old + 1);
+      while (old != expected);
+      while (atomicCAS(&next, 31 - t, 32 - t) != 31 - t) {}
+      *(volatile unsigned*)(sums + t) = old;
+      fold(sums, t, count);
+      y[t] = *(volatile unsigned*)sums;
+    })",
+                [](const Kernel& kernel) {
+                  for (const unsigned threads : {64U, 48U}) {
+                    Words y(32);
+                    kernel(linear(1, threads), y.data(), 32U);
+                    CHECK(y == Words(32, 31 * 16));
                   }
                 });
 }

@@ -235,6 +235,25 @@ TEST_CASE("a loop that strides over the grid runs each round once, and a thread'
   }
 }
 
+TEST_CASE("a loop over the grid may count down, or begin below zero, by wrapping") {
+  const std::string text = R"(template <bool DOWN> __global__ void kernel(unsigned* y, unsigned n) {
+      const unsigned t = blockIdx.x * blockDim.x + threadIdx.x, all = gridDim.x * blockDim.x;
+      if (DOWN) {
+        const int step = (n > 0 ? -1 : 1) * int(all);
+        for (unsigned i = n - 1 - t; i < n; i += step) y[i] += 1;
+      } else {
+        unsigned i = t - all;
+        do y[i + all] += 1;
+        while ((i += all) < n - all);
+      }
+    })";
+  for (const char* instance : {"kernel<true>", "kernel<false>"}) {
+    std::vector<unsigned> y(1000);
+    Kernel(text, instance)(linear(3, 64), y.data(), 1000U);
+    CHECK(y == std::vector<unsigned>(1000, 1));
+  }
+}
+
 TEST_CASE("a shift by the width or more moves all the bits out") {
   const Kernel kernel(R"(#include <cstdint>
     __global__ void kernel(unsigned* y, unsigned by) {

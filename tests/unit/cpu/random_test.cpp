@@ -45,7 +45,7 @@ TEST_CASE("random kernels give the same results in gangs as in single threads") 
     // Indices that are added to these wrap within a gang, as integers of 16 or 32 bits.
     for (const unsigned edge : {0U, 0x7FFFFFFFU - 43, 0U - 21, 0x7FFFU - 66}) {
       for (const std::array<std::uint32_t, 3> block :
-           {std::array{64U, 1U, 1U}, {32U, 2U, 2U}, {8U, 5U, 1U}, {37U, 1U, 1U}}) {
+           {std::array{64U, 1U, 1U}, {32U, 2U, 2U}, {8U, 5U, 1U}, {4U, 8U, 3U}, {37U, 1U, 1U}}) {
         Case launch{.geometry = {.grid = {3, 1, 1}, .block = block}, .edge = edge};
         const unsigned threads = 3 * launch.geometry.threads();
         launch.n = static_cast<int>(edge == 0 ? threads : 1 + random() % threads);

@@ -220,14 +220,15 @@ bool can_widen(const llvm::Function& thread) {
   });
 }
 
-Plan make_plan(llvm::Function& thread, const Places& places, unsigned width, std::uint32_t locals_bytes) {
+Plan make_plan(llvm::Function& thread, const Places& places, const StateMachine& machine) {
+  const unsigned width = machine.gang_size;
   // In a kernel that waits a breakup lasts long, so only what nearly always holds is guessed.
   Plan plan(Shapes(thread, width, places.has_waits() ? Guesses::no_wrapping : Guesses::same_quotient));
   const unsigned low_zeros = llvm::Log2_32(width);
   plan.shapes.assume(thread.getArg(thread_index), {.stride = 1, .known = low_zeros});
   plan.shapes.assume(thread.getArg(thread_rank), {.stride = 1, .known = low_zeros});
-  plan.shapes.assume(thread.getArg(block_extent), {.known = low_zeros});
-  plan.shapes.assume(thread.getArg(local_memory), {.stride = locals_bytes});
+  if (!machine.gangs_span_rows) plan.shapes.assume(thread.getArg(block_extent), {.known = low_zeros});
+  plan.shapes.assume(thread.getArg(local_memory), {.stride = machine.locals_bytes});
   Shapes first_look = plan.shapes;
   first_look.solve();
   widen_indices(thread, first_look);

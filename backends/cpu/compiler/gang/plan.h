@@ -5,6 +5,7 @@
 
 #include "backends/cpu/compiler/gang/records.h"
 #include "backends/cpu/compiler/gang/region.h"
+#include "backends/cpu/compiler/lowering.h"
 #include "backends/cpu/compiler/waits.h"
 
 namespace hone::backend::cpu {
@@ -30,8 +31,8 @@ bool can_widen(const llvm::Function& thread);
 /// Rewrites the thread so that fewer of its shapes rest on guesses. `shapes` are stale afterwards.
 void widen_indices(llvm::Function& thread, const Shapes& shapes);
 
-/// `thread` has its loops in LCSSA form, and one return.
-Plan make_plan(llvm::Function& thread, const Places& places, unsigned width, std::uint32_t locals_bytes);
+/// `thread` has its loops in LCSSA form, and one return. `machine` has the gangs' size and the locals'.
+Plan make_plan(llvm::Function& thread, const Places& places, const StateMachine& machine);
 
 /// Whether a gang is likely to beat its threads run one by one.
 bool is_worthwhile(llvm::Function& thread, const Plan& plan);

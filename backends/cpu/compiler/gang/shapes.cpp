@@ -245,12 +245,17 @@ Shape Shapes::derive_division(const Instruction& instruction, bool& is_guess) co
   if (!divisor.is_uniform() || input.stride < 0) return varying;
   const unsigned opcode = instruction.getOpcode();
   const bool is_unsigned = opcode == Instruction::UDiv || opcode == Instruction::URem;
-  is_guess = !is_unsigned || differing_bits(input).value_or(65) > zeros_of(divisor);
-  // Under a small divisor most gangs would break up.
-  const bool is_small = divisor.known == 64 &&
-                        divisor.low < static_cast<std::uint64_t>(input.stride) * width_ * 8 &&
-                        differing_bits(input).value_or(65) > zeros_of(divisor);
-  if (is_guess && (guesses_ != Guesses::same_quotient || is_small)) return varying;
+  if (differing_bits(input).value_or(65) <= zeros_of(divisor)) {
+    // The lanes share a quotient, unless they are negative.
+    is_guess = !is_unsigned;
+    if (is_guess && guesses_ == Guesses::none) return varying;
+  } else {
+    // Under a small divisor most gangs would break up.
+    const bool is_small =
+        divisor.known == 64 && divisor.low < static_cast<std::uint64_t>(input.stride) * width_ * 8;
+    if (guesses_ != Guesses::same_quotient || is_small) return varying;
+    is_guess = true;
+  }
   if (opcode == Instruction::UDiv || opcode == Instruction::SDiv) return {};
   return {.stride = input.stride, .known = std::min(input.known, zeros_of(divisor)), .low = input.low};
 }
