@@ -49,21 +49,22 @@ trial::Call call_of(const frontend::Definition& definition, const Instance& inst
   Launch launch;
   launch.point_at(request.arguments);
   instance.packing.apply(request.inputs(), launch);
-  trial::Call call{{instance.binary, &*instance.binary->content.artifact}, geometry};
+  const backend::Artifact& artifact = *instance.binary->content.artifact;
+  trial::Launch step{.geometry = geometry};
   // What runs ahead of a trial restores its tensors, and is not the kernel that it is written to follow.
-  call.geometry.may_start_early = false;
+  step.geometry.may_start_early = false;
   std::uint32_t next_tensor = 0;
   for (std::size_t i = 0; i < definition.rules.size(); ++i) {
     const std::optional<std::size_t> position = definition.rules[i].position;
-    const backend::ParameterType& type = call.artifact->parameters[i];
+    const backend::ParameterType& type = artifact.parameters[i];
     if (position && request.arguments[*position].type.kind == ArgumentKind::tensor) {
-      call.parameters.push_back({.tensor = next_tensor++});
+      step.parameters.push_back({trial::Address{.index = next_tensor++}});
     } else {
-      call.parameters.push_back({.bytes = {static_cast<const char*>(launch.parameters[i]),
+      step.parameters.push_back({.bytes = {static_cast<const char*>(launch.parameters[i]),
                                            type.is_pointer ? sizeof(void*) : type.size}});
     }
   }
-  return call;
+  return {{{instance.binary, &artifact}}, {std::move(step)}};
 }
 
 std::shared_ptr<const trial::Snapshot> take_snapshot(const Site& site, const Overrides& overrides,

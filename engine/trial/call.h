@@ -1,4 +1,4 @@
-// What a trial is made of: the tensors that it copies, and a launch on those copies.
+// What a trial is made of: the tensors that it copies, and launches and fills on those copies.
 #pragma once
 
 #include <hone/dtype.h>
@@ -8,6 +8,7 @@
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "backends/device.h"
@@ -39,21 +40,54 @@ struct TensorSpec {
   Tolerance tolerance;
 };
 
+/// A place in a trial's memory.
+struct Address {
+  enum class Base : std::uint8_t { tensor, scratch };
+  Base base = Base::tensor;
+  /// Among the TensorSpecs, or in `Call::scratch`.
+  std::uint32_t index = 0;
+  /// In bytes from the tensor's element whose indices are all zero, or from the region's start.
+  std::int64_t offset = 0;
+};
+
 /// A kernel parameter's value.
 struct Parameter {
-  /// If set, the address of the copy of that tensor.
-  std::optional<std::uint32_t> tensor;
-  /// Otherwise, the parameter's bytes.
+  std::optional<Address> address;
+  /// Without an address, the parameter's bytes.
   std::string bytes;
 };
 
-/// A launch, described so that another process can make it.
-struct Call {
-  std::shared_ptr<const backend::Artifact> artifact;
+struct Launch {
+  /// In `Call::artifacts`.
+  std::uint32_t artifact = 0;
   /// Within the device's limits, though perhaps not the function's. A grid may be empty.
   backend::Geometry geometry;
   std::vector<Parameter> parameters;
 };
+
+struct Fill {
+  Address to;
+  std::uint8_t byte = 0;
+  std::uint64_t bytes = 0;
+};
+
+using Step = std::variant<Launch, Fill>;
+
+/// Work for one stream, described so that another process can do it.
+struct Call {
+  std::vector<std::shared_ptr<const backend::Artifact>> artifacts;
+  std::vector<Step> steps;
+  /// The bytes of each region of working memory. They are aligned to 256 bytes, and not initialized.
+  std::vector<std::uint64_t> scratch;
+};
+
+/// Calls `visit(Address&)` for all the memory that `step` names.
+void for_each_address(Step& step, const auto& visit) {
+  if (auto* fill = std::get_if<Fill>(&step)) return visit(fill->to);
+  for (Parameter& parameter : std::get<Launch>(step).parameters) {
+    if (parameter.address) visit(*parameter.address);
+  }
+}
 
 /// No trial can run, through no fault of a candidate. The message says why.
 class Unavailable : public std::runtime_error {

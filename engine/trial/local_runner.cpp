@@ -3,10 +3,8 @@
 #include <fmt/format.h>
 #include <hone/error.h>
 
-#include <algorithm>
-
-#include "backends/fit.h"
 #include "engine/trial/judging.h"
+#include "engine/trial/replay.h"
 
 namespace hone::trial {
 namespace {
@@ -23,12 +21,6 @@ auto or_unavailable(const Action& action) {
   }
 }
 
-std::string bytes_of(const Parameter& parameter, const Copies& copies) {
-  if (!parameter.tensor) return parameter.bytes;
-  const void* address = copies.address_of(*parameter.tensor);
-  return {reinterpret_cast<const char*>(&address), sizeof address};
-}
-
 Outcome outcome_of(Copies::Fault fault) {
   return fault ? Outcome{Status::wrong_result, std::move(*fault)} : Outcome{};
 }
@@ -36,7 +28,9 @@ Outcome outcome_of(Copies::Fault fault) {
 }  // namespace
 
 LocalRunner::LocalRunner(backend::Device& device, std::shared_ptr<const Snapshot> snapshot)
-    : device_(device), copies_(or_unavailable([&] { return Copies(device, std::move(snapshot)); })) {
+    : device_(device),
+      copies_(or_unavailable([&] { return Copies(device, std::move(snapshot)); })),
+      scratch_(device, copies_.stream()) {
   or_unavailable([&] { copies_.reload(); });
 }
 
@@ -46,31 +40,35 @@ const backend::Function& LocalRunner::load(const std::shared_ptr<const backend::
   return *function;
 }
 
+void* LocalRunner::resolve(const Address& address) const {
+  void* base = address.base == Address::Base::tensor ? copies_.address_of(address.index)
+                                                     : scratch_.address_of(address.index);
+  return static_cast<std::byte*>(base) + address.offset;
+}
+
 template <class Trial>
 Outcome LocalRunner::attempt(const Call& call, const Trial& trial) {
   // After a fault that only a new process clears, this fails, and the next candidate is not blamed.
   if (needs_reload_) or_unavailable([&] { copies_.reload(); });
   needs_reload_ = false;
 
-  std::vector<std::string> values;
-  std::vector<void*> parameters;
-  values.reserve(call.parameters.size());
-  parameters.reserve(call.parameters.size());
-  for (const Parameter& parameter : call.parameters) {
-    parameters.push_back(values.emplace_back(bytes_of(parameter, copies_)).data());
-  }
-  const bool is_empty = std::ranges::count(call.geometry.grid, 0U) != 0;
-
   try {
-    const backend::Function& function = load(call.artifact);
-    backend::Geometry geometry = call.geometry;
-    if (const backend::Misfit misfit = fit(function, geometry); misfit != backend::Misfit::none)
-      return {Status::does_not_fit, describe(misfit, function, geometry)};
+    std::vector<const backend::Function*> functions;
+    functions.reserve(call.artifacts.size());
+    for (const auto& artifact : call.artifacts) functions.push_back(&load(artifact));
+    if (!scratch_.arrange(call.scratch))
+      return {Status::does_not_fit, "the device has too little memory for its scratch"};
+    const Replay replay(device_, call, functions,
+                        [this](const Address& address) { return resolve(address); });
+    if (replay.misfit()) return {Status::does_not_fit, *replay.misfit()};
     // Stays set if anything is thrown before the read-only regions have been checked.
     needs_reload_ = true;
-    Outcome outcome = trial([&] {
-      if (!is_empty) function.launch(geometry, parameters.data(), copies_.stream());
-    });
+    scratch_.poison();
+    Outcome outcome = trial([&] { replay.queue(copies_.stream()); });
+    if (Copies::Fault fault = scratch_.check_guards()) {
+      crashed_ = true;
+      return outcome_of(std::move(fault));
+    }
     needs_reload_ = false;
     return outcome;
   } catch (const DeviceError& error) {
@@ -87,16 +85,17 @@ void LocalRunner::run_once(const std::function<void()>& launch) {
 
 Outcome LocalRunner::set_reference(const Call& call) {
   has_reference_ = false;
-  return attempt(call, [&](const auto& launch) {
+  Outcome outcome = attempt(call, [&](const auto& launch) {
     run_once(launch);
     if (Copies::Fault fault = copies_.keep_as_reference()) return outcome_of(std::move(fault));
     run_once(launch);
     if (const Copies::Fault fault = copies_.check_against_reference()) {
       return outcome_of("a second run disagrees with the first: " + *fault);
     }
-    has_reference_ = true;
     return Outcome{};
   });
+  has_reference_ = outcome.status == Status::ok;
+  return outcome;
 }
 
 Outcome LocalRunner::check(const Call& call) {

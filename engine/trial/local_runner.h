@@ -7,6 +7,7 @@
 #include "backends/device.h"
 #include "engine/trial/copies.h"
 #include "engine/trial/runner.h"
+#include "engine/trial/scratch_regions.h"
 #include "engine/trial/snapshot.h"
 
 namespace hone::trial {
@@ -33,14 +34,16 @@ class LocalRunner final : public Runner {
   bool is_tainted() const { return crashed_ || copies_.was_overrun(); }
 
  private:
-  /// Calls `trial(launch)`, where `launch()` queues `call` once, if the function can take it.
+  /// Calls `trial(launch)`, where `launch()` queues `call` once, if all its launches fit.
   template <class Trial>
   Outcome attempt(const Call& call, const Trial& trial);
   const backend::Function& load(const std::shared_ptr<const backend::Artifact>& artifact);
+  void* resolve(const Address& address) const;
   void run_once(const std::function<void()>& launch);
 
   backend::Device& device_;
   Copies copies_;
+  ScratchRegions scratch_;
   std::map<std::shared_ptr<const backend::Artifact>, std::unique_ptr<backend::Function>> functions_;
   /// What a judge is shown.
   std::optional<Mapping> results_;

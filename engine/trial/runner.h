@@ -14,7 +14,7 @@ namespace hone::trial {
 struct Outcome {
   enum class Status : std::uint8_t {
     ok,
-    /// The function cannot take the call's block or shared memory.
+    /// A function cannot take its launch, or there is no room for the scratch memory.
     does_not_fit,
     /// It disagrees with the reference, or wrote where it must not.
     wrong_result,

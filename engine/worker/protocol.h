@@ -57,7 +57,20 @@ void fields(auto& archive, TensorSpec& spec) {
           spec.output, spec.tolerance.atol, spec.tolerance.rtol, spec.tolerance.skip);
 }
 
-void fields(auto& archive, Parameter& parameter) { archive(parameter.tensor, parameter.bytes); }
+void fields(auto& archive, Address& address) { archive(address.base, address.index, address.offset); }
+
+void fields(auto& archive, Parameter& parameter) { archive(parameter.address, parameter.bytes); }
+
+void fields(auto& archive, Launch& launch) { archive(launch.artifact, launch.geometry, launch.parameters); }
+
+void fields(auto& archive, Fill& fill) { archive(fill.to, fill.byte, fill.bytes); }
+
+void fields(auto& archive, Step& step) {
+  bool is_fill = std::holds_alternative<Fill>(step);
+  archive(is_fill);
+  if (is_fill && !std::holds_alternative<Fill>(step)) step = Fill();
+  std::visit([&](auto& kind) { archive(kind); }, step);
+}
 
 void fields(auto& archive, Outcome& outcome) { archive(outcome.status, outcome.detail, outcome.times); }
 
@@ -89,20 +102,20 @@ void fields(auto& archive, CompileOrder& order) {
 struct TrialRequest {
   enum class Step : std::uint8_t { set_reference, check, inspect, time };
   Step step = Step::check;
-  /// How often the kernel is launched.
+  /// How often the call is made.
   int runs = 1;
   bool cold = false;
-  /// Artifacts are numbered from 0 in the order in which they are sent after an `attach`.
-  std::uint64_t artifact_number = 0;
-  /// Only the first time.
-  std::optional<backend::Artifact> artifact;
-  backend::Geometry geometry;
-  std::vector<trial::Parameter> parameters;
+  /// Those of the call's artifacts that the worker has not been sent since its `attach`.
+  std::vector<backend::Artifact> new_artifacts;
+  /// For each of the call's artifacts, its place in the order in which they were sent.
+  std::vector<std::uint64_t> artifact_numbers;
+  std::vector<trial::Step> steps;
+  std::vector<std::uint64_t> scratch;
 };
 
 void fields(auto& archive, TrialRequest& request) {
-  archive(request.step, request.runs, request.cold, request.artifact_number, request.artifact,
-          request.geometry, request.parameters);
+  archive(request.step, request.runs, request.cold, request.new_artifacts, request.artifact_numbers,
+          request.steps, request.scratch);
 }
 
 struct TrialAnswer {

@@ -144,11 +144,13 @@ Outcome RemoteRunner::exchange(TrialRequest request, const trial::Call& call) {
     if (!session_.results) session_.results = std::make_unique<Results>(snapshot_->layout().written_size);
     file = session_.results->file.get();
   }
-  const auto [known, is_new] = session_.artifacts.try_emplace(call.artifact, session_.artifacts.size());
-  request.artifact_number = known->second;
-  if (is_new) request.artifact = *call.artifact;
-  request.geometry = call.geometry;
-  request.parameters = call.parameters;
+  for (const auto& artifact : call.artifacts) {
+    const auto [known, is_new] = session_.artifacts.try_emplace(artifact, session_.artifacts.size());
+    request.artifact_numbers.push_back(known->second);
+    if (is_new) request.new_artifacts.push_back(*artifact);
+  }
+  request.steps = call.steps;
+  request.scratch = call.scratch;
 
   // The worker is killed on every path but the one that puts it back.
   Session session = std::exchange(session_, {});

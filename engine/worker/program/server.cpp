@@ -120,10 +120,11 @@ class Server {
 
   void run_trial(TrialRequest request, const cache::Descriptor& results) {
     if (!runner_) throw trial::Unavailable(problem_.value_or("the worker has no snapshot"));
-    if (request.artifact)
-      artifacts_.push_back(std::make_shared<backend::Artifact>(std::move(*request.artifact)));
-    const trial::Call call{artifacts_.at(request.artifact_number), request.geometry,
-                           std::move(request.parameters)};
+    for (backend::Artifact& artifact : request.new_artifacts)
+      artifacts_.push_back(std::make_shared<backend::Artifact>(std::move(artifact)));
+    trial::Call call{.steps = std::move(request.steps), .scratch = std::move(request.scratch)};
+    for (const std::uint64_t number : request.artifact_numbers)
+      call.artifacts.push_back(artifacts_.at(number));
     if (results && !results_) {
       results_ = std::make_unique<trial::Mapping>(results.get(), written_size_, trial::Mapping::Access::write,
                                                   trial::Mapping::Pages::at_once);

@@ -35,9 +35,9 @@ class LambdaDevice final : public backend::Device {
   trial::Call call(std::uint32_t tensors, Body body) {
     const std::string symbol = std::to_string(bodies_.size());
     bodies_[symbol] = std::move(body);
-    trial::Call made{std::make_shared<backend::Artifact>(backend::Artifact{.symbol = symbol})};
-    for (std::uint32_t i = 0; i < tensors; ++i) made.parameters.push_back({i});
-    return made;
+    trial::Launch launch;
+    for (std::uint32_t i = 0; i < tensors; ++i) launch.parameters.push_back({trial::Address{.index = i}});
+    return {{std::make_shared<backend::Artifact>(backend::Artifact{.symbol = symbol})}, {std::move(launch)}};
   }
 
   const backend::DeviceInfo& info() const override { return info_; }

@@ -254,7 +254,7 @@ TEST_CASE_TEMPLATE("empty tensors, no tensors and an empty grid", T, OnHost, OnD
     CHECK(test.reference([](Pointers) {}) == "ok");
   }
   trial::Call call = test.call([](Pointers) { FAIL_CHECK("an empty grid was launched"); });
-  call.geometry.grid = {4, 0, 1};
+  std::get<trial::Launch>(call.steps[0]).geometry.grid = {4, 0, 1};
   CHECK(test.runner->check(call).status == Status::ok);
 }
 
@@ -262,10 +262,10 @@ TEST_CASE("a call that the function cannot take does not fit") {
   OnDevice test;
   test.start({});
   trial::Call call = test.call([](Pointers) {});
-  call.geometry = {.block = {16, 16, 1}, .shared = 1000};
+  std::get<trial::Launch>(call.steps[0]).geometry = {.block = {16, 16, 1}, .shared = 1000};
   CHECK(test.runner->time(call, 1, true).status == Status::ok);
-  SUBCASE("threads") { call.geometry.block[2] = 2; }
-  SUBCASE("shared memory") { ++call.geometry.shared; }
+  SUBCASE("threads") { std::get<trial::Launch>(call.steps[0]).geometry.block[2] = 2; }
+  SUBCASE("shared memory") { ++std::get<trial::Launch>(call.steps[0]).geometry.shared; }
   CHECK(test.runner->time(call, 1, true).status == Status::does_not_fit);
 }
 
@@ -294,4 +294,39 @@ TEST_CASE("a device that has filled up since the snapshot is unavailable") {
   const auto snapshot = trial::Snapshot::take(device, {whole("x", x)}, nullptr, 0);
   device.room = 0;
   CHECK_ERROR(Unavailable, trial::LocalRunner(device, snapshot), "too little memory");
+}
+
+TEST_CASE("a call is a sequence of fills and launches, over tensors and scratch") {
+  OnDevice test;
+  const std::vector<float> y(8, 1);
+  const std::vector<float> x = counting(8);
+  test.start({whole("y", y, Use::written), whole("x", x)});
+  using trial::Address;
+  const Address scratch{Address::Base::scratch, 1};
+  // Adds the second half of x to scratch, and scratch to the second half of y.
+  trial::Call call = test.call(add(0, 4));
+  call.scratch = {100, 16};
+  call.steps = {trial::Fill{scratch, 0, 16},
+                trial::Launch{.parameters = {{scratch}, {Address{.index = 1, .offset = 16}}}},
+                trial::Launch{.parameters = {{Address{.index = 0, .offset = 16}}, {scratch}}}};
+  REQUIRE(test.reference(add(4, 8)) == "ok");
+  CHECK(test.verdict(test.runner->check(call)) == "ok");
+
+  SUBCASE("scratch is poisoned") {
+    call.steps.erase(call.steps.begin());
+    CHECK(test.verdict(test.runner->check(call)).starts_with("y[4] is"));
+  }
+  SUBCASE("scratch is guarded") {
+    call.scratch[1] = 12;
+    CHECK(test.verdict(test.runner->check(call)) ==
+          "it wrote past the end of its 12 bytes of scratch memory");
+  }
+  SUBCASE("scratch may not fit") {
+    call.scratch[0] = test.device.room;
+    CHECK(test.runner->check(call).status == Status::does_not_fit);
+  }
+  SUBCASE("any launch may not fit") {
+    std::get<trial::Launch>(call.steps[2]).geometry.shared = 1001;
+    CHECK(test.runner->check(call).status == Status::does_not_fit);
+  }
 }

@@ -52,9 +52,11 @@ inline std::shared_ptr<const backend::Artifact> acting_artifact() {
 }
 
 inline trial::Call call_to(Act act) {
-  return {acting_artifact(),
-          {.block = {4, 1, 1}},
-          {{0}, {1}, {.bytes = std::string(1, std::bit_cast<char>(act))}}};
+  const trial::Launch launch{.geometry = {.block = {4, 1, 1}},
+                             .parameters = {{trial::Address{.index = 0}},
+                                            {trial::Address{.index = 1}},
+                                            {.bytes = std::string(1, std::bit_cast<char>(act))}}};
+  return {{acting_artifact()}, {launch}};
 }
 
 /// Of `y` and `x`.
