@@ -16,6 +16,8 @@ constexpr unsigned least_gang = 4;
 /// A wider gang spreads the cost of its branches and stops, but needs more registers and takes longer to
 /// compile. So it is narrowed while its size times the kernel's instructions is above this.
 constexpr unsigned max_lane_instructions = 6400;
+/// Threads that run one by one use the same memory, where each lane needs its own.
+constexpr unsigned max_gang_locals = 256 << 10;
 
 bool has_wait(const llvm::Function& thread, bool (*is_kind)(Wait)) {
   return llvm::any_of(llvm::instructions(thread), [&](const auto& inner) { return is_kind(wait_of(inner)); });
@@ -52,6 +54,8 @@ unsigned choose_gang_size(const Entry& entry, const llvm::Function& thread) {
 
 /// May narrow the gangs of `machine`, or do without them.
 std::optional<Plan> plan_gangs(llvm::Function& thread, const Places& places, StateMachine& machine) {
+  if (!places.has_waits() && machine.locals_bytes > max_gang_locals / machine.gang_size)
+    machine.gang_size = 1;
   if (machine.gang_size == 1) return std::nullopt;
   std::optional<Plan> plan = make_plan(thread, places, machine);
   // Each field takes a vector, and then as many again to shuffle them.

@@ -38,7 +38,9 @@ Value* emit_first(Instruction& instruction, Lanes& lanes) {
   const Shape shape = lanes.shapes.of(&instruction);
   if (shape.known == 64) return llvm::ConstantInt::get(instruction.getType(), shape.low);
   const auto operand = [&](unsigned index) { return lanes.get(instruction.getOperand(index)); };
-  if (shape.stride != 0) {
+  const bool is_common = llvm::all_of(instruction.operand_values(),
+                                      [&](Value* input) { return lanes.shapes.of(input).is_uniform(); });
+  if (!is_common) {
     const auto* bits = llvm::dyn_cast<llvm::PossiblyDisjointInst>(&instruction);
     if (bits != nullptr && bits->isDisjoint()) return builder.CreateAdd(operand(0), operand(1));
     // An idle first lane may be below zero where the others are not.
@@ -48,9 +50,7 @@ Value* emit_first(Instruction& instruction, Lanes& lanes) {
   llvm::SmallVector<Value*> operands;
   for (Value* input : instruction.operand_values()) operands.push_back(lanes.get(input));
   Instruction* copy = builder.copy(instruction, operands);
-  if (!llvm::all_of(instruction.operand_values(),
-                    [&](Value* input) { return lanes.shapes.of(input).is_uniform(); }))
-    copy->dropPoisonGeneratingAnnotations();
+  if (!is_common) copy->dropPoisonGeneratingAnnotations();
   return copy;
 }
 
