@@ -1,4 +1,4 @@
-// Finds a kernel in its file. Only declarations are read; the compiler judges all else.
+// Finds a kernel in its file or its headers. Only declarations are read; the compiler judges all else.
 #pragma once
 
 #include <optional>
@@ -6,29 +6,40 @@
 #include <vector>
 
 #include "frontend/parameters.h"
-#include "frontend/source_file.h"
+#include "frontend/sightings.h"
 
 namespace hone::frontend {
 
-struct Namespace {
-  /// Empty for an anonymous one.
-  std::string name;
-  bool is_inline = false;
+/// One definition of a kernel. It has several if the compiler chooses, by `#if` or among templates.
+struct Body {
+  std::vector<TemplateParameter> template_parameters;
+  /// Its opening brace; none if a macro hides it.
+  std::optional<Token> brace;
+  Location location;
+  /// Where `SourceFile::text` goes on after that brace.
+  std::vector<std::size_t> offsets;
 };
 
+/// Its template parameters are those of all its bodies.
 struct Declaration : Signature {
   std::string name;
   /// Outermost first.
   std::vector<Namespace> namespaces;
   Location location;
-  /// The offset just past the body's opening brace; none if a macro hides it.
-  std::optional<std::size_t> body;
+  /// None if a signature was given.
+  std::vector<Body> bodies;
+  /// The conditions that it depends on, for messages; empty if it is surely compiled.
+  std::string conditions;
+  /// Whether its parameters' types must tell it from others of its name.
+  bool is_overloaded = false;
   /// The `#pragma hone` lines that apply, without those two words.
   std::vector<std::pair<Location, std::vector<Token>>> pragmas;
+  /// Those of `Unit::files` that hold its bodies and directives.
+  std::set<std::uint32_t> files;
 };
 
-/// `name` may be qualified. `signature`, unless empty, declares a kernel that a macro hides. Throws
+/// `name` may be qualified. `signature`, unless empty, takes the place of what the source declares. Throws
 /// SourceError.
-Declaration find_kernel(const SourceFile& file, std::string_view name, std::string_view signature = {});
+Declaration find_kernel(const Unit& unit, std::string_view name, std::string_view signature = {});
 
 }  // namespace hone::frontend

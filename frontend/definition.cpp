@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "frontend/assembly.h"
 #include "frontend/names.h"
 
 namespace hone::frontend {
@@ -67,6 +68,10 @@ void add_parameter_rule(Definition& definition, const NameResolver& names, const
     fail(where, "'{}' needs a pointer parameter, but '{}' is a number", directive.origin->text,
          parameter.text);
   }
+  if (directive.kind == Kind::output && parameter.points_to_const) {
+    fail(where, "'{}' is const, so it cannot be an output; name a parameter that the kernel writes",
+         parameter.text);
+  }
   switch (directive.kind) {
     case Kind::output: rules.output = true; break;
     case Kind::readonly: rules.readonly = true; break;
@@ -126,7 +131,7 @@ bool check_name(Definition& definition, const NameResolver& names, const Directi
   }
   if (directive.is_macro) {
     if (is_template_parameter) fail(where, "'{}' is a template parameter, so it cannot be a macro", name);
-    bool named = definition.file.identifiers.contains(name) || names.was_used(name);
+    bool named = definition.file.mentions(name) || names.was_used(name);
     for (const auto& [defined, text] : definition.defines) {
       if (defined == name) fail(where, "the host also defines the macro '{}'; keep one of the two", name);
       named |= std::ranges::count(tokenize(text), name, &Token::text) > 0;
@@ -136,7 +141,12 @@ bool check_name(Definition& definition, const NameResolver& names, const Directi
     if (!named) definition.header_macros.push_back(directive);
     return true;
   }
-  if (is_template_parameter || Config::is_typed_field(name)) return true;
+  if (is_template_parameter) return true;
+  if (Config::is_typed_field(name)) {
+    if (names.was_used(name) || definition.may_use_field(name)) return true;
+    fail(where, "nothing uses '{0}': no directive reads it, nor does the source name hone::config::{0}",
+         name);
+  }
   if (names.was_used(name)) return false;
   std::vector<std::string_view> known(declaration.template_parameters.size());
   std::ranges::transform(declaration.template_parameters, known.begin(), &TemplateParameter::name);
@@ -165,9 +175,7 @@ void check_template_parameters(Definition& definition) {
 }  // namespace
 
 Definition::Definition(SourceFile source, std::string_view name, HostInput from_host)
-    : file(std::move(source)),
-      host(std::move(from_host)),
-      declaration(find_kernel(file, name, host.signature)) {
+    : file(std::move(source)), host(std::move(from_host)), declaration(read_kernel(file, name, host)) {
   std::ranges::transform(host.defines, std::back_inserter(defines), read_define);
   const std::vector<Directive> directives = read_directives(declaration, host);
   NameResolver names(declaration, directives);
@@ -231,8 +239,7 @@ bool Definition::may_use_field(std::string_view name) const {
   }
   return std::ranges::any_of(lets, [&](const Directive& let) { return reads_it(let.expressions[0]); }) ||
          std::ranges::any_of(rules, reads_it, &ParameterRules::value) ||
-         (name == "num_warps" && block.empty()) || file.identifiers.contains(name) ||
-         (file.has_includes && file.identifiers.contains("hone"));
+         (name == "num_warps" && block.empty()) || file.mentions(name) || file.has_hidden_includes;
 }
 
 }  // namespace hone::frontend

@@ -28,19 +28,13 @@ struct ParameterRules {
   std::optional<Expression> on_multiple;
 };
 
-/// What the host adds to a file.
-struct HostInput {
-  std::vector<std::string> defines;
-  std::vector<std::string> directives;
-  std::string signature;
-};
-
 /// Its expressions have `let` and `arg` written out, and arguments by position. The names left in
 /// them are tunables, options, typed Config fields and `device.*`.
 struct Definition {
   /// Throws SourceError.
   Definition(SourceFile source, std::string_view name, HostInput from_host);
 
+  /// Without host code, and with the headers that hold the kernel written out.
   SourceFile file;
   HostInput host;
   Declaration declaration;
@@ -51,7 +45,7 @@ struct Definition {
   std::vector<Directive> options;
   /// Only those that reach the compiler.
   std::vector<Directive> lets;
-  /// Macros that the file never names, so that one of its headers must.
+  /// Macros that no file in the user's folders names, so that another header must.
   std::vector<Directive> header_macros;
 
   std::vector<Expression> requirements;
@@ -69,7 +63,7 @@ struct Definition {
   const Directive* find_name(std::string_view name) const;
   /// Whether the kernel could be reading `hone::config`.
   bool may_read_config() const { return file.has_includes || file.identifiers.contains("config"); }
-  /// Whether a directive or the file names that typed Config field, or a header could.
+  /// Whether a directive or the source names that typed Config field, or an unread header could.
   bool may_use_field(std::string_view name) const;
 };
 

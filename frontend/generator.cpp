@@ -1,21 +1,15 @@
 #include "frontend/generator.h"
 
 #include <algorithm>
-#include <filesystem>
+
+#include "frontend/assembly.h"
 
 namespace hone::frontend {
 namespace {
 
-/// The file's name as a `#line` can hold it.
-std::string file_name(const Definition& definition) {
-  std::string name = std::filesystem::path(definition.file.path).filename().string();
-  std::ranges::replace_if(name, [](char c) { return c == '"' || c == '\\' || (c >= 0 && c < ' '); }, '_');
-  return name.empty() ? "kernel.cu" : name;
-}
-
 /// Makes the compiler blame what follows on the user's line.
-std::string blame(const Definition& definition, int line) {
-  return line == 0 ? "#line 1 \"<host>\"\n" : fmt::format("#line {} \"{}\"\n", line, file_name(definition));
+std::string blame(const Definition& definition, const Location& where) {
+  return line_marker(definition.file.path, where);
 }
 
 /// Each header, and the word that its names hold.
@@ -64,8 +58,8 @@ void add_macros(const Definition& definition, const Values& values, std::string&
     const Directive* directive = definition.find_name(name);
     if (directive == nullptr || !directive->is_macro) continue;
     const auto redefinition = definition.file.macro_lines.find(name);
-    const int line =
-        redefinition == definition.file.macro_lines.end() ? directive->location().line : redefinition->second;
+    const Location& where =
+        redefinition == definition.file.macro_lines.end() ? directive->location() : redefinition->second;
     before +=
         fmt::format("#define {0} hone_value_of_{0}\n#define hone_value_of_{0} {1}\n", name, to_cpp(literal));
     after += fmt::format(
@@ -73,7 +67,7 @@ void add_macros(const Definition& definition, const Values& values, std::string&
         "#error the source redefines the macro {0}, which a hone directive sets. Put its definition under "
         "#ifndef {0}\n"
         "#endif\n#undef hone_value_of_{0}\n#define hone_value_of_{0} {2}\n",
-        name, blame(definition, line), to_cpp(literal));
+        name, blame(definition, where), to_cpp(literal));
   }
 }
 
@@ -91,31 +85,57 @@ std::string assumptions(const Definition& definition, const std::vector<Fact>& f
   return text;
 }
 
-/// The user's text with `insertion` at the top of the kernel's body, and without its directives, which
+/// Whether each body says if the compiler has reached it.
+bool marks_bodies(const Declaration& declaration) {
+  return !declaration.conditions.empty() &&
+         std::ranges::all_of(declaration.bodies, [](const Body& body) { return body.brace.has_value(); });
+}
+
+/// The user's text with `insertion` at the top of the kernel's bodies, and without its directives, which
 /// compilers warn of. Every line keeps its number.
 std::string user_text(const Definition& definition, const std::string& insertion) {
   std::string text = definition.file.text;
-  for (const PreprocessorLine& line : definition.file.lines) {
-    if (line.kind != PreprocessorLine::Kind::hone) continue;
-    const std::size_t begin = line.tokens.front().begin;
-    for (char& c : std::span(text).subspan(begin, line.tokens.back().end - begin)) c = c == '\n' ? c : ' ';
+  for (const auto& [begin, end] : definition.file.pragmas) {
+    for (char& c : std::span(text).subspan(begin, end - begin)) c = c == '\n' ? c : ' ';
   }
-  if (const auto body = definition.declaration.body; body && !insertion.empty()) {
+  const std::vector<Body>& bodies = definition.declaration.bodies;
+  std::map<std::size_t, std::string, std::greater<>> insertions;
+  for (std::size_t i = 0; i < bodies.size(); ++i) {
+    const std::string mark =
+        marks_bodies(definition.declaration) ? fmt::format("\n#define hone_body_{}", i) : "";
+    if (insertion.empty() && mark.empty()) continue;
     // On a line of its own, so that no diagnostic quotes it.
-    const auto line = 1 + std::ranges::count(std::string_view(text).substr(0, *body), '\n');
-    text.insert(*body, "\n" + insertion + "\n" + blame(definition, static_cast<int>(line)));
+    for (const std::size_t offset : bodies[i].offsets)
+      insertions[offset] = fmt::format("\n{}{}\n{}", insertion, mark, blame(definition, bodies[i].location));
   }
+  for (const auto& [offset, inserted] : insertions) text.insert(offset, inserted);
   // The second line end is for a file whose last line is continued.
-  return blame(definition, 1) + text + "\n";
+  return blame(definition, {definition.file.path, 1}) + text + "\n";
+}
+
+/// What `hone_entry` is declared as.
+std::string entry_declarator(const Declaration& declaration) {
+  if (!declaration.is_overloaded) return "auto hone_entry";
+  std::vector<std::string> parameters;
+  for (const Parameter& parameter : declaration.parameters) {
+    std::vector<Token> tokens = tokenize(parameter.text);
+    tokens.resize(find_outside_brackets(tokens, "="));
+    std::erase_if(tokens, [](const Token& token) { return token == "__grid_constant__"; });
+    parameters.push_back(spell(tokens));
+  }
+  return fmt::format("void (*hone_entry)({})", fmt::join(parameters, ", "));
 }
 
 /// Each template argument gets its parameter's name, so that later defaults can refer to it.
-std::string instantiation(const Definition& definition, const Specialization& specialization) {
+std::string instantiation(const Definition& definition, const Specialization& specialization,
+                          const std::vector<TemplateParameter>& parameters) {
   const Declaration& declaration = definition.declaration;
   std::string text;
   std::vector<std::string> arguments;
-  for (std::size_t i = 0; i < declaration.template_parameters.size(); ++i) {
-    const TemplateParameter& parameter = declaration.template_parameters[i];
+  for (const TemplateParameter& parameter : parameters) {
+    const auto i = static_cast<std::size_t>(
+        std::ranges::find(declaration.template_parameters, parameter.name, &TemplateParameter::name) -
+        declaration.template_parameters.begin());
     const Directive* directive = definition.find_name(parameter.name);
     const auto named = specialization.values.find(parameter.name);
     std::string value = spell(parameter.default_value);
@@ -134,7 +154,7 @@ std::string instantiation(const Definition& definition, const Specialization& sp
     arguments.push_back(parameter.name);
     // A macro of that name, defined after the kernel, has done its work.
     text += fmt::format("#undef {}\n", parameter.name);
-    text += blame(definition, directive != nullptr ? directive->location().line : declaration.location.line);
+    text += blame(definition, directive != nullptr ? directive->location() : declaration.location);
     if (parameter.kind == TemplateParameter::Kind::type) {
       text += fmt::format("using {} = {};\n", parameter.name, value);
     } else if (directive == nullptr || value.starts_with('{')) {
@@ -144,9 +164,30 @@ std::string instantiation(const Definition& definition, const Specialization& sp
       text += fmt::format("constexpr {} {}{{{}}};\n", parameter.type, parameter.name, value);
     }
   }
-  return text + blame(definition, declaration.location.line) +
-         fmt::format("constexpr auto hone_entry = &{}{};\n", declaration.name,
+  return text + blame(definition, declaration.location) +
+         fmt::format("constexpr {} = &{}{};\n", entry_declarator(declaration), declaration.name,
                      arguments.empty() ? "" : fmt::format("<{}>", fmt::join(arguments, ", ")));
+}
+
+/// That of whichever body the compiler has reached.
+std::string instantiation(const Definition& definition, const Specialization& specialization) {
+  const Declaration& declaration = definition.declaration;
+  if (!marks_bodies(declaration))
+    return instantiation(definition, specialization, declaration.template_parameters);
+  std::string text;
+  for (std::size_t i = 0; i < declaration.bodies.size(); ++i) {
+    text += fmt::format("#{} defined(hone_body_{})\n{}", i == 0 ? "if" : "elif", i,
+                        instantiation(definition, specialization, declaration.bodies[i].template_parameters));
+  }
+  // The message must not hold the file's folder.
+  std::string conditions = declaration.conditions;
+  const std::string path = "(" + definition.file.path + ":";
+  for (std::size_t at = 0; (at = conditions.find(path, at)) != std::string::npos; ++at)
+    conditions.replace(at, path.size(), "(" + bare_name(definition.file.path) + ":");
+  return text + fmt::format(
+                    "#else\n{}#error {} is not compiled for this device and config: see {}. Rule those out "
+                    "with a require directive, or set the macro in LoadOptions::defines\n#endif\n",
+                    blame(definition, declaration.location), declaration.name, conditions);
 }
 
 }  // namespace
@@ -193,7 +234,7 @@ Generated generate(const Definition& definition, const Specialization& specializ
     const Directive* directive = definition.find_name(name);
     if (directive != nullptr && directive->is_macro) source += fmt::format("#undef {}\n", name);
   }
-  return {file_name(definition), std::move(source), entry + "hone_instance::hone_entry"};
+  return {bare_name(definition.file.path), std::move(source), entry + "hone_instance::hone_entry"};
 }
 
 }  // namespace hone::frontend

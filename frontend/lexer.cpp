@@ -152,6 +152,14 @@ std::string normalize_text(std::string_view text, const std::string& file) {
 
 std::vector<Token> tokenize(std::string_view text) { return Lexer(text).run(); }
 
+std::vector<Tokens> split_into_lines(Tokens tokens) {
+  std::vector<Tokens> lines;
+  for (auto next = tokens.begin(); next != tokens.end(); next += std::ssize(lines.back())) {
+    lines.emplace_back(next, std::ranges::find_if(next + 1, tokens.end(), &Token::first));
+  }
+  return lines;
+}
+
 std::string spell(Tokens tokens) {
   std::string text;
   for (const Token& token : tokens) {

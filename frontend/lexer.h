@@ -26,6 +26,10 @@ struct Token {
   /// Its bytes in the text.
   std::size_t begin = 0;
   std::size_t end = 0;
+  /// Its index in `Unit::files`.
+  std::uint32_t file = 0;
+  /// Whether a macro gave it. Its place is then that of the whole invocation.
+  bool is_expanded = false;
 
   bool is_identifier() const { return kind == Kind::identifier; }
   bool operator==(std::string_view other) const { return text == other; }
@@ -39,6 +43,9 @@ std::string normalize_text(std::string_view text, const std::string& file);
 
 /// Never fails: what is not C++ is for the compiler to judge.
 std::vector<Token> tokenize(std::string_view text);
+
+/// Splits before each token that is the first on its line.
+std::vector<Tokens> split_into_lines(Tokens tokens);
 
 /// The tokens on one line, with one space wherever there was any.
 std::string spell(Tokens tokens);

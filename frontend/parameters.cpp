@@ -1,6 +1,7 @@
 #include "frontend/parameters.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace hone::frontend {
 namespace {
@@ -39,6 +40,20 @@ std::vector<Token> essentials(Tokens tokens) {
   return kept;
 }
 
+/// Whether a `const` qualifies what the outermost `*` or `[]` points to.
+bool points_to_const(Tokens tokens) {
+  tokens = tokens.first(find_outside_brackets(tokens, "="));
+  bool is_const = false;
+  bool result = false;
+  for (std::size_t i = 0; i < tokens.size(); ++i) {
+    if (tokens[i] == "<") i = find_closing(tokens, i);
+    if (i == tokens.size()) break;
+    is_const |= tokens[i] == "const";
+    if (tokens[i] == "*" || tokens[i] == "[") result = std::exchange(is_const, false);
+  }
+  return result;
+}
+
 TemplateParameter parse_template_parameter(Tokens tokens, std::size_t index, const Location& where) {
   const std::size_t equals = find_outside_brackets(tokens, "=");
   const Tokens head = tokens.first(equals);
@@ -52,7 +67,7 @@ TemplateParameter parse_template_parameter(Tokens tokens, std::size_t index, con
     parameter.default_value.assign(tokens.begin() + std::ssize(head) + 1, tokens.end());
   const bool introduces_type = is_one_of(head.back(), {"class", "typename"});
   const bool named = !introduces_type && ends_with_name(head);
-  parameter.name = named ? head.back().text : fmt::format("hone_unnamed_{}", index);
+  parameter.name = named ? head.back().text : fmt::format("{}{}", unnamed_prefix, index);
   const Tokens type = head.first(head.size() - (named ? 1 : 0));
   if (head[0] == "template") {
     parameter.kind = TemplateParameter::Kind::template_name;
@@ -87,6 +102,7 @@ void add_parameter(Signature& signature, Tokens written, const Location& where) 
   pointers += std::ranges::count(tokens.subspan(base.size()), std::string_view("*"), &Token::text);
   parameter.base_type = spell(base);
   parameter.is_pointer = pointers > 0;
+  parameter.points_to_const = points_to_const(written);
 
   auto& templates = signature.template_parameters;
   if (!base.empty() && base.back() == "auto") {

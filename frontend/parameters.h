@@ -15,6 +15,9 @@ inline constexpr std::size_t max_parameters = 64;
 /// Begins the name of the template parameter that an `auto` function parameter makes.
 inline constexpr std::string_view auto_prefix = "hone_auto_";
 
+/// The same for one that the source leaves without a name.
+inline constexpr std::string_view unnamed_prefix = "hone_unnamed_";
+
 struct TemplateParameter {
   enum class Kind : std::uint8_t { type, value, template_name };
   Kind kind = Kind::type;
@@ -36,6 +39,7 @@ struct Parameter {
   std::string base_type;
   /// Whether it is written with a `*` or `[]`. An alias may hide one.
   bool is_pointer = false;
+  bool points_to_const = false;
   /// For `T x`, `T* x` and `auto`, the index of the template parameter that its argument decides.
   std::optional<std::size_t> deduces;
 };

@@ -1,5 +1,4 @@
-// A kernel's file as code tokens and preprocessor lines. Nothing is expanded, and of conditions
-// only `#if 0` and `#if 1` are decided.
+// The text that the compiler is given, and the words in it. Nothing is expanded or decided.
 #pragma once
 
 #include <map>
@@ -11,14 +10,7 @@
 
 namespace hone::frontend {
 
-struct PreprocessorLine {
-  enum class Kind : std::uint8_t { hone, begin_condition, next_branch, end_condition };
-  Kind kind;
-  /// From the `#` on.
-  std::vector<Token> tokens;
-  /// The index in `SourceFile::code` of the token that follows.
-  std::size_t position = 0;
-};
+using Words = std::set<std::string, std::less<>>;
 
 struct SourceFile {
   /// Throws SourceError.
@@ -29,15 +21,27 @@ struct SourceFile {
   std::string text;
   /// The tokens outside preprocessor lines.
   std::vector<Token> code;
-  /// `#pragma hone`, and the conditions that were not decided.
-  std::vector<PreprocessorLine> lines;
+  /// The bytes of each `#pragma hone` line.
+  std::vector<std::pair<std::size_t, std::size_t>> pragmas;
   /// All identifiers outside `#pragma hone`.
-  std::set<std::string, std::less<>> identifiers;
-  /// The last line that defines or undefines each macro.
-  std::map<std::string, int, std::less<>> macro_lines;
-  /// The macros whose replacement holds `__global__`.
-  std::set<std::string, std::less<>> kernel_macros;
+  Words identifiers;
   bool has_includes = false;
+
+  // `read_kernel` fills these.
+  /// The last line that defines or undefines each macro.
+  std::map<std::string, Location, std::less<>> macro_lines;
+  /// The identifiers of the headers in the user's folders.
+  Words header_identifiers;
+  /// Whether an `#include` names its file by a macro that only the compiler knows.
+  bool has_hidden_includes = false;
+
+  bool mentions(std::string_view word) const {
+    return identifiers.contains(word) || header_identifiers.contains(word);
+  }
 };
+
+inline bool is_hone_pragma(Tokens line) {
+  return line.size() > 2 && line[0] == "#" && line[1] == "pragma" && line[2] == "hone";
+}
 
 }  // namespace hone::frontend

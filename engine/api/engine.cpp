@@ -54,12 +54,12 @@ std::shared_ptr<dispatch::Variant> load_program(const std::shared_ptr<dispatch::
                       name, flag));
     }
   }
+  frontend::Definition definition(
+      std::move(file), name,
+      {options.defines, options.directives, options.signature, options.flags, folders});
   const auto owner = std::make_shared<Owner>(
-      Owner{runtime, std::make_shared<dispatch::Program>(
-                         *runtime,
-                         frontend::Definition(std::move(file), name,
-                                              {options.defines, options.directives, options.signature}),
-                         std::move(folders), options.flags)});
+      Owner{runtime, std::make_shared<dispatch::Program>(*runtime, std::move(definition), std::move(folders),
+                                                         options.flags)});
   return {owner, owner->program->variants.front().get()};
 }
 

@@ -37,6 +37,7 @@ struct Request {
   std::vector<std::string> options;
   std::optional<std::string> config;
   std::vector<std::string> directives;
+  std::string signature;
   std::vector<std::string> includes;
   std::vector<std::string> defines;
   std::vector<std::string> saves;
@@ -79,7 +80,8 @@ Kernel load_kernel(const Engine& engine, const Request& request,
   Kernel kernel = engine.load(request.file, request.kernel,
                               {.includes = {request.includes.begin(), request.includes.end()},
                                .defines = request.defines,
-                               .directives = request.directives});
+                               .directives = request.directives,
+                               .signature = request.signature});
   for (const auto& [name, value] : options) {
     try {
       kernel = kernel.with(name, value);
@@ -174,6 +176,9 @@ void add_run_command(CLI::App& program) {
   repeatable("--set", request->options, "NAME=VALUE", "Set one of the kernel's options");
   command.add_option("--config", request->config, "Pin this config; nothing is tuned")->option_text("F.json");
   repeatable("--directive", request->directives, "TEXT", "Add a directive, without '#pragma hone'");
+  command
+      .add_option("--signature", request->signature, "The kernel's declaration, where hone cannot read it")
+      ->option_text("TEXT");
   repeatable("-I", request->includes, "DIR", "Search this folder for headers");
   repeatable("-D", request->defines, "NAME[=VALUE]", "Define a macro");
   repeatable("--save", request->saves, "NAME=F.npy", "Write a tensor as the launch leaves it");

@@ -1,12 +1,12 @@
-#include "frontend/declaration.h"
-
+#include "frontend/assembly.h"
 #include "support/testing.h"
 
 namespace hone::frontend {
 namespace {
 
-Declaration find(const std::string& text, const std::string& name = "k") {
-  return find_kernel({"f.cu", text}, name);
+Declaration find(const std::string& text, const std::string& name = "k", const HostInput& host = {}) {
+  SourceFile file("f.cu", text);
+  return read_kernel(file, name, host);
 }
 
 /// Each parameter as `name:base`, with `*` for a pointer and `=` and an index if it deduces.
@@ -97,13 +97,17 @@ TEST_CASE("a kernel that a macro declares keeps its own directives") {
     KERNEL void k(int y) {})";
   CHECK(summary(find(text)) == "y:int ");
   CHECK(find(text).pragmas.empty());
-  CHECK(find_kernel({"f.cu", text}, "hidden", "void hidden(int x)").pragmas.size() == 1);
+  CHECK(find(text, "hidden").pragmas.size() == 1);
+  CHECK(find("#ifdef HONE_CPU" + text.substr(0, text.find("#define KERNEL")) +
+                 "#endif\n#pragma hone grid 1\nDECLARE(hidden) {}",
+             "hidden", {.signature = "void hidden(int x)"})
+            .pragmas.size() == 1);
 }
 
 TEST_CASE("namespaces are followed, even where rival branches open the same brace") {
   const std::string text = R"(
     namespace a {
-    #ifdef X
+    #ifdef HONE_CPU
     void f(int) {
     #else
     void f() {
@@ -118,16 +122,70 @@ TEST_CASE("namespaces are followed, even where rival branches open the same brac
   CHECK_ERROR(SourceError, find(text), "f.cu:10", "a::b::k", "c::k", "qualify");
 }
 
+TEST_CASE("macros in a declaration expand as the compiler's preprocessor expands them") {
+#define TEXT_OF(...) #__VA_ARGS__
+#define EXPANDED(...) TEXT_OF(__VA_ARGS__)
+#define JOIN(a, b) a##b
+#define LATE(a, b) JOIN(a, b)
+#define WIDTH 4
+#define PAIR(type, ...) type first, ##__VA_ARGS__
+#define INDIRECT PAIR
+#define self self
+  const std::string macros = R"(
+    #define JOIN(a, b) a##b
+    #define LATE(a, b) JOIN(a, b)
+    #define WIDTH 4
+    #define PAIR(type, ...) type first, ##__VA_ARGS__
+    #define INDIRECT PAIR
+    #define self self
+    __global__ void k()";
+#define SAME_AS_C(...)                                 \
+  CHECK(summary(find(macros + #__VA_ARGS__ ") {}")) == \
+        summary(find("__global__ void k(" EXPANDED(__VA_ARGS__) ") {}")))
+  SAME_AS_C(LATE(float, WIDTH) * JOIN(x, WIDTH));
+  SAME_AS_C(PAIR(int, int JOIN(, b), int JOIN(c, )));
+  SAME_AS_C(INDIRECT(LATE(LATE(in, t), WIDTH)));
+  SAME_AS_C(int self, int JOIN);
+}
+
+TEST_CASE("a macro that grows without bound is left to the compiler") {
+  std::string text = "#define M0 x x\n";
+  for (int i = 1; i < 60; ++i) text += fmt::format("#define M{} M{} M{}\n", i, i - 1, i - 1);
+  CHECK(summary(find(text + "__global__ void k(int n) { M59 }")) == "n:int ");
+}
+
+TEST_CASE("a condition is decided unless the device or the config has a say") {
+  const auto truth = [](const std::string& condition) -> std::string {
+    const Declaration declaration =
+        find("#define TWICE(x) (2 * x)\n#include <climits>\n#if " + condition +
+                 "\n__global__ void k(int n) {}\n#else\n__global__ void k(long n) {}\n#endif",
+             "k", {.defines = {"A=3", "ON"}, .directives = {"tune macro T = 1, 2"}, .flags = {"-DF=7"}});
+    if (declaration.bodies.size() == 2) return "undecided";
+    return declaration.parameters[0].base_type == "int" ? "true" : "false";
+  };
+  for (const char* condition : {"A == 3 && ON", "TWICE(A) >= 6", "F >> 1 == 3", "!defined(B) && defined T",
+                                "T || A", "(A > 2 ? 0x10u : 1) - 1 - 010 == 7", "defined(__CUDACC_RTC__)"}) {
+    CHECK_MESSAGE(truth(condition) == "true", std::string(condition));
+  }
+  for (const char* condition : {"B", "A % 3", "__CUDA_ARCH__ >= 800 && !ON", "defined(_WIN32)", "-A > 0"}) {
+    CHECK_MESSAGE(truth(condition) == "false", std::string(condition));
+  }
+  for (const char* condition : {"T == 1", "defined(HONE_CPU)", "__CUDA_ARCH__ >= 800", "INT_MAX > 9", "1 / 0",
+                                "__has_include(<mma.h>)", "-1 < 0u", "1 +", "1 << 62 << 9"}) {
+    CHECK_MESSAGE(truth(condition) == "undecided", std::string(condition));
+  }
+}
+
 TEST_CASE("what cannot be read is refused with its line") {
   CHECK_ERROR(SourceError, find("__global__ void j() {}"), "no __global__ function named 'k'", "there is: j");
   CHECK_ERROR(SourceError, find("__global__ void k() {}\n#pragma hone grid 1"), "f.cu:2",
               "no kernel follows");
-  CHECK_ERROR(SourceError, find("#ifdef X\n#pragma hone grid 1\n#endif\n__global__ void k() {}"), "f.cu:2",
-              "condition");
-  CHECK_ERROR(SourceError, find("__global__ void k(int a\n#if X\n, int b\n#endif\n) {}"), "f.cu:2",
+  CHECK_ERROR(SourceError, find("#ifdef HONE_CPU\n#pragma hone grid 1\n#endif\n__global__ void k() {}"),
+              "f.cu:2", "condition");
+  CHECK_ERROR(SourceError, find("__global__ void k(int a\n#if HONE_CPU\n, int b\n#endif\n) {}"), "f.cu:2",
               "signature");
   CHECK_ERROR(SourceError, find("template <class... A> __global__ void k(A... a) {}"), "f.cu:1", "pack");
-  CHECK_ERROR(SourceError, find_kernel({"f.cu", ""}, "k", "void j(int)"), "does not declare");
+  CHECK_ERROR(SourceError, find("", "k", {.signature = "void j(int)"}), "does not declare");
 }
 
 }  // namespace

@@ -111,6 +111,8 @@ TEST_CASE("a bad directive is refused with its line and its cause") {
       {"grid sizeof(Widget)", "size of 'Widget'"},
       {"block 64", "same subject"},
       {"output z", "not a parameter of k(x, n)"},
+      {"tune num_stages = 1, 2", "nothing uses 'num_stages'"},
+      {"tune num_warps = 1, 2", "nothing uses 'num_warps'"},
       {"output n", "needs a pointer"},
       {"arg x = 1", "needs an integer"},
       {"specialize n always", "value | multiple N | unit | none"},
@@ -130,6 +132,16 @@ TEST_CASE("a bad directive is refused with its line and its cause") {
               "'tune N = ...'");
 }
 
+TEST_CASE("an output cannot be const") {
+  const auto declare = [](const std::string& parameter) {
+    return Definition({"f.cu", "__global__ void k(" + parameter + ") {}"}, "k", {{}, {"output y"}});
+  };
+  for (const std::string parameter : {"const float* y", "float const y[]", "float* const* y"})
+    CHECK_ERROR(SourceError, declare(parameter), parameter, "cannot be an output");
+  for (const char* parameter : {"float* const y", "const float** y", "Pair<const int*>* y"})
+    CHECK(declare(parameter).rules[0].output);
+}
+
 TEST_CASE("the host's directives add to the file's, and replace those on the same subject in place") {
   const Definition definition =
       define({"tune A = 1, 2", "tune B = 3", "require A < 9", "grid 1", "tolerance rtol = 0.5"},
@@ -144,8 +156,8 @@ TEST_CASE("the host's directives add to the file's, and replace those on the sam
 }
 
 TEST_CASE("a config maps to a point only if all its values were declared") {
-  const Definition definition =
-      define({"tune block_sizes[0] = 8, 16", "tune num_stages = null, 2", "tune block_sizes[1] = 4, 2"});
+  const Definition definition = define({"tune block_sizes[0] = 8, 16", "tune num_stages = null, 2",
+                                        "tune block_sizes[1] = 4, 2", "grid block_sizes[0], num_stages"});
   CHECK(config_at(definition, {1, 0, 1}) == Config{{"block_sizes", std::vector{16, 2}}});
   for (const Point& point : {Point{1, 0, 1}, Point{0, 1, 0}})
     CHECK(point_of(definition, config_at(definition, point)) == point);

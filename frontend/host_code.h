@@ -1,0 +1,21 @@
+// Tells a program's host code, which no kernel compiler takes, from what its kernel needs.
+#pragma once
+
+#include "frontend/unit.h"
+
+namespace hone::frontend {
+
+struct HostCode {
+  /// For each of the unit's files, whether it holds any.
+  std::vector<bool> is_in_file;
+  /// For each token of `Unit::code`, whether to leave it out.
+  std::vector<bool> is_left_out;
+  /// Stands in for what the kernel takes from headers that are left out.
+  std::string preamble;
+};
+
+/// In each file that has host code, only the declarations that `needed` leads to by name are kept.
+/// `kernel` is the last part of the kernel's name.
+HostCode find_host_code(const Unit& unit, std::string_view kernel, Words needed);
+
+}  // namespace hone::frontend
