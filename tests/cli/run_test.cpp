@@ -36,6 +36,22 @@ TEST_CASE("a run ends with the ranking, the gain, and why each config was reject
   CHECK(again.at("ranking").as_list()[3].as_object().at("status") == "wrong result");
 }
 
+TEST_CASE("--signature declares a kernel whose parameters only the compiler can see") {
+  const Workspace workspace;
+  workspace.write("k.cu", R"(
+    __global__ void k(int* y,
+    #ifdef HONE_CPU
+                      long n
+    #else
+                      int n
+    #endif
+    ) { *y = n; })");
+  const std::string command = "run k.cu k 'y=i32[1]' n=7 --directive 'grid 1' --directive 'block 1' ";
+  workspace.hone(command).check_failure(1, {"k.cu:3", "signature"});
+  CHECK(workspace.hone(command + "--signature 'void k(int* y, int n)' --save y=y.npy").status == 0);
+  CHECK(workspace.load<int>("y.npy") == std::vector{7});
+}
+
 TEST_CASE("the first run compiles and tunes; a second process does neither") {
   const Workspace workspace;
   Floats x, expected;
