@@ -1,6 +1,7 @@
 #include "frontend/assembly.h"
 
 #include <filesystem>
+#include <utility>
 
 #include "frontend/host_code.h"
 

@@ -25,7 +25,7 @@ Selection select(const std::vector<Sighting>& sightings, std::string_view name) 
   return exact.empty() ? partial : exact;
 }
 
-std::string describe(const Unit& unit, Tokens condition) {
+std::string cite(const Unit& unit, Tokens condition) {
   return fmt::format("'{}' ({})", spell(condition), unit.locate(condition[0]).describe());
 }
 
@@ -45,7 +45,7 @@ Tokens hiding_condition(const Unit& unit, std::string_view name) {
 [[noreturn]] void refuse_missing(const Unit& unit, const Sightings& sightings, std::string_view name) {
   const Location where{unit.files[0].name};
   if (const Tokens condition = hiding_condition(unit, last_component(name)); !condition.empty()) {
-    fail(where, "{} leaves '{}' out; change that with LoadOptions::defines or -D", describe(unit, condition),
+    fail(where, "{} leaves '{}' out; change that with LoadOptions::defines or -D", cite(unit, condition),
          name);
   }
   Words names;
@@ -118,13 +118,15 @@ void drop_unnamed_defaults(std::vector<TemplateParameter>& parameters) {
   }
 }
 
-/// Whether a compile that sees one surely sees the other, and cannot choose by template arguments.
+/// Whether neither the preprocessor nor the template's arguments can choose between them.
 bool are_overloads(const Sighting& left, const Body& left_body, const Sighting& right,
                    const Body& right_body) {
   const auto name = &TemplateParameter::name;
+  const bool are_alike =
+      std::ranges::equal(left_body.template_parameters, right_body.template_parameters, {}, name, name);
+  if (left.brace == right.brace) return !are_alike;
   return (implies(left.branches, right.branches) || implies(right.branches, left.branches)) &&
-         (left.template_list.empty() ||
-          !std::ranges::equal(left_body.template_parameters, right_body.template_parameters, {}, name, name));
+         (left.template_list.empty() || !are_alike);
 }
 
 Declaration declare_by_source(const Unit& unit, const Selection& definitions, std::string_view name) {
@@ -145,7 +147,7 @@ Declaration declare_by_source(const Unit& unit, const Selection& definitions, st
                                   unit.locate(*kernel->brace)});
     declaration.files.insert(kernel->brace->file);
     if (!kernel->branches.empty())
-      conditions.push_back(describe(unit, unit.lines[kernel->branches.back()].tokens));
+      conditions.push_back(cite(unit, unit.lines[kernel->branches.back()].tokens));
     if (kernel == &first) continue;
     if (are_overloads(first, declaration.bodies.front(), *kernel, declaration.bodies.back()) ||
         !merge(declaration, own)) {
@@ -156,7 +158,7 @@ Declaration declare_by_source(const Unit& unit, const Selection& definitions, st
   }
   // The compiler may know a macro that was taken to be undefined.
   if (const Tokens condition = hiding_condition(unit, declaration.name); !condition.empty())
-    conditions.push_back(describe(unit, condition));
+    conditions.push_back(cite(unit, condition));
   declaration.conditions = fmt::to_string(fmt::join(conditions, " and "));
   return declaration;
 }

@@ -143,7 +143,8 @@ bool check_name(Definition& definition, const NameResolver& names, const Directi
   }
   if (is_template_parameter) return true;
   if (Config::is_typed_field(name)) {
-    if (names.was_used(name) || definition.may_use_field(name)) return true;
+    const bool sizes_block = name == "num_warps" && definition.block.empty();
+    if (names.was_used(name) || sizes_block || definition.file.may_name(name)) return true;
     fail(where, "nothing uses '{0}': no directive reads it, nor does the source name hone::config::{0}",
          name);
   }
@@ -239,7 +240,7 @@ bool Definition::may_use_field(std::string_view name) const {
   }
   return std::ranges::any_of(lets, [&](const Directive& let) { return reads_it(let.expressions[0]); }) ||
          std::ranges::any_of(rules, reads_it, &ParameterRules::value) ||
-         (name == "num_warps" && block.empty()) || file.mentions(name) || file.has_hidden_includes;
+         (name == "num_warps" && block.empty()) || file.may_name(name);
 }
 
 }  // namespace hone::frontend

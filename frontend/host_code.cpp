@@ -1,5 +1,7 @@
 #include "frontend/host_code.h"
 
+#include <utility>
+
 #include "frontend/host_names.h"
 
 namespace hone::frontend {
@@ -40,6 +42,7 @@ class Splitter {
         if (line->kind == PreprocessorLine::Kind::end_condition) at_conditions.pop_back();
       }
       depths_[i] = is(i, "}") ? --depth : is(i, "{") ? depth++ : depth;
+      is_certain_.push_back(at_conditions.empty());
     }
   }
 
@@ -51,6 +54,14 @@ class Splitter {
       i = next == i ? items.back().end : next;
     }
     return items;
+  }
+
+  /// Whether none of it is under an undecided condition.
+  bool is_certain(const Item& item) const {
+    for (std::size_t i = item.begin; i < item.end; ++i) {
+      if (!is_certain_[i]) return false;
+    }
+    return true;
   }
 
   std::size_t closing_brace(std::size_t open) const {
@@ -123,6 +134,7 @@ class Splitter {
   Tokens code_;
   /// The braces around each token.
   std::vector<int> depths_;
+  std::vector<bool> is_certain_;
 };
 
 class Sieve {
@@ -131,13 +143,16 @@ class Sieve {
       : unit_(unit), splitter_(unit), items_(splitter_.split(0, unit.code.size())) {
     result.is_in_file.resize(unit.files.size());
     result.is_left_out.resize(unit.code.size());
+    // A library that hides its host code from kernels under a condition is best left whole.
     for (std::size_t i = 0; i < unit.files.size(); ++i) {
       for (const auto& [place, inclusion] : unit.files[i].inclusions) {
-        if (inclusion.is_for_host) result.is_in_file[i] = true;
+        if (inclusion.is_for_host && (i == 0 || inclusion.is_certain)) result.is_in_file[i] = true;
       }
     }
     for (const Item& item : items_) {
-      if (is_for_host(item)) result.is_in_file[unit.code[item.begin].file] = true;
+      const std::uint32_t file = unit.code[item.begin].file;
+      if (!result.is_in_file[file] && (file == 0 || splitter_.is_certain(item)) && is_for_host(item))
+        result.is_in_file[file] = true;
     }
     if (std::ranges::count(result.is_in_file, true) == 0) return;
     used_ = std::move(needed);

@@ -123,6 +123,11 @@ class Scanner {
     }
     kernel.inner_condition = condition_within(kernel.parameter_list);
     if (kernel.inner_condition.empty()) kernel.inner_condition = condition_within(kernel.template_list);
+    // They may even each spell all that comes before one body.
+    for (Sighting& head : std::span(found.kernels).last(open_heads_)) {
+      if (head.name == kernel.name.text) head.brace = kernel.brace;
+    }
+    open_heads_ = i < code_.size() && begins_kernel(i) ? open_heads_ + 1 : 0;
     found.kernels.push_back(std::move(kernel));
   }
 
@@ -154,6 +159,8 @@ class Scanner {
   Scopes scopes_;
   std::vector<Scopes> scopes_at_condition_;
   Branches branches_;
+  /// How many of the last sightings have ended in neither a body nor a semicolon.
+  std::size_t open_heads_ = 0;
   std::optional<Tokens> template_list_;
 };
 

@@ -38,6 +38,7 @@ struct SourceFile {
   bool mentions(std::string_view word) const {
     return identifiers.contains(word) || header_identifiers.contains(word);
   }
+  bool may_name(std::string_view word) const { return mentions(word) || has_hidden_includes; }
 };
 
 inline bool is_hone_pragma(Tokens line) {

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <fstream>
 #include <sstream>
+#include <utility>
 
 #include "frontend/host_names.h"
 
@@ -22,6 +23,15 @@ void add_macro_names(Words& names, Tokens directive) {
   for (std::size_t i = 1; i + 2 < directive.size(); ++i) {
     if (directive[i] == "macro" && directive[i + 2] == "=") names.insert(directive[i + 1].text);
   }
+}
+
+/// The macro of `#ifndef X` or `#if !defined(X)`, if a file begins with that and then defines it.
+const Token* find_guard(const std::vector<Tokens>& lines) {
+  if (lines.size() < 3 || lines[1].size() < 3 || lines[1][1] != "define") return nullptr;
+  std::string condition = spell(lines[0]);
+  std::erase_if(condition, [](char c) { return c == ' ' || c == '(' || c == ')'; });
+  const Token& name = lines[1][2];
+  return condition == "#ifndef" + name.text || condition == "#if!defined" + name.text ? &name : nullptr;
 }
 
 /// The files of a unit, each read once.
@@ -125,15 +135,15 @@ class Reader {
 
   void read_file(std::size_t index, int depth) {
     UnitFile& file = unit_.files[index];
-    const bool is_new = entered_.insert(index).second;
-    if ((!is_new && (file.is_guarded || !file.once.empty())) || depth > max_include_depth) return;
+    const int entries = entries_[index]++;
+    // Its guard may be of a sort that is undecided.
+    const bool is_repeat = file.is_guarded || !file.once.empty() || (entries > 1 && !branches_.empty());
+    if ((entries > 0 && is_repeat) || depth > max_include_depth) return;
     count(file.tokens.size());
     const std::vector<Tokens> lines = split_into_lines(file.tokens);
-    const bool opens_guard = lines.size() > 2 && lines[0].size() == 3 && lines[0][1] == "ifndef" &&
-                             lines[1].size() == 3 && lines[1][1] == "define" &&
-                             lines[0][2] == lines[1][2].text;
+    const Token* guard = find_guard(lines);
     // A guard's name is often of the reserved sort.
-    if (opens_guard && !macros_.was_mentioned(lines[0][2].text)) macros_.undefine(lines[0][2].text);
+    if (guard != nullptr && !macros_.was_mentioned(guard->text)) macros_.undefine(guard->text);
     std::vector<Condition> conditions;
     std::size_t outermost_conditions = 0;
     // A macro's arguments may span lines.
@@ -153,7 +163,7 @@ class Reader {
     }
     add_code(run);
     for (const Condition& unclosed : conditions) close(unclosed, unclosed.line);
-    file.is_guarded = opens_guard && outermost_conditions == 1;
+    file.is_guarded = guard != nullptr && outermost_conditions == 1;
   }
 
   void count(std::size_t tokens) {
@@ -234,7 +244,7 @@ class Reader {
   Files& files_;
   Branches branches_;
   Macros macros_{branches_};
-  std::set<std::size_t> entered_;
+  std::map<std::size_t, int> entries_;
   std::size_t tokens_read_ = 0;
 };
 

@@ -30,7 +30,7 @@ struct LoadOptions {
   std::vector<std::string> flags;
   /// Directives without `#pragma hone`. They add to the file's, and replace one on the same subject.
   std::vector<std::string> directives;
-  /// The declaration of a kernel that a macro declares, such as `__global__ void f(float* x)`.
+  /// The declaration, such as `void f(float* x)`, of a kernel that is overloaded or that hone cannot read.
   std::string signature;
 };
 

@@ -176,6 +176,33 @@ TEST_CASE("a condition is decided unless the device or the config has a say") {
   }
 }
 
+TEST_CASE("rival heads of one body must agree") {
+  const auto heads = [](const std::string& second) {
+    return find("#ifdef HONE_CPU\n__global__ void k(int a, int b)\n#else\n__global__ void k(" + second +
+                ")\n#endif\n{}");
+  };
+  CHECK(summary(heads("int a, long b")) == "a:int b: ");
+  CHECK_ERROR(SourceError, heads("int b, int a"), "f.cu:4", "f.cu:2", "signature");
+}
+
+TEST_CASE("a header is written out only if it must change") {
+  const testing::TemporaryFolder folder;
+  folder.write("library.h",
+               "#if !defined(_LIBRARY)\n#define _LIBRARY 1\n#include <library.h>\n#if !_IS_RTC\n"
+               "#include <vector>\nstd::vector<int> all();\n#endif\nint spare;\n#endif\n");
+  folder.write("host.h", "#include <vector>\nstd::vector<int> all();\nconstexpr int used = 1;\n");
+  const auto text_with = [&](const std::string& header) {
+    SourceFile file("f.cu", "#include <" + header + ">\n__global__ void k() { used; }\n");
+    read_kernel(file, "k", {.folders = {folder.path()}});
+    return file.text;
+  };
+  CHECK(text_with("library.h") == "#include <library.h>\n__global__ void k() { used; }\n");
+  const std::string text = text_with("host.h");
+  CHECK(testing::contains(text, "constexpr int used = 1;"));
+  CHECK_FALSE(testing::contains(text, "vector"));
+  CHECK_FALSE(testing::contains(text, folder.path()));
+}
+
 TEST_CASE("what cannot be read is refused with its line") {
   CHECK_ERROR(SourceError, find("__global__ void j() {}"), "no __global__ function named 'k'", "there is: j");
   CHECK_ERROR(SourceError, find("__global__ void k() {}\n#pragma hone grid 1"), "f.cu:2",
