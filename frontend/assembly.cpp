@@ -154,10 +154,7 @@ class Assembler {
   std::vector<std::size_t> open_;
 };
 
-}  // namespace
-
-Declaration read_kernel(SourceFile& file, std::string_view name, const HostInput& host) {
-  const Unit unit(file, host);
+Declaration assemble(SourceFile& file, const Unit& unit, std::string_view name, const HostInput& host) {
   Declaration declaration = find_kernel(unit, name, host.signature);
   // Directives may name types and variables.
   Words needed;
@@ -176,6 +173,19 @@ Declaration read_kernel(SourceFile& file, std::string_view name, const HostInput
     }
   }
   return declaration;
+}
+
+}  // namespace
+
+Declaration read_kernel(SourceFile& file, std::string_view name, const HostInput& host) {
+  const Unit unit(file, host);
+  try {
+    return assemble(file, unit, name, host);
+  } catch (const SourceError&) {
+    if (!unit.has_unread_libraries) throw;
+  }
+  // A library may hold the kernel, or a macro that declares it.
+  return assemble(file, Unit(file, host, true), name, host);
 }
 
 std::string line_marker(const std::string& path, const Location& where) {

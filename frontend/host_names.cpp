@@ -63,6 +63,12 @@ bool is_host_header(std::string_view header) {
          begins_with_any(header, {"sys/", "cublas", "cudnn", "cusolver", "nvtx3/"});
 }
 
+bool is_device_library(std::string_view header) {
+  return begins_with_any(
+      header, {"cuda/", "cub/", "thrust/", "nv/", "cutlass/", "cute/", "cooperative_groups", "cuda.h",
+               "cuda_runtime.h", "cuda_runtime_api.h", "cuda_fp16.h", "cuda_bf16.h", "cuda_fp8.h", "mma.h"});
+}
+
 bool is_host_word(std::string_view word) {
   return is_among(word, {"<<<", "stderr", "stdout", "fopen", "srand", "throw"}) ||
          begins_with_any(

@@ -9,8 +9,8 @@ constexpr int max_nesting = 64;
 
 /// Whether the compiler, or a header of its own or of hone's, may define it.
 bool is_reserved(std::string_view name) {
-  constexpr std::string_view prefixes[] = {"_",    "CUDA_", "CUDART_", "CU_",  "CUB_",
-                                           "CCCL", "NV_",   "THRUST_", "HONE_"};
+  constexpr std::string_view prefixes[] = {"_",   "CUDA_",   "CUDART_", "CU_",      "CUB_", "CCCL",
+                                           "NV_", "THRUST_", "HONE_",   "CUTLASS_", "CUTE_"};
   return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
 }
 

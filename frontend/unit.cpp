@@ -37,7 +37,8 @@ const Token* find_guard(const std::vector<Tokens>& lines) {
 /// The files of a unit, each read once.
 class Files {
  public:
-  Files(Unit& unit, const HostInput& host) : unit_(unit), host_(host) {}
+  Files(Unit& unit, const HostInput& host, bool reads_libraries)
+      : unit_(unit), host_(host), reads_libraries_(reads_libraries) {}
 
   std::size_t add(std::string name, std::string folder, std::string text) {
     UnitFile& file = unit_.files.emplace_back(std::move(name), std::move(folder), std::move(text));
@@ -57,8 +58,10 @@ class Files {
       if (inclusion.header[0] == '"' && !includer.folder.empty())
         inclusion.file = open(includer.folder, fs::path(includer.name).parent_path() / name);
       inclusion.is_beside = inclusion.file.has_value();
+      const bool passes_over = !inclusion.file && !reads_libraries_ && is_device_library(name);
+      unit_.has_unread_libraries |= passes_over;
       for (const std::string& folder : host_.folders) {
-        if (!inclusion.file) inclusion.file = open(folder, name);
+        if (!inclusion.file && !passes_over) inclusion.file = open(folder, name);
       }
     }
     inclusion.is_for_host = !inclusion.file && (is_host_library(name) || is_host_header(name));
@@ -90,6 +93,7 @@ class Files {
 
   Unit& unit_;
   const HostInput& host_;
+  const bool reads_libraries_;
   std::map<fs::path, std::size_t> indices_;
 };
 
@@ -250,8 +254,8 @@ class Reader {
 
 }  // namespace
 
-Unit::Unit(const SourceFile& source, const HostInput& host) {
-  Files opened(*this, host);
+Unit::Unit(const SourceFile& source, const HostInput& host, bool reads_libraries) {
+  Files opened(*this, host, reads_libraries);
   opened.add(source.path, "", source.text);
   // A header may tune a macro that an earlier condition has read.
   for (std::size_t known = SIZE_MAX; known != opened.directed_macros.size();) {

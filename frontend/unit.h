@@ -55,7 +55,7 @@ struct UnitFile {
 
 struct Unit {
   /// Throws SourceError only if there is too much to read: all else is for the compiler to judge.
-  Unit(const SourceFile& source, const HostInput& host);
+  Unit(const SourceFile& source, const HostInput& host, bool reads_libraries = false);
   Unit(const Unit&) = delete;
   Unit& operator=(const Unit&) = delete;
 
@@ -73,6 +73,8 @@ struct Unit {
   std::map<std::string, Words, std::less<>> macro_words;
   std::map<std::string, Location, std::less<>> macro_lines;
   bool has_hidden_includes = false;
+  /// Whether it has passed over the likes of CUB and CUTLASS, which would slow each load.
+  bool has_unread_libraries = false;
 };
 
 /// Adds the identifiers among `tokens`, and `<<<` for a launch.

@@ -203,6 +203,16 @@ TEST_CASE("a header is written out only if it must change") {
   CHECK_FALSE(testing::contains(text, folder.path()));
 }
 
+TEST_CASE("a large library is read only if the kernel cannot be found without it") {
+  const testing::TemporaryFolder folder;
+  folder.write("cutlass/macros.h", "#define CUTLASS_GLOBAL __global__\n");
+  for (const std::string marker : {"__global__", "CUTLASS_GLOBAL"}) {
+    SourceFile file("f.cu", "#include <cutlass/macros.h>\n" + marker + " void k(int n) {}");
+    CHECK(summary(read_kernel(file, "k", {.folders = {folder.path()}})) == "n:int ");
+    CHECK(file.header_identifiers.empty() == (marker == "__global__"));
+  }
+}
+
 TEST_CASE("what cannot be read is refused with its line") {
   CHECK_ERROR(SourceError, find("__global__ void j() {}"), "no __global__ function named 'k'", "there is: j");
   CHECK_ERROR(SourceError, find("__global__ void k() {}\n#pragma hone grid 1"), "f.cu:2",
