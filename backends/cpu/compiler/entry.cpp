@@ -40,11 +40,12 @@ std::vector<std::uint32_t> annotation_of(const llvm::Constant* kernel, llvm::Str
 
 /// With its template arguments, and without its parameters.
 std::string plain_name(const llvm::Constant& kernel) {
-  const std::string symbol = kernel.getName().str();
+  std::string symbol = kernel.getName().str();
   llvm::ItaniumPartialDemangler parts;
   if (parts.partialDemangle(symbol.c_str())) return symbol;
   const std::unique_ptr<char, void (*)(void*)> name(parts.getFunctionName(nullptr, nullptr), std::free);
-  return name != nullptr ? name.get() : symbol;
+  if (name == nullptr) return symbol;
+  return name.get();
 }
 
 }  // namespace

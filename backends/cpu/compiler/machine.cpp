@@ -125,7 +125,7 @@ void Machine::tidy(llvm::Module& module) const {
     // The calling convention has made vectors of pairs of floats.
     llvm::ScalarizerPass scalarizer;
     scalarizer.setScalarizeLoadStore(true);
-    passes.addPass(llvm::createModuleToFunctionPassAdaptor(std::move(scalarizer)));
+    passes.addPass(llvm::createModuleToFunctionPassAdaptor(llvm::ScalarizerPass(scalarizer)));
     passes.addPass(
         named_passes(builder,
                      "function(sroa,early-cse,instsimplify,simplifycfg,lower-switch,fix-irreducible,"

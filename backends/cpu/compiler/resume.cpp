@@ -29,7 +29,8 @@ bool fits_budget(const Value* value, int& budget) {
                          llvm::isSafeToSpeculativelyExecute(instruction) && !value->getType()->isVectorTy() &&
                          instruction->getOpcode() != Instruction::FDiv &&
                          instruction->getOpcode() != Instruction::FRem;
-  return --budget >= 0 && (is_simple || instruction->hasMetadata(llvm::LLVMContext::MD_invariant_load)) &&
+  --budget;
+  return budget >= 0 && (is_simple || instruction->hasMetadata(llvm::LLVMContext::MD_invariant_load)) &&
          llvm::all_of(instruction->operand_values(),
                       [&](const Value* part) { return fits_budget(part, budget); });
 }
