@@ -15,6 +15,15 @@ using Kind = Directive::Kind;
 /// Checks on directives compare each with each.
 constexpr std::size_t max_directives = 512;
 
+void check_for_op(const Directive& directive) {
+  constexpr Kind allowed[] = {Kind::tune,   Kind::option,   Kind::let,    Kind::require,  Kind::key,
+                              Kind::output, Kind::readonly, Kind::extent, Kind::tolerance};
+  if (!directive.is_macro && std::ranges::count(allowed, directive.kind) > 0) return;
+  fail(directive.location(),
+       "this belongs to a kernel; an op takes tune, option and let (without 'macro'), require, key, output, "
+       "readonly, extent and tolerance");
+}
+
 std::vector<Directive> read_directives(const Declaration& declaration, const HostInput& host) {
   std::vector<Directive> from_file;
   std::vector<Directive> from_host;
@@ -33,6 +42,7 @@ std::vector<Directive> read_directives(const Declaration& declaration, const Hos
       std::ranges::move(parse_directive(line, where), std::back_inserter(from_host));
     }
   }
+  if (host.is_op) std::ranges::for_each(from_host, check_for_op);
   if (from_file.size() + from_host.size() > max_directives) {
     fail(declaration.location, "a kernel has at most {} directives", max_directives);
   }
@@ -140,6 +150,10 @@ bool check_name(Definition& definition, const NameResolver& names, const Directi
       fail(where, "nothing uses the macro '{}'; check its spelling", name);
     if (!named) definition.header_macros.push_back(directive);
     return true;
+  }
+  if (definition.host.is_op) {
+    if (directive.kind != Kind::let || names.was_used(name)) return false;
+    fail(where, "no directive reads '{}', and an op's body cannot; compute it there", name);
   }
   if (is_template_parameter) return true;
   if (Config::is_typed_field(name)) {

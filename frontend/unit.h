@@ -16,6 +16,8 @@ struct HostInput {
   std::vector<std::string> flags;
   /// Where headers are sought, in order.
   std::vector<std::string> folders;
+  /// The declaration stands for an op, whose body reads the tunables and options.
+  bool is_op = false;
 };
 
 struct PreprocessorLine {

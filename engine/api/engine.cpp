@@ -4,7 +4,7 @@
 #include <cstring>
 #include <fstream>
 
-#include "engine/dispatch/variant.h"
+#include "engine/dispatch/body.h"
 
 namespace hone {
 namespace {
@@ -37,6 +37,8 @@ std::string folder_name(const fs::path& folder) {
 struct Owner {
   std::shared_ptr<dispatch::Runtime> runtime;
   std::shared_ptr<dispatch::Program> program;
+  /// An op's, on its body.
+  std::shared_ptr<void> lease;
 };
 
 std::shared_ptr<dispatch::Variant> load_program(const std::shared_ptr<dispatch::Runtime>& runtime,
@@ -60,6 +62,7 @@ std::shared_ptr<dispatch::Variant> load_program(const std::shared_ptr<dispatch::
   const auto owner = std::make_shared<Owner>(
       Owner{runtime, std::make_shared<dispatch::Program>(*runtime, std::move(definition), std::move(folders),
                                                          options.flags)});
+  runtime->enroll(owner->program);
   return {owner, owner->program->variants.front().get()};
 }
 
@@ -79,6 +82,16 @@ Kernel Engine::load(const fs::path& file, std::string_view name, const LoadOptio
 
 Kernel Engine::load(const Source& source, std::string_view name, const LoadOptions& options) const {
   return {load_program(runtime_, {source.name, source.text}, name, options, {}), {.mode = settings().tune}};
+}
+
+Kernel Engine::make_op(std::string_view signature, const std::vector<std::string>& directives,
+                       detail::OpBody body) const {
+  frontend::Definition definition = dispatch::define_op(signature, body, directives);
+  const auto shared = std::make_shared<dispatch::Body>(std::move(body));
+  const auto owner = std::make_shared<Owner>(
+      Owner{runtime_, std::make_shared<dispatch::Program>(*runtime_, std::move(definition), shared),
+            dispatch::Body::lend(shared)});
+  return {{owner, owner->program->variants.front().get()}, {.mode = settings().tune}};
 }
 
 void Engine::wait() const { runtime_->background.wait(); }

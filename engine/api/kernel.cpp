@@ -1,8 +1,8 @@
 #include <hone/kernel.h>
 
+#include "engine/dispatch/body.h"
 #include "engine/dispatch/checks.h"
 #include "engine/dispatch/tuning.h"
-#include "engine/dispatch/variant.h"
 
 namespace hone {
 namespace dispatch {
@@ -61,6 +61,12 @@ class ArgumentCopy {
   std::size_t count_;
 };
 
+void refuse_for_op(const dispatch::Program& program, const char* method) {
+  if (!program.body) return;
+  throw ConfigError(fmt::format("{} is an op, and has no {}; set that on the kernels that its body launches",
+                                program.name(), method));
+}
+
 }  // namespace
 
 [[gnu::hot]] void Kernel::launch_in_place(std::span<Argument> arguments, unsigned kinds) const {
@@ -117,6 +123,7 @@ Kernel Kernel::reference(const Kernel& kernel) const {
   }
   dispatch::Checks checks = overrides_.checks ? *overrides_.checks : dispatch::Checks();
   checks.reference = {program.shared_from_this(), kernel.variant_.get()};
+  checks.reference_lease = program.body ? program.body->lease.lock() : nullptr;
   checks.reference_overrides = {
       .present = static_cast<std::uint8_t>(kernel.overrides_.present & ~Overrides::has_stream),
       .geometry = kernel.overrides_.geometry};
@@ -136,6 +143,7 @@ Kernel Kernel::verify(Verifier verifier, std::string name) const {
 }
 
 Kernel Kernel::grid(std::int64_t x, std::int64_t y, std::int64_t z) const {
+  refuse_for_op(variant_->program(), "grid");
   Kernel changed = *this;
   changed.overrides_.present |= Overrides::has_grid;
   std::ranges::copy(std::array{x, y, z}, &changed.overrides_.geometry[Shape::grid_slot]);
@@ -143,6 +151,7 @@ Kernel Kernel::grid(std::int64_t x, std::int64_t y, std::int64_t z) const {
 }
 
 Kernel Kernel::block(std::int64_t x, std::int64_t y, std::int64_t z) const {
+  refuse_for_op(variant_->program(), "block");
   Kernel changed = *this;
   changed.overrides_.present |= Overrides::has_block;
   std::ranges::copy(std::array{x, y, z}, &changed.overrides_.geometry[Shape::block_slot]);
@@ -150,6 +159,7 @@ Kernel Kernel::block(std::int64_t x, std::int64_t y, std::int64_t z) const {
 }
 
 Kernel Kernel::shared(std::int64_t bytes) const {
+  refuse_for_op(variant_->program(), "shared memory");
   Kernel changed = *this;
   changed.overrides_.present |= Overrides::has_shared;
   changed.overrides_.geometry[Shape::shared_slot] = bytes;

@@ -33,7 +33,9 @@ Candidate::Candidate(const Site& owner, Config chosen)
       scope(site.scope.with(config)),
       conditions(site.conditions, scope, site.model),
       instances(frontend::specialization_selectors(scope)),
-      successors(site.space.sizes.size() + 1) {}
+      kernels(site.body ? std::make_unique<Table<Variant>>() : nullptr),
+      successors(site.space.sizes.size() + 1),
+      is_last(successors.size()) {}
 
 Instance Candidate::build(const Request& request, const worker::Errand& errand) const {
   frontend::Specialization specialization = frontend::specialize(scope, request.arguments);

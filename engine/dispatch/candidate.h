@@ -14,6 +14,7 @@
 namespace hone::dispatch {
 
 struct Site;
+class Variant;
 
 /// A config compiled for certain arguments.
 struct Instance {
@@ -51,6 +52,8 @@ struct Candidate {
   const frontend::Scope scope;
   const Conditions conditions;
   Keyed<const Instance> instances;
+  /// Only an op has these: from each kernel that its body names, to the same with this config's tunables.
+  const std::unique_ptr<Table<Variant>> kernels;
 
   // Its place in a Choice.
   tune::Point point;
@@ -59,6 +62,8 @@ struct Candidate {
   std::optional<std::size_t> rank;
   /// What to try next, by the depth of the condition that failed; null until that is first needed.
   std::vector<std::atomic<Candidate*>> successors;
+  /// By the same depth, whether there is known to be none.
+  std::vector<std::atomic<bool>> is_last;
 };
 
 }  // namespace hone::dispatch

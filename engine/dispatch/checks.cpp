@@ -5,6 +5,14 @@
 
 namespace hone::dispatch {
 
+Overrides Checks::overrides_on(Device device) const {
+  Overrides overrides = reference_overrides;
+  overrides.present |= Overrides::has_device;
+  overrides.device = device;
+  overrides.mode = TuneMode::off;
+  return overrides;
+}
+
 void set_checks(Overrides& overrides, Variant& variant, Checks checks) {
   cache::Writer identity;
   identity(checks.reference != nullptr, checks.verifier != nullptr, checks.verifier_name);

@@ -14,11 +14,16 @@ namespace hone::dispatch {
 struct Checks {
   /// Keeps the reference's program alive, but not the engine: a background tuning may hold it.
   std::shared_ptr<Variant> reference;
+  /// Of a reference that is an op. A background tuning may not hold it.
+  std::shared_ptr<void> reference_lease;
   Overrides reference_overrides;
   Verifier verifier;
   std::string verifier_name;
   /// Stands for all of the above in the key of a tuning record.
   cache::Digest identity;
+
+  /// For the reference's launch.
+  Overrides overrides_on(Device device) const;
 };
 
 /// Completes `checks`, and puts them in `overrides`, which are for a kernel of `variant`'s.

@@ -1,6 +1,6 @@
 #include "engine/dispatch/choice.h"
 
-#include "engine/dispatch/site.h"
+#include "engine/dispatch/script.h"
 
 namespace hone::dispatch {
 namespace {
@@ -43,7 +43,7 @@ bool fails_for_all(const Candidate& candidate, const Binary& refusal, const Requ
   tune::Point other = candidate.point;
   for (std::size_t i = 0; i < other.size(); ++i) other[i] = (other[i] + 1) % candidate.site.space.sizes[i];
   try {
-    const Instance probe = Candidate(candidate.site, frontend::config_at(definition, other)).build(request);
+    const Instance probe = Candidate(candidate.site, candidate.site.config_at(other)).build(request);
     return !probe.binary->compiled() && probe.binary->content.diagnostics == refusal.content.diagnostics;
   } catch (const Error&) {
     return false;
@@ -83,7 +83,7 @@ Choice::Choice(const Site& site, const Config& pinned) : site_(site), is_pinned_
 }
 
 std::unique_ptr<Candidate> Choice::make(const tune::Point& point, std::optional<std::size_t> rank) const {
-  auto candidate = std::make_unique<Candidate>(site_, frontend::config_at(site_.program.definition, point));
+  auto candidate = std::make_unique<Candidate>(site_, site_.config_at(point));
   candidate->point = point;
   candidate->rank = rank;
   candidate->record = record_.get();
@@ -111,7 +111,10 @@ Candidate* Choice::successor(Candidate& candidate, std::size_t depth) {
   } else if (site_.space.advance(point, depth)) {
     next = seek(point);
   }
-  if (!next) return nullptr;
+  if (!next) {
+    candidate.is_last[depth] = true;
+    return nullptr;
+  }
   const auto lock = lock_state();
   if (link.load() == nullptr)
     link.store(owned_.emplace_back(std::move(next)).get(), std::memory_order_release);
@@ -147,6 +150,7 @@ Pick Choice::walk(const Request& request, Launch& launch, bool build) {
   std::exception_ptr first_error;
   std::vector<std::shared_ptr<Binary>> refused;
   std::size_t links = 0;
+  bool op_has_failed = false;
   for (Candidate* candidate = first_; candidate != nullptr;) {
     const Verdict verdict = candidate->conditions.check(inputs, launch.shape);
     if (verdict.is_empty() && (this == site_.defaults.get() || site_.runs_nothing(request))) {
@@ -164,6 +168,20 @@ Pick Choice::walk(const Request& request, Launch& launch, bool build) {
       continue;
     }
     if (!build) return {candidate};
+
+    if (site_.body) {
+      Script script(*candidate, request);
+      const std::exception_ptr error =
+          script.scratch_bytes() > request.max_scratch ? request.scratch_failure : script.prepare(refused);
+      if (!error) {
+        for (const auto& binary : refused) save(site_.program, *binary);
+        return {candidate, &*site_.body};
+      }
+      // What stopped a launch says more than a `require` that ruled out an earlier config.
+      if (!std::exchange(op_has_failed, true)) first_error = error;
+      candidate = successor(*candidate, candidate->successors.size() - 1);
+      continue;
+    }
 
     const Instance& instance = candidate->instance(request);
     if (candidate->admits(instance, inputs, launch.shape)) {

@@ -17,6 +17,9 @@ struct Pick {
   const Instance* instance = nullptr;
 };
 
+/// Whether a launch can run. It may take a compile to know.
+enum class Fit : std::uint8_t { yes, no, unknown };
+
 /// None unless the trial's config is in the declared space: a record is data from outside.
 std::optional<tune::Point> point_of(const frontend::Definition& definition, const stored::Trial& trial);
 
@@ -53,6 +56,22 @@ class Choice {
 
   /// The same, building what is missing. If no config is eligible, throws the first one's error.
   Pick pick(const Request& request, Launch& launch);
+
+  /// Whether some config's conditions hold and `test(candidate)` says yes, or its grid is empty. It stops at
+  /// the first that does. Builds nothing, takes no lock and allocates nothing.
+  template <class Test>
+  Fit probe(frontend::Inputs inputs, Shape& shape, const Test& test) const {
+    for (const Candidate* candidate = first_;;) {
+      const Verdict verdict = candidate->conditions.check(inputs, shape);
+      if (verdict.is_empty()) return Fit::yes;
+      if (const Fit fit = verdict.failed == nullptr ? test(*candidate) : Fit::no; fit != Fit::no) return fit;
+      const std::size_t depth =
+          verdict.failed != nullptr ? verdict.failed->depth : candidate->successors.size() - 1;
+      if (is_pinned_ || depth == 0 || candidate->is_last[depth]) return Fit::no;
+      candidate = candidate->successors[depth].load(std::memory_order_acquire);
+      if (candidate == nullptr) return Fit::unknown;
+    }
+  }
 
   /// The first config whose conditions hold, or whose grid is empty; compiles nothing. Throws as `pick` does.
   Pick peek(const Request& request, Launch& launch) { return walk(request, launch, false); }

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "engine/dispatch/provenance.h"
+
 namespace hone::dispatch {
 namespace {
 
@@ -30,8 +32,8 @@ double distance(const stored::Place& left, const stored::Place& right) {
 
 }  // namespace
 
-Family::Family(const Site& site, const RecordKey& key)
-    : site_(site), key_(key), places_(stored_places(site, key)) {
+Family::Family(const Site& site, const Request& request, const RecordKey& key)
+    : site_(site), request_(request), key_(key), places_(stored_places(site, key)) {
   {
     const auto lock = lock_state();
     for (const auto& [digest, slot] : site.program.records) {
@@ -68,7 +70,8 @@ std::vector<RecordPointer> Family::nearest(std::size_t most) const {
 RecordPointer Family::borrow() const {
   for (const stored::Place& place : places_) {
     if (place.device != key_.place.device || place.overlaps != key_.place.overlaps) continue;
-    if (RecordPointer record = read(place); record && record->has_winner()) return record;
+    RecordPointer record = read(place);
+    if (record && record->has_winner() && !change_since(*record, site_, request_)) return record;
   }
   return nullptr;
 }

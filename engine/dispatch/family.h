@@ -14,7 +14,7 @@ using RecordPointer = std::shared_ptr<const stored::Record>;
 class Family {
  public:
   /// Gathers the places that this process and the cache know of.
-  Family(const Site& site, const RecordKey& key);
+  Family(const Site& site, const Request& request, const RecordKey& key);
 
   /// To start a search from, the nearest first.
   std::vector<RecordPointer> nearest(std::size_t most) const;
@@ -31,6 +31,7 @@ class Family {
   RecordPointer read(const stored::Place& place) const;
 
   const Site& site_;
+  const Request& request_;
   const RecordKey& key_;
   /// The nearest first.
   std::vector<stored::Place> places_;

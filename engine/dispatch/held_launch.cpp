@@ -1,29 +1,21 @@
 #include "engine/dispatch/held_launch.h"
 
+#include "engine/dispatch/checks.h"
 #include "engine/dispatch/trial_calls.h"
 
 namespace hone::dispatch {
 
 HeldLaunch::HeldLaunch(const Site& site, const Instance& instance, const Request& request)
     : site_(site),
-      arguments_(request.arguments.begin(), request.arguments.end()),
+      arguments_(request.arguments),
       overrides_(request.overrides),
       tensors_(tensors_of(site.program.definition, instance, request)) {
   // The caller's stream may be gone by the time of the tuning.
   overrides_.stream = {};
-  for (ArgumentData& argument : arguments_) {
-    const auto keep = [&](const std::int64_t*& numbers) {
-      if (numbers != nullptr)
-        numbers = dimensions_.emplace_back(std::span(numbers, argument.type.rank)).begin();
-    };
-    if (argument.type.kind == ArgumentKind::tensor && argument.shape != nullptr) {
-      keep(argument.shape);
-      keep(argument.strides);
-    } else if (argument.type.kind == ArgumentKind::object) {
-      const std::string& bytes =
-          objects_.emplace_back(reinterpret_cast<const char*>(argument.bits), argument.type.item_size);
-      argument.bits = reinterpret_cast<std::uintptr_t>(bytes.data());
-    }
+  if (overrides_.checks && overrides_.checks->reference_lease) {
+    Checks checks = *overrides_.checks;
+    checks.reference_lease.reset();
+    overrides_.checks = std::make_shared<const Checks>(std::move(checks));
   }
   const backend::StreamHandle stream = request.overrides.stream.handle();
   if (!site.device.is_cuda() || !stage(stream)) snapshot_ = take_snapshot(site, overrides_, tensors_, stream);

@@ -1,11 +1,10 @@
 // A launch kept for a tuning that runs after its caller has moved on.
 #pragma once
 
-#include <deque>
 #include <memory>
-#include <string>
 #include <vector>
 
+#include "engine/dispatch/held_arguments.h"
 #include "engine/dispatch/site.h"
 #include "engine/trial/snapshot.h"
 
@@ -20,17 +19,15 @@ class HeldLaunch {
   HeldLaunch& operator=(const HeldLaunch&) = delete;
 
   /// Its tensors' addresses are the caller's, and must not be followed.
-  Request request() const { return {arguments_, overrides_}; }
+  Request request() const { return {arguments_.span(), overrides_}; }
   std::shared_ptr<const trial::Snapshot> snapshot();
 
  private:
   bool stage(backend::StreamHandle stream);
 
   const Site& site_;
-  std::vector<ArgumentData> arguments_;
+  HeldArguments arguments_;
   Overrides overrides_;
-  std::deque<Dims> dimensions_;
-  std::deque<std::string> objects_;
 
   std::vector<trial::TensorSpec> tensors_;
   std::shared_ptr<CUstream_st> stream_;

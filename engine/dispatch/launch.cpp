@@ -1,5 +1,6 @@
 // The path of every launch. A warm one goes no further than `Variant::find`.
 #include "engine/dispatch/placement.h"
+#include "engine/dispatch/script.h"
 #include "engine/dispatch/variant.h"
 
 namespace hone::dispatch {
@@ -15,18 +16,24 @@ std::uint64_t word_of(const Overrides& overrides) {
 
 }  // namespace
 
-template <std::size_t Count>
-[[gnu::always_inline]] inline Pick Variant::find(std::span<ArgumentData> arguments, unsigned kinds,
-                                                 const Overrides& overrides, Launch& launch) {
-  if (arguments.size() != (Count == std::dynamic_extent ? argument_count_ : Count)) [[unlikely]]
-    refuse_count(arguments.size());
+[[gnu::always_inline]] inline std::uint64_t Variant::first_word(std::span<ArgumentData> arguments,
+                                                                unsigned kinds,
+                                                                const Overrides& overrides) const {
   // Tensors carry their device in the signature; without them, or beside raw pointers, it must be found.
   constexpr auto tensor = static_cast<unsigned>(ArgumentKind::tensor);
   const bool is_placed = (kinds & (tensor | static_cast<unsigned>(ArgumentKind::pointer))) == tensor;
   std::uint64_t word = word_of(overrides);
   if (!is_placed) [[unlikely]]
     word |= std::uint64_t{std::bit_cast<std::uint16_t>(place(arguments, overrides))} << 16;
+  return word;
+}
 
+template <std::size_t Count>
+[[gnu::always_inline]] inline Pick Variant::find(std::span<ArgumentData> arguments, unsigned kinds,
+                                                 const Overrides& overrides, Launch& launch) {
+  if (arguments.size() != (Count == std::dynamic_extent ? argument_count_ : Count)) [[unlikely]]
+    refuse_count(arguments.size());
+  const std::uint64_t word = first_word(arguments, kinds, overrides);
   const frontend::Inputs inputs{arguments.data(), overrides.geometry.data()};
   const Signature<Count> signature(word, std::span<const ArgumentData, Count>(arguments), launch);
   if (const Sites* sites = sites_.find(signature)) [[likely]] {
@@ -94,17 +101,26 @@ Device Variant::place(std::span<ArgumentData> arguments, const Overrides& overri
 
 [[gnu::noinline]] Pick Variant::find_cold(std::span<const ArgumentData> arguments, const Overrides& overrides,
                                           std::uint64_t word, Launch& launch) {
+  refuse_call_from_body(program_);
   const Request request{arguments, overrides};
+  return site_for(request, word, launch).pick(request, launch);
+}
+
+Site& Variant::site_of(std::span<ArgumentData> arguments, unsigned kinds, const Overrides& overrides) {
+  if (arguments.size() != argument_count_) refuse_count(arguments.size());
+  Launch launch;
+  return site_for({arguments, overrides}, first_word(arguments, kinds, overrides), launch);
+}
+
+Site& Variant::site_for(const Request& request, std::uint64_t word, Launch& launch) {
+  const auto arguments = request.arguments;
   const Signature<std::dynamic_extent> signature(word, arguments, launch);
   Sites* sites = sites_.find(signature);
-  Site* site = sites != nullptr ? sites->find(arguments.data()) : nullptr;
-  if (site == nullptr) {
-    const Device device = choose_device(arguments, overrides);
-    check_placement(program_.definition, request, device);
-    const auto fresh = std::make_shared<Site>(program_, selection_, request, device);
-    site = &sites_.insert(signature, std::make_shared<Sites>(arguments)).insert(arguments.data(), fresh);
-  }
-  return site->pick(request, launch);
+  if (Site* site = sites != nullptr ? sites->find(arguments.data()) : nullptr) return *site;
+  const Device device = choose_device(arguments, request.overrides);
+  check_placement(program_.definition, request, device);
+  const auto fresh = std::make_shared<Site>(program_, selection_, request, device);
+  return sites_.insert(signature, std::make_shared<Sites>(arguments)).insert(arguments.data(), fresh);
 }
 
 void Variant::refuse_count(std::size_t count) const {

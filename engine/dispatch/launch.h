@@ -3,6 +3,7 @@
 
 #include <hone/kernel.h>
 
+#include <exception>
 #include <span>
 
 #include "backends/device.h"
@@ -17,6 +18,9 @@ using frontend::ArgumentKind;
 struct Request {
   std::span<const ArgumentData> arguments;
   const Overrides& overrides;
+  /// Lowered once an op's scratch could not be had, for this reason.
+  std::uint64_t max_scratch = UINT64_MAX;
+  std::exception_ptr scratch_failure;
 
   frontend::Inputs inputs() const { return {arguments.data(), overrides.geometry.data()}; }
 };

@@ -65,7 +65,7 @@ LaunchBench::LaunchBench(Site& site, const Request& request, SnapshotSource snap
   default_point_ = pick.candidate->point;
   tensors_ = tensors_of(definition_, *pick.instance, request);
   if (checks_ == nullptr) {
-    reference_ = call_of(definition_, *pick.instance, request, launch.shape.geometry);
+    reference_ = call_of(pick, request, launch);
     reference_name_ = to_string(pick.candidate->config);
   } else if (checks_->reference) {
     build_reference(*checks_);
@@ -76,16 +76,20 @@ LaunchBench::LaunchBench(Site& site, const Request& request, SnapshotSource snap
 
 void LaunchBench::build_reference(const Checks& checks) {
   std::vector<ArgumentData> arguments(request_.arguments.begin(), request_.arguments.end());
-  Overrides overrides = checks.reference_overrides;
-  overrides.present |= Overrides::has_device;
-  overrides.device = site_.device;
-  overrides.mode = TuneMode::off;
+  const Overrides overrides = checks.overrides_on(site_.device);
   Launch launch;
   const Pick pick = checks.reference->prepare(arguments, 0, overrides, launch);
-  const Program& program = checks.reference->program();
+  Program& program = checks.reference->program();
   reference_name_ = program.name();
   if (pick.instance == nullptr) throw trial::Unavailable("the reference's grid is empty");
-  reference_ = call_of(program.definition, *pick.instance, {arguments, overrides}, launch.shape.geometry);
+  const Request request{arguments, overrides};
+  reference_ = call_of(pick, request, launch);
+  if (program.body) {
+    for (auto& kernel : Script(*pick.candidate, request).programs()) provenance_.add(std::move(kernel));
+    return;
+  }
+  // An op has no folders of its own to name the reference's headers by.
+  if (site_.body) return provenance_.add(program.shared_from_this());
 
   const Binary& binary = *pick.instance->binary;
   const cache::FileChecker files(binary.query.folders);
@@ -98,6 +102,7 @@ void LaunchBench::build_reference(const Checks& checks) {
 
 Result LaunchBench::build(const tune::Point& point) {
   const Candidate candidate(site_, frontend::config_at(definition_, point));
+  if (site_.body) return build_op(point, candidate);
   Shape shape;
   candidate.conditions.check(request_.inputs(), shape);
   Instance instance;
@@ -123,6 +128,26 @@ Result LaunchBench::build(const tune::Point& point) {
             diagnostics_of(site_.program, binary)};
   }
   calls_[point] = call_of(definition_, instance, request_, shape.geometry);
+  return {};
+}
+
+Result LaunchBench::build_op(const tune::Point& point, const Candidate& config) {
+  Script script(config, request_);
+  provenance_.add(config.config, script, request_);
+  std::vector<std::shared_ptr<Binary>> refused;
+  const std::exception_ptr failure = script.prepare(refused);
+  if (stop_.stop_requested()) throw trial::Unavailable("the engine is closing");
+  for (const auto& binary : refused) save(site_.program, *binary);
+  try {
+    if (failure) std::rethrow_exception(failure);
+  } catch (const CompileError& error) {
+    return {Status::compile_failed, error.what()};
+  } catch (const Error& error) {
+    return {Status::does_not_fit, error.what()};
+  }
+  trial::Call call = script.call();
+  const std::lock_guard lock(mutex_);
+  calls_[point] = std::move(call);
   return {};
 }
 

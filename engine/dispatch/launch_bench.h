@@ -5,6 +5,7 @@
 #include <mutex>
 #include <stop_token>
 
+#include "engine/dispatch/provenance.h"
 #include "engine/dispatch/trial_calls.h"
 #include "engine/tune/bench.h"
 
@@ -26,9 +27,11 @@ class LaunchBench final : public tune::Bench {
   const tune::Point& default_point() const { return default_point_; }
   /// All that any candidate or the reference read, but for the compiler's own, for which its build stands.
   cache::Manifest user_headers() const;
+  const Provenance& provenance() const { return provenance_; }
 
  private:
   void build_reference(const Checks& checks);
+  tune::Result build_op(const tune::Point& point, const Candidate& config);
   void begin_trials();
   bool verify(std::span<const void* const> results) const;
   const trial::Call& call_at(const tune::Point& point);
@@ -54,6 +57,7 @@ class LaunchBench final : public tune::Bench {
   std::mutex mutex_;
   std::map<tune::Point, trial::Call> calls_;
   cache::Manifest manifest_;
+  Provenance provenance_;
 };
 
 }  // namespace hone::dispatch

@@ -13,6 +13,11 @@ Program::Program(Runtime& engine, frontend::Definition kernel, std::vector<std::
   variants.push_back(std::make_unique<Variant>(*this, Selection{frontend::default_options(definition)}));
 }
 
+Program::Program(Runtime& engine, frontend::Definition op, std::shared_ptr<Body> its_body)
+    : runtime(&engine), definition(std::move(op)), body(std::move(its_body)) {
+  variants.push_back(std::make_unique<Variant>(*this, Selection{frontend::default_options(definition)}));
+}
+
 Program::~Program() = default;
 
 stored::Label Program::label(const frontend::Types& types, const std::string& device) const {

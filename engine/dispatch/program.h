@@ -1,4 +1,4 @@
-// One loaded kernel, and all that has been built for it.
+// One loaded kernel or op, and all that has been built for it.
 #pragma once
 
 #include <map>
@@ -16,11 +16,13 @@
 namespace hone::dispatch {
 
 struct Binary;
+struct Body;
 class Variant;
 
 struct Program : std::enable_shared_from_this<Program> {
   Program(Runtime& engine, frontend::Definition kernel, std::vector<std::string> folders,
           std::vector<std::string> compiler_flags);
+  Program(Runtime& engine, frontend::Definition op, std::shared_ptr<Body> its_body);
   ~Program();
 
   const std::string& name() const { return definition.declaration.name; }
@@ -39,6 +41,8 @@ struct Program : std::enable_shared_from_this<Program> {
   /// Absolute; the first is that of the kernel's file, if it has one.
   const std::vector<std::string> include_folders;
   const std::vector<std::string> flags;
+  /// Null unless this is an op.
+  const std::shared_ptr<Body> body;
 
   std::atomic<std::size_t> tunings = 0;
   History history;

@@ -1,6 +1,7 @@
 #include "engine/dispatch/record_key.h"
 
 #include "engine/dispatch/checks.h"
+#include "engine/dispatch/provenance.h"
 
 namespace hone::dispatch {
 
@@ -18,6 +19,14 @@ RecordKey record_key(const Site& site, const Request& request) {
   family("record");
   write_source(family, site.program, site.scope.values);
   family(site.scope.types, request.overrides.checks ? request.overrides.checks->identity : cache::Digest());
+  if (site.body) write_first_kernels(family, site, request);
+  if (const Checks* checks = request.overrides.checks.get();
+      checks != nullptr && checks->reference && checks->reference->program().body) {
+    HeldArguments arguments(request.arguments);
+    const Overrides overrides = checks->overrides_on(site.device);
+    write_first_kernels(family, checks->reference->site_of(arguments.span(), 0, overrides),
+                        {arguments.span(), overrides});
+  }
 
   stored::Place place{.device = site.backend.info().model, .is_aligned = true};
   // Untyped and unsized pointers must not shape the family, or they could borrow no record.
@@ -30,6 +39,8 @@ RecordKey record_key(const Site& site, const Request& request) {
     const bool is_tensor = argument.type.kind == ArgumentKind::tensor;
     family(i, argument.bits == 0 && !is_tensor);
     others(argument.type.dtype, is_tensor);
+    // An op has no template parameters to tell.
+    if (site.body) family(argument.type.dtype);
     if (argument.type.kind == ArgumentKind::null) continue;
     place.is_aligned &= argument.bits % frontend::vector_alignment == 0 ||
                         !definition.rules[definition.passed[i]].on_alignment;

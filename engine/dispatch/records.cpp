@@ -2,6 +2,7 @@
 
 #include "engine/dispatch/family.h"
 #include "engine/dispatch/held_launch.h"
+#include "engine/dispatch/provenance.h"
 #include "engine/dispatch/trial_calls.h"
 #include "engine/dispatch/tuning.h"
 
@@ -26,12 +27,12 @@ class Quest {
         slot_(slot_of(program_, key_)) {}
 
   Choice& choose(Bucket& bucket, const Request& request) {
-    refresh();
+    refresh(request);
     if (site_.mode == TuneMode::cached_only && !seen_.record) {
       // Where no run could have tuned, the warm run had no record either.
       const auto obstacle = obstacle_to_copying(program_.definition, request);
-      if (!obstacle) refuse_uncached();
-      if (!seen_.is_settled) give_up("pointer", *obstacle);
+      if (!obstacle) refuse_uncached(request);
+      if (!seen_.is_settled) give_up(request, "pointer", *obstacle);
     }
     bool is_final = true;
     if (needs_tuning() && site_.mode <= TuneMode::background) is_final = start_tuning(request);
@@ -69,13 +70,17 @@ class Quest {
   }
 
   /// Looks in memory, then on disk.
-  void refresh() {
+  void refresh(const Request& request) {
     look();
     if (!needs_tuning()) return;
     const cache::Lookup lookup = runtime_.cache.find(query_for(site_, cache::Kind::record, key_.place.key));
     auto stored = lookup.hit ? stored::decode_record(lookup.hit->payload) : std::nullopt;
     miss_reason_ = lookup.hit ? "its entry cannot be read" : lookup.reason;
     if (!stored || (seen_.record && seen_.record->trials.size() >= stored->trials.size())) return;
+    if (const auto change = change_since(*stored, site_, request)) {
+      miss_reason_ = "its record is out of date, since " + *change;
+      return;
+    }
     runtime_.count(*lookup.hit);
     const auto record = std::make_shared<const stored::Record>(std::move(*stored));
     change([&](RecordState& state) {
@@ -99,10 +104,10 @@ class Quest {
   /// Returns false if the tuning must wait for a later launch.
   bool start_tuning(const Request& request) {
     if (const auto obstacle = obstacle_to_copying(program_.definition, request)) {
-      give_up("pointer", *obstacle);
+      give_up(request, "pointer", *obstacle);
     } else if (site_.backend.is_capturing(request.overrides.stream.handle())) {
       if (seen_.record) return false;
-      if (!seen_.borrowed) borrow();
+      if (!seen_.borrowed) borrow(request);
       warn_untuned("capture", "its stream is being captured into a graph; call prepare() before the capture");
       return false;
     } else if (site_.mode == TuneMode::background) {
@@ -119,7 +124,7 @@ class Quest {
     const auto reservation = Reservation::make(slot_, program_.shared_from_this());
     if (!reservation) return true;
     if (!runtime_.background.has_room()) return false;
-    if (is_past_limit()) return true;
+    if (is_past_limit(request)) return true;
     Launch launch;
     const Pick pick = site_.defaults->pick(request, launch);
     if (pick.instance == nullptr) return false;
@@ -127,7 +132,7 @@ class Quest {
     try {
       held = std::make_shared<HeldLaunch>(site_, *pick.instance, request);
     } catch (const trial::Unavailable& unavailable) {
-      give_up("trials", unavailable.what());
+      give_up(request, "trials", unavailable.what());
       return true;
     }
     runtime_.background.submit([quest = *this, held, reservation,
@@ -143,6 +148,8 @@ class Quest {
       tune_now(held.request(), [&](const auto&) { return held.snapshot(); }, stop);
       if (seen_.record && !seen_.record->has_winner()) refuse_all_wrong(*seen_.record);
       return;
+    } catch (const OpGone&) {
+      return;
     } catch (const std::exception& error) {
       failure = error.what();
     } catch (...) {
@@ -155,10 +162,10 @@ class Quest {
     }
   }
 
-  bool is_past_limit() {
+  bool is_past_limit(const Request& request) {
     const std::size_t limit = runtime_.settings.max_tunings;
     if (program_.tunings < limit) return false;
-    give_up("limit",
+    give_up(request, "limit",
             fmt::format("it has been tuned {} times, which is HONE_MAX_TUNINGS; a coarser 'key' needs fewer",
                         limit));
     return true;
@@ -172,9 +179,9 @@ class Quest {
     const Settings& settings = runtime_.settings;
     const auto claim = runtime_.cache.claim(query_for(site_, cache::Kind::record, key_.place.key),
                                             settings.tune_seconds + settings.timeout, stop);
-    refresh();
-    if (!needs_tuning() || is_past_limit()) return;
-    const Family family(site_, key_);
+    refresh(request);
+    if (!needs_tuning() || is_past_limit(request)) return;
+    const Family family(site_, request, key_);
     runtime_.log(LogLevel::info, "tuning {}: {}", subject(),
                  seen_.record ? "the budget is larger than its record's" : reason(family));
     const auto on_default_rejected = [&](const std::string& detail) {
@@ -197,18 +204,18 @@ class Quest {
         state = {.record = record, .is_settled = true, .generation = state.generation};
       });
     } catch (const trial::Unavailable& unavailable) {
-      if (!stop.stop_requested()) give_up("trials", unavailable.what());
+      if (!stop.stop_requested()) give_up(request, "trials", unavailable.what());
     }
   }
 
-  void borrow() {
-    const RecordPointer nearest = Family(site_, key_).borrow();
+  void borrow(const Request& request) {
+    const RecordPointer nearest = Family(site_, request, key_).borrow();
     if (nearest) change([&](RecordState& state) { state.borrowed = nearest; });
   }
 
   /// Settles for the record that there is, else the nearest, else the default config.
-  void give_up(const std::string& topic, const std::string& reason) {
-    if (!seen_.record) borrow();
+  void give_up(const Request& request, const std::string& topic, const std::string& reason) {
+    if (!seen_.record) borrow(request);
     change([](RecordState& state) { state.is_settled = true; });
     if (!seen_.record) warn_untuned(topic, reason);
   }
@@ -231,11 +238,11 @@ class Quest {
                                : difference);
   }
 
-  [[noreturn]] void refuse_uncached() const {
+  [[noreturn]] void refuse_uncached(const Request& request) const {
     throw NotCachedError(
         fmt::format("{}: there is no tuning record for these arguments ({}), and the mode is cached-only. "
                     "Warm the cache by running once with HONE_TUNE=on",
-                    subject(), reason(Family(site_, key_))));
+                    subject(), reason(Family(site_, request, key_))));
   }
 
   [[noreturn]] void refuse_all_wrong(const stored::Record& record) const {

@@ -59,6 +59,22 @@ Runtime::Runtime(Settings given)
              settings.secret}),
       workers({.timeout_seconds = settings.timeout}) {}
 
+void Runtime::enroll(const std::shared_ptr<Program>& program) {
+  const auto lock = lock_state();
+  if (programs_.size() == programs_.capacity())
+    std::erase_if(programs_, [](const auto& other) { return other.expired(); });
+  programs_.push_back(program);
+}
+
+std::vector<std::shared_ptr<Program>> Runtime::programs() const {
+  std::vector<std::shared_ptr<Program>> alive;
+  const auto lock = lock_state();
+  for (const auto& program : programs_) {
+    if (auto kept = program.lock()) alive.push_back(std::move(kept));
+  }
+  return alive;
+}
+
 void Runtime::write_log(LogLevel level, const std::string& message) const {
   if (settings.on_log) return settings.on_log(level, message);
   const char* prefix = level == LogLevel::error ? "error: " : level == LogLevel::warn ? "warning: " : "";

@@ -17,6 +17,8 @@
 
 namespace hone::dispatch {
 
+struct Program;
+
 /// A count that many threads raise at once, without all writing to one cache line. The first thread to
 /// reach a stripe owns it, and from then on counts with no locked instruction.
 class SpreadCounter {
@@ -55,6 +57,9 @@ struct Runtime : std::enable_shared_from_this<Runtime> {
   const backend::CompilerInfo& compiler(Device::Kind kind);
   /// It stays loaded as long as the engine lives: queued launches and captured graphs refer to it.
   const backend::Function& load(Device device, const backend::Artifact& artifact);
+  /// Notes a kernel that has been loaded, and lists those that still are.
+  void enroll(const std::shared_ptr<Program>& program);
+  std::vector<std::shared_ptr<Program>> programs() const;
 
   const Settings settings;
   cache::Cache cache;
@@ -72,6 +77,7 @@ struct Runtime : std::enable_shared_from_this<Runtime> {
 
   std::array<std::optional<backend::CompilerInfo>, 2> compilers_;
   std::map<cache::Digest, std::unique_ptr<backend::Function>> functions_;
+  std::vector<std::weak_ptr<Program>> programs_;
 };
 
 }  // namespace hone::dispatch

@@ -2,6 +2,7 @@
 
 #include "backends/registry.h"
 #include "engine/dispatch/records.h"
+#include "engine/dispatch/script.h"
 
 namespace hone::dispatch {
 namespace {
@@ -44,7 +45,8 @@ TuneMode mode_of(const Settings& settings, TuneMode asked) {
 tune::Space space_of(const Site& site) {
   tune::Space space;
   for (const frontend::Directive& tunable : site.program.definition.tunables) {
-    space.sizes.push_back(static_cast<std::uint32_t>(tunable.values.size()));
+    const bool is_fixed = site.fixed && site.fixed->contains(tunable.subject);
+    space.sizes.push_back(is_fixed ? 1 : static_cast<std::uint32_t>(tunable.values.size()));
   }
   space.rules_out = [&site](const tune::Point& point) -> std::optional<std::size_t> {
     const Conditions conditions = site.conditions_at(point);
@@ -84,18 +86,27 @@ Site::Site(Program& owner, const Selection& selection, const Request& request, D
       mode(mode_of(program.runtime->settings, request.overrides.mode)),
       model(request.arguments.begin(), request.arguments.end()),
       scope(scope_of(program.definition, selection, request, device, backend.info())),
+      body(program.body ? std::optional(instance_of_body(*this, request)) : std::nullopt),
+      fixed(selection.fixed),
       conditions(list_conditions(scope, model, backend.info(), request.overrides.present,
                                  program.definition.find_name("num_warps") != nullptr ||
                                      (selection.pinned && selection.pinned->contains("num_warps")))),
       space(space_of(*this)),
-      is_tunable(!selection.pinned &&
+      is_tunable(!selection.pinned && !fixed &&
                  std::ranges::any_of(space.sizes, [](std::uint32_t size) { return size > 1; })),
       defaults(selection.pinned ? std::make_shared<Choice>(*this, *selection.pinned)
                                 : std::make_shared<Choice>(*this, std::shared_ptr<const stored::Record>())),
       buckets(keys_of(*this)) {}
 
+Config Site::config_at(const tune::Point& point) const {
+  Config config = frontend::config_at(program.definition, point);
+  if (!fixed) return config;
+  for (const auto& [name, value] : *fixed) config.set(name, value);
+  return config;
+}
+
 Conditions Site::conditions_at(const tune::Point& point) const {
-  return {conditions, scope.with(frontend::config_at(program.definition, point)), model};
+  return {conditions, scope.with(config_at(point)), model};
 }
 
 std::optional<std::size_t> Site::rules_out(const tune::Point& point, const Request& request) const {
@@ -105,16 +116,15 @@ std::optional<std::size_t> Site::rules_out(const tune::Point& point, const Reque
     const Verdict verdict = of_point.check(request.inputs(), shape);
     return verdict.failed != nullptr ? std::optional(verdict.failed->depth) : std::nullopt;
   } catch (const ArgumentError& error) {
-    throw ArgumentError(
-        fmt::format("{}, with {}", error.what(), to_string(frontend::config_at(program.definition, point))));
+    throw ArgumentError(fmt::format("{}, with {}", error.what(), to_string(config_at(point))));
   }
 }
 
 bool Site::runs_nothing(const Request& request) const {
   Launch launch;
-  return defaults->peek(request, launch)
-      .candidate->conditions.check(request.inputs(), launch.shape)
-      .is_empty();
+  const Candidate& first = *defaults->peek(request, launch).candidate;
+  return body ? Script(first, request).runs_nothing()
+              : first.conditions.check(request.inputs(), launch.shape).is_empty();
 }
 
 Pick Site::pick(const Request& request, Launch& launch) {

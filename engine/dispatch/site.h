@@ -13,6 +13,8 @@ namespace hone::dispatch {
 struct Selection {
   frontend::Values options;
   std::optional<Config> pinned;
+  /// Within an op, the tunables that it sets. The others take their first eligible values.
+  std::optional<Config> fixed;
 };
 
 /// The launches of a site that share a tuning record.
@@ -29,11 +31,17 @@ struct Site {
 
   /// Finds or makes the tuning record for `request`, and from it what to launch.
   Pick pick(const Request& request, Launch& launch);
+  /// What serves these arguments, if that is settled.
+  const Choice* choice_for(frontend::Inputs inputs) const {
+    const Bucket* bucket = buckets.find(inputs);
+    return bucket != nullptr ? bucket->choice.load(std::memory_order_acquire) : nullptr;
+  }
 
+  Config config_at(const tune::Point& point) const;
   Conditions conditions_at(const tune::Point& point) const;
   /// As `tune::Space::rules_out`, for these arguments.
   std::optional<std::size_t> rules_out(const tune::Point& point, const Request& request) const;
-  /// Whether the default config's grid is empty.
+  /// Whether the default config's grid is empty, or all of an op's are.
   bool runs_nothing(const Request& request) const;
 
   Program& program;
@@ -44,6 +52,10 @@ struct Site {
   const std::vector<ArgumentData> model;
   /// Knows all but the tunables.
   const frontend::Scope scope;
+  /// Only an op has one. It is the instance of every config.
+  const std::optional<Instance> body;
+  /// As in Selection.
+  const std::optional<Config> fixed;
   const std::vector<Condition> conditions;
   /// Rules out only what fails whatever the arguments.
   const tune::Space space;

@@ -1,6 +1,7 @@
 #include "engine/dispatch/trial_calls.h"
 
 #include "engine/dispatch/checks.h"
+#include "engine/dispatch/script.h"
 
 namespace hone::dispatch {
 
@@ -65,6 +66,12 @@ trial::Call call_of(const frontend::Definition& definition, const Instance& inst
     }
   }
   return {{{instance.binary, &artifact}}, {std::move(step)}};
+}
+
+trial::Call call_of(const Pick& pick, const Request& request, const Launch& launch) {
+  const Site& site = pick.candidate->site;
+  return site.body ? Script(*pick.candidate, request).call()
+                   : call_of(site.program.definition, *pick.instance, request, launch.shape.geometry);
 }
 
 std::shared_ptr<const trial::Snapshot> take_snapshot(const Site& site, const Overrides& overrides,

@@ -15,6 +15,8 @@ std::vector<trial::TensorSpec> tensors_of(const frontend::Definition& definition
 
 trial::Call call_of(const frontend::Definition& definition, const Instance& instance, const Request& request,
                     const backend::Geometry& geometry);
+/// The same for a kernel or an op. Throws trial::Unavailable.
+trial::Call call_of(const Pick& pick, const Request& request, const Launch& launch);
 
 /// Why no trial can copy these arguments, if none can.
 std::optional<std::string> obstacle_to_copying(const frontend::Definition& definition,

@@ -94,6 +94,7 @@ Tuned tune(Site& site, const Request& request, const TuningInput& input) {
               bench.user_headers()};
   tuned.record.source = definition.file.text;
   tuned.record.inputs = inputs_of(site, request);
+  tuned.record.provenance = bench.provenance().finish(input.earlier.get());
   // The configs that are not built again may have read other headers.
   cache::merge(tuned.manifest, input.earlier_manifest);
   for (const tune::Trial& trial : outcome.trials) {
@@ -120,7 +121,7 @@ double measure(const Pick& pick, const Request& request, const Launch& launch) {
     TrialPlace place(site);
     trial::Runner& runner = place.attach(
         take_snapshot(site, request.overrides, tensors_of(definition, *pick.instance, request), stream));
-    const trial::Call call = call_of(definition, *pick.instance, request, launch.shape.geometry);
+    const trial::Call call = call_of(pick, request, launch);
     trial::Outcome outcome = runner.time(call, 2, cold);
     // About a twentieth of a second in all.
     if (!outcome.times.empty())

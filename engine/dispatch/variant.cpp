@@ -5,7 +5,8 @@ namespace {
 
 bool same(const Selection& left, const Selection& right) {
   const auto value = [](const auto& entry) -> const Value& { return entry.second.value; };
-  return left.pinned == right.pinned && std::ranges::equal(left.options, right.options, {}, value, value);
+  return left.pinned == right.pinned && left.fixed == right.fixed &&
+         std::ranges::equal(left.options, right.options, {}, value, value);
 }
 
 /// Finds the change that `matches`, or adds the one that `make` gives. The table's key is a hash and
@@ -31,7 +32,7 @@ Variant::Variant(Program& program, Selection selection)
       memory_hits_(program.runtime->memory_hits),
       selection_(std::move(selection)),
       argument_count_(program.definition.passed.size()),
-      launcher_(launcher_for(argument_count_)) {
+      launcher_(program.body ? launch_op : launcher_for(argument_count_)) {
   frontend::Scope scope{&program.definition, selection_.options};
   if (selection_.pinned) scope = scope.with(*selection_.pinned);
   for (std::size_t i = 0; i < argument_count_; ++i) {
@@ -87,6 +88,19 @@ Variant& Variant::with(const Config& config) {
     }
     return Change{"", {}, config, &variant_of({selection_.options, std::move(pinned.config)})};
   });
+}
+
+Variant& Variant::within(const Config& of_op) {
+  const frontend::Definition& definition = program_.definition;
+  if (selection_.pinned || definition.tunables.empty()) return *this;
+  Config shared;
+  for (const frontend::Directive& tunable : definition.tunables) {
+    if (of_op.contains(tunable.subject)) shared.set(tunable.subject, of_op[tunable.subject]);
+  }
+  const Config conformed = frontend::pin(definition, selection_.options, shared).config;
+  Config fixed;
+  for (const auto& [name, value] : shared) fixed.set(name, conformed[name]);
+  return variant_of({.options = selection_.options, .fixed = std::move(fixed)});
 }
 
 }  // namespace hone::dispatch

@@ -22,11 +22,16 @@ class Variant {
     launcher_(*this, arguments, kinds, overrides);
   }
   Pick prepare(std::span<ArgumentData> arguments, unsigned kinds, const Overrides& overrides, Launch& launch);
+  /// Goes only the first step, and takes no lock if it has been taken before.
+  Site& site_of(std::span<ArgumentData> arguments, unsigned kinds, const Overrides& overrides);
+  [[noreturn]] void refuse_count(std::size_t count) const;
 
   /// Once a change has been made, making it again takes no lock and allocates nothing. Both throw
   /// ConfigError.
   Variant& with(std::string_view option, const Value& value);
   Variant& with(const Config& config);
+  /// As an op with that config launches it. Throws ConfigError for a value that a tunable cannot take.
+  Variant& within(const Config& of_op);
 
   Program& program() const { return program_; }
   const Selection& selection() const { return selection_; }
@@ -55,13 +60,18 @@ class Variant {
   template <std::size_t Count>
   static void launch_with(Variant& variant, std::span<ArgumentData> arguments, unsigned kinds,
                           const Overrides& overrides);
+  static void launch_op(Variant& op, std::span<ArgumentData> arguments, unsigned kinds,
+                        const Overrides& overrides);
+  /// Of the signature. Completes the raw pointers.
+  std::uint64_t first_word(std::span<ArgumentData> arguments, unsigned kinds,
+                           const Overrides& overrides) const;
+  Site& site_for(const Request& request, std::uint64_t word, Launch& launch);
   template <std::size_t Count>
   Pick find(std::span<ArgumentData> arguments, unsigned kinds, const Overrides& overrides, Launch& launch);
   Pick find_cold(std::span<const ArgumentData> arguments, const Overrides& overrides, std::uint64_t word,
                  Launch& launch);
   /// Gives raw pointers their device, and their size where `extent` tells it. Returns the launch's device.
   Device place(std::span<ArgumentData> arguments, const Overrides& overrides) const;
-  [[noreturn]] void refuse_count(std::size_t count) const;
   Variant& variant_of(Selection selection) const;
 
   Program& program_;

@@ -8,6 +8,7 @@
 
 #include "backends/compiler.h"
 #include "cache/digest.h"
+#include "cache/manifest.h"
 #include "engine/tune/bench.h"
 #include "engine/worker/artifact_fields.h"
 
@@ -73,6 +74,37 @@ void fields(auto& archive, Place& place) {
   archive(place.key, place.device, place.is_aligned, place.overlaps, place.keys);
 }
 
+/// What an op's body described for one config.
+struct Description {
+  /// JSON.
+  std::string config;
+  /// Of the kernels that it named, with their options.
+  cache::Digest kernels;
+  /// Of the op's arguments, and of all launches and fills. Neither holds an address.
+  cache::Digest arguments;
+  cache::Digest steps;
+};
+
+void fields(auto& archive, Description& description) {
+  archive(description.config, description.kernels, description.arguments, description.steps);
+}
+
+/// A kernel that an op launched.
+struct Ingredient {
+  std::string name;
+  cache::Digest source;
+  /// Relative to the kernel's own folders.
+  cache::Manifest headers;
+};
+
+void fields(auto& archive, Ingredient& kernel) { archive(kernel.name, kernel.source, kernel.headers); }
+
+/// Empty unless an op was tuned, or was the reference.
+struct Provenance {
+  std::vector<Description> descriptions;
+  std::vector<Ingredient> kernels;
+};
+
 /// The outcome of one tuning.
 struct Record {
   enum class End : std::uint8_t { complete, out_of_trials, out_of_time };
@@ -88,6 +120,7 @@ struct Record {
   /// The user's source, and the rest of the key as lines for people to read.
   std::string source;
   std::vector<std::string> inputs;
+  Provenance provenance;
 
   bool has_winner() const { return !trials.empty() && trials.front().status == tune::Status::ok; }
 };
@@ -95,6 +128,11 @@ struct Record {
 void fields(auto& archive, Record& record) {
   archive(record.label, record.trials, record.end, record.budget_trials, record.budget_seconds, record.place,
           record.source, record.inputs);
+  // The first records end here.
+  if constexpr (requires { archive.at_end(); }) {
+    if (archive.at_end()) return;
+  }
+  archive(record.provenance.descriptions, record.provenance.kernels);
 }
 
 struct Family {

@@ -2,6 +2,7 @@
 
 #include <hone/export.h>
 #include <hone/kernel.h>
+#include <hone/op.h>
 #include <hone/settings.h>
 
 #include <filesystem>
@@ -62,6 +63,18 @@ class HONE_API Engine {
               const LoadOptions& options = {}) const;
   Kernel load(const Source& source, std::string_view name, const LoadOptions& options = {}) const;
 
+  /// Makes several launches, or rival ways to one result, into one unit that is called, tuned, checked and
+  /// cached as a kernel is. `signature` is its name and those of its parameters: "reduce(sum, x, n)".
+  ///
+  /// `body(Run&, parameters...)` takes Tensors, pointers, numbers and structs, none of them `auto`. It only
+  /// describes: it is called several times for each launch, also on other threads, and must describe the
+  /// same work each time. Throws SourceError.
+  template <class Body>
+    requires requires(Body body) { detail::OpBody(std::function(body)); }
+  Kernel op(std::string_view signature, const std::vector<std::string>& directives, Body body) const {
+    return make_op(signature, directives, detail::OpBody(std::function(std::move(body))));
+  }
+
   /// Returns once no background tuning is left. One that is left when the engine ends is dropped.
   void wait() const;
 
@@ -69,6 +82,9 @@ class HONE_API Engine {
   Stats stats() const;
 
  private:
+  Kernel make_op(std::string_view signature, const std::vector<std::string>& directives,
+                 detail::OpBody body) const;
+
   std::shared_ptr<dispatch::Runtime> runtime_;
 };
 

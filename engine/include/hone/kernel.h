@@ -38,7 +38,7 @@ struct Overrides {
 
 }  // namespace dispatch
 
-/// A loaded kernel. It is a small handle: copies share what was compiled and tuned, and each
+/// A loaded kernel, or an op. It is a small handle: copies share what was compiled and tuned, and each
 /// modifier returns a changed copy. Safe to use from many threads.
 class HONE_API Kernel {
  public:
@@ -91,7 +91,7 @@ class HONE_API Kernel {
   /// runs on the thread that tunes. Records know it only by `name`, so change that when its verdicts change.
   [[nodiscard]] Kernel verify(Verifier verifier, std::string name = {}) const;
 
-  /// Stand in for the directives of the same names.
+  /// Stand in for the directives of the same names. For an op they throw ConfigError.
   [[nodiscard]] Kernel grid(std::int64_t x, std::int64_t y = 1, std::int64_t z = 1) const;
   [[nodiscard]] Kernel block(std::int64_t x, std::int64_t y = 1, std::int64_t z = 1) const;
   [[nodiscard]] Kernel shared(std::int64_t bytes) const;
@@ -102,6 +102,7 @@ class HONE_API Kernel {
 
  private:
   friend class Engine;
+  friend class Run;
   Kernel(std::shared_ptr<dispatch::Variant> variant, dispatch::Overrides overrides)
       : variant_(std::move(variant)), overrides_(std::move(overrides)) {}
   Kernel(const std::shared_ptr<dispatch::Variant>& variant, std::uint8_t present,

@@ -15,6 +15,8 @@ class Buffer;
 
 namespace detail {
 
+struct OpBody;
+
 template <class T>
 inline constexpr bool is_buffer = false;
 template <class T>
@@ -127,6 +129,7 @@ class Argument {
 
  private:
   friend class Kernel;
+  friend struct detail::OpBody;
   using Kind = detail::ArgumentData::Kind;
 
   template <class T>
@@ -171,6 +174,21 @@ class Argument {
              tensor.shape().begin(),
              tensor.strides().begin(),
              tensor.footprint_};
+  }
+
+  /// Of an argument that is a tensor.
+  static Tensor tensor_of(const detail::ArgumentData& data) {
+    const bool is_flat = data.shape == nullptr;
+    const Dims shape = is_flat ? Dims{data.size} : Dims(std::span(data.shape, data.type.rank));
+    const Dims strides =
+        is_flat || data.strides == nullptr ? Dims() : Dims(std::span(data.strides, data.type.rank));
+    return {reinterpret_cast<const void*>(data.bits),
+            data.type.dtype,
+            data.type.item_size,
+            data.type.readonly,
+            shape,
+            strides,
+            data.type.device};
   }
 
   detail::ArgumentData data_;

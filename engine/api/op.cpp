@@ -1,0 +1,32 @@
+#include <hone/op.h>
+
+#include <ranges>
+
+#include "engine/dispatch/body.h"
+
+namespace hone {
+
+const Value& Run::operator[](std::string_view name) const {
+  const frontend::Scope& scope = pass_.candidate().scope;
+  if (const auto found = scope.values.find(name); found != scope.values.end()) return found->second.value;
+  throw ConfigError(fmt::format("{}: its body reads '{}', but there is only: {}",
+                                scope.definition->declaration.name, name,
+                                fmt::join(scope.values | std::views::keys, ", ")));
+}
+
+Device Run::device() const { return pass_.candidate().site.device; }
+
+Tensor Run::scratch(DType dtype, const Dims& shape) {
+  return {reserve(shape, size_of(dtype)), dtype, shape, {}, device()};
+}
+
+void Run::fill(const Tensor& tensor, std::uint8_t byte) { pass_.fill(tensor, byte); }
+
+void* Run::reserve(const Dims& shape, std::size_t item_size) { return pass_.reserve(shape, item_size); }
+
+void Run::launch_in_place(const Kernel& kernel, std::span<Argument> arguments, unsigned kinds) {
+  pass_.launch(*kernel.variant_, kernel.overrides_,
+               {reinterpret_cast<dispatch::ArgumentData*>(arguments.data()), arguments.size()}, kinds);
+}
+
+}  // namespace hone

@@ -1,0 +1,38 @@
+// What a tuning record must know of the ops that it timed or checked against. A body is code of the
+// application's, which no key can read; so the record notes what the body described and which kernels that
+// named, and it serves only while both are still so.
+#pragma once
+
+#include <mutex>
+#include <set>
+
+#include "engine/dispatch/script.h"
+
+namespace hone::dispatch {
+
+/// Adds to a record's key the kernels that an op at `site` launches with its first config. That keeps apart
+/// the records of ops that share a name.
+void write_first_kernels(cache::Writer& key, const Site& site, const Request& request);
+
+/// Gathers from the scripts of one tuning. Safe to use from many threads.
+class Provenance {
+ public:
+  /// For a config of the op that is being tuned.
+  void add(const Config& config, const Script& script, const Request& request);
+  /// For a kernel that only the reference launches.
+  void add(std::shared_ptr<Program> kernel);
+
+  /// With what `earlier` has, if this extends it.
+  stored::Provenance finish(const stored::Record* earlier) const;
+
+ private:
+  std::mutex mutex_;
+  std::vector<stored::Description> descriptions_;
+  std::set<std::shared_ptr<Program>> kernels_;
+};
+
+/// What has changed since `record` was made, if anything.
+std::optional<std::string> change_since(const stored::Record& record, const Site& site,
+                                        const Request& request);
+
+}  // namespace hone::dispatch

@@ -1,0 +1,205 @@
+#include "engine/dispatch/script.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "engine/dispatch/trial_calls.h"
+
+namespace hone::dispatch {
+namespace {
+
+/// The op whose body this thread is writing down.
+thread_local const Program* being_written = nullptr;
+
+[[noreturn]] void refuse_foreign(const std::string& what) {
+  throw trial::Unavailable(
+      fmt::format("{} does not lie within an argument of the op, or within its scratch", what));
+}
+
+template <class Failure>
+std::exception_ptr blame(const Candidate& config, const Failure& failure) {
+  return std::make_exception_ptr(
+      Failure(fmt::format("{}{}: {}", config.site.program.name(),
+                          config.config.empty() ? "" : " with " + to_string(config.config), failure.what())));
+}
+
+}  // namespace
+
+Script::Script(const Candidate& config, const Request& request)
+    : Pass(config, request), arguments_(request.arguments) {
+  const Program& op = config.site.program;
+  refuse_call_from_body(op);
+  const KeyLock lock = op.body->lock();
+  if (!op.body->function) throw OpGone();
+  being_written = &op;
+  const std::unique_ptr<const Program, void (*)(const Program*)> writing(
+      &op, [](const Program*) { being_written = nullptr; });
+  run();
+}
+
+void Script::on_scratch(std::uint64_t address, std::uint64_t bytes) {
+  scratch_regions_.push_back({address, bytes});
+}
+
+void Script::on_fill(std::uint64_t address, std::uint64_t bytes, std::uint8_t byte) {
+  steps_.emplace_back(Fill{{address, bytes}, byte});
+}
+
+void Script::on_launch(const Variant& named, Variant& kernel, const Overrides& overrides,
+                       std::span<ArgumentData> arguments, unsigned kinds) {
+  steps_.emplace_back(Step{&named, &kernel, overrides, HeldArguments(arguments), kinds});
+}
+
+std::vector<std::shared_ptr<Program>> Script::programs() const {
+  std::vector<std::shared_ptr<Program>> programs;
+  for (const auto& any : steps_) {
+    const Step* step = std::get_if<Step>(&any);
+    if (step == nullptr) continue;
+    std::shared_ptr<Program> program = step->kernel->program().shared_from_this();
+    if (std::ranges::count(programs, program) == 0) programs.push_back(std::move(program));
+  }
+  return programs;
+}
+
+std::exception_ptr Script::prepare(std::vector<std::shared_ptr<Binary>>& refused) {
+  for (auto& any : steps_) {
+    Step* step = std::get_if<Step>(&any);
+    if (step == nullptr) continue;
+    try {
+      Launch launch;
+      step->kernel->prepare(step->arguments.span(), step->kinds, step->overrides, launch);
+    } catch (const CompileError& error) {
+      std::ranges::copy_if(binaries_of(step->kernel->program()), std::back_inserter(refused),
+                           [](const auto& binary) { return !binary->compiled() && binary->unsaved; });
+      return blame(candidate(), error);
+    } catch (const ConfigError& error) {
+      return blame(candidate(), error);
+    } catch (const ArgumentError& error) {
+      return blame(candidate(), error);
+    }
+  }
+  return nullptr;
+}
+
+bool Script::runs_nothing() {
+  bool launches = false;
+  for (auto& any : steps_) {
+    Step* step = std::get_if<Step>(&any);
+    if (step == nullptr) continue;
+    launches = true;
+    try {
+      const Site& site = step->kernel->site_of(step->arguments.span(), step->kinds, step->overrides);
+      if (!site.runs_nothing({step->arguments.span(), step->overrides})) return false;
+    } catch (const Error&) {
+      return false;
+    }
+  }
+  // A fill by itself may be the rival of a kernel.
+  return launches || steps_.empty();
+}
+
+std::optional<trial::Address> Script::locate(std::uint64_t address, std::uint64_t begin,
+                                             std::uint64_t end) const {
+  const auto offset_from = [&](std::uint64_t origin) { return static_cast<std::int64_t>(address - origin); };
+  std::uint32_t index = 0;
+  for (const ArgumentData& argument : arguments_) {
+    if (argument.type.kind != ArgumentKind::tensor) continue;
+    if (argument.footprint.begin <= begin && end <= argument.footprint.end)
+      return trial::Address{trial::Address::Base::tensor, index, offset_from(argument.bits)};
+    ++index;
+  }
+  const auto after = std::ranges::upper_bound(scratch_regions_, begin, {}, &Bytes::address);
+  if (after == scratch_regions_.begin() || end > after[-1].address + after[-1].count) return std::nullopt;
+  return trial::Address{trial::Address::Base::scratch,
+                        static_cast<std::uint32_t>(after - scratch_regions_.begin() - 1),
+                        offset_from(after[-1].address)};
+}
+
+std::optional<trial::Address> Script::locate(const ArgumentData& argument) const {
+  const auto found = locate(argument.bits, argument.footprint.begin, argument.footprint.end);
+  // A raw pointer may be just past the end.
+  return found || argument.type.kind == ArgumentKind::tensor
+             ? found
+             : locate(argument.bits, argument.bits, argument.bits);
+}
+
+trial::Call Script::call() {
+  trial::Call call;
+  for (const Bytes& region : scratch_regions_) call.scratch.push_back(region.count);
+  for (auto& any : steps_) {
+    if (Step* step = std::get_if<Step>(&any)) {
+      append(call, *step);
+    } else if (const auto& [to, byte] = std::get<Fill>(any); to.count != 0) {
+      const auto address = locate(to.address, to.address, to.address + to.count);
+      if (!address) refuse_foreign("a tensor that its body fills");
+      call.steps.emplace_back(trial::Fill{*address, byte, to.count});
+    }
+  }
+  return call;
+}
+
+void Script::append(trial::Call& call, Step& step) const {
+  Launch launch;
+  const Pick pick = step.kernel->prepare(step.arguments.span(), step.kinds, step.overrides, launch);
+  if (pick.instance == nullptr) return;
+  const frontend::Definition& definition = step.kernel->program().definition;
+
+  // `call_of` numbers the tensors among the arguments, and takes all else as it is.
+  std::vector<ArgumentData> arguments(step.arguments.span().begin(), step.arguments.span().end());
+  std::vector<trial::Address> tensors;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    ArgumentData& argument = arguments[i];
+    if (argument.type.kind < ArgumentKind::pointer) continue;
+    const bool is_tensor = argument.type.kind == ArgumentKind::tensor;
+    if (const auto address = argument.bits != 0 ? locate(argument) : std::nullopt) {
+      tensors.push_back(*address);
+      argument.type.kind = ArgumentKind::tensor;
+    } else if (argument.bits == 0 || (is_tensor && argument.size == 0)) {
+      argument.type.kind = ArgumentKind::pointer;
+    } else {
+      refuse_foreign(fmt::format("what {} is given as '{}'", definition.declaration.name,
+                                 definition.declaration.parameters[definition.passed[i]].name));
+    }
+  }
+  trial::Call own = call_of(definition, *pick.instance, {arguments, step.overrides}, launch.shape.geometry);
+
+  // The kernels' own scratch follows the body's. Each is done with it when the next begins.
+  const std::size_t first_region = scratch_regions_.size();
+  call.scratch.resize(std::max(call.scratch.size(), first_region + own.scratch.size()));
+  for (std::size_t i = 0; i < own.scratch.size(); ++i)
+    call.scratch[first_region + i] = std::max(call.scratch[first_region + i], own.scratch[i]);
+  for (trial::Step& part : own.steps) {
+    trial::for_each_address(part, [&](trial::Address& address) {
+      if (address.base == trial::Address::Base::scratch) {
+        address.index += static_cast<std::uint32_t>(first_region);
+      } else {
+        const trial::Address& tensor = tensors[address.index];
+        address = {tensor.base, tensor.index, tensor.offset + address.offset};
+      }
+    });
+    if (auto* launched = std::get_if<trial::Launch>(&part)) {
+      const auto& artifact = own.artifacts[launched->artifact];
+      const auto known = std::ranges::find(call.artifacts, artifact);
+      launched->artifact = static_cast<std::uint32_t>(known - call.artifacts.begin());
+      if (known == call.artifacts.end()) call.artifacts.push_back(artifact);
+      launched->geometry.may_start_early = launch.shape.geometry.may_start_early && !call.steps.empty();
+    }
+    call.steps.push_back(std::move(part));
+  }
+}
+
+std::vector<std::shared_ptr<Binary>> binaries_of(Program& program) {
+  std::vector<std::shared_ptr<Binary>> binaries;
+  const auto lock = lock_state();
+  std::ranges::copy(program.binaries | std::views::values, std::back_inserter(binaries));
+  return binaries;
+}
+
+void refuse_call_from_body(const Program& program) {
+  if (being_written == nullptr) return;
+  throw ConfigError(
+      fmt::format("{0}: its body calls {1} directly, but may only describe; write run.launch({1}, ...)",
+                  being_written->name(), program.name()));
+}
+
+}  // namespace hone::dispatch

@@ -1,0 +1,72 @@
+// All that an op's body describes for one config, written down. A warm op needs none.
+#pragma once
+
+#include <exception>
+#include <variant>
+#include <vector>
+
+#include "engine/dispatch/body.h"
+#include "engine/dispatch/held_arguments.h"
+#include "engine/trial/call.h"
+
+namespace hone::dispatch {
+
+class Script final : private Pass {
+ public:
+  struct Bytes {
+    std::uint64_t address = 0;
+    std::uint64_t count = 0;
+  };
+  struct Fill {
+    Bytes to;
+    std::uint8_t byte = 0;
+  };
+  struct Step {
+    /// As the body has it.
+    const Variant* named;
+    Variant* kernel;
+    Overrides overrides;
+    HeldArguments arguments;
+    unsigned kinds;
+  };
+
+  /// Calls the body, and throws what that does, or OpGone. Both arguments must outlive this.
+  Script(const Candidate& config, const Request& request);
+
+  const std::vector<std::variant<Step, Fill>>& steps() const { return steps_; }
+  /// Of the kernels that it launches, each once.
+  std::vector<std::shared_ptr<Program>> programs() const;
+  using Pass::scratch_bytes;
+
+  /// Compiles and loads its kernels. Returns the error of the first launch that cannot run, if any, and then
+  /// adds to `refused` what the compiler has refused of that kernel.
+  std::exception_ptr prepare(std::vector<std::shared_ptr<Binary>>& refused);
+  /// Whether all its grids are empty. Compiles nothing.
+  bool runs_nothing();
+  /// Once `prepare` has succeeded. Throws trial::Unavailable if it names memory that no trial has.
+  trial::Call call();
+
+  /// Where the bytes from `begin` to `end` lie, and in them `address`; none if not within an argument of the
+  /// op or its scratch.
+  std::optional<trial::Address> locate(std::uint64_t address, std::uint64_t begin, std::uint64_t end) const;
+  std::optional<trial::Address> locate(const ArgumentData& argument) const;
+
+ private:
+  void on_scratch(std::uint64_t address, std::uint64_t bytes) override;
+  void on_fill(std::uint64_t address, std::uint64_t bytes, std::uint8_t byte) override;
+  void on_launch(const Variant& named, Variant& kernel, const Overrides& overrides,
+                 std::span<ArgumentData> arguments, unsigned kinds) override;
+  void append(trial::Call& call, Step& step) const;
+
+  std::span<const ArgumentData> arguments_;
+  std::vector<std::variant<Step, Fill>> steps_;
+  std::vector<Bytes> scratch_regions_;
+};
+
+/// All that have been compiled or read for it so far.
+std::vector<std::shared_ptr<Binary>> binaries_of(Program& program);
+
+/// Throws ConfigError if this thread is writing a script: then a body has called `program` by itself.
+void refuse_call_from_body(const Program& program);
+
+}  // namespace hone::dispatch
