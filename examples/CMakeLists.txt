@@ -10,4 +10,5 @@ function(hone_example folder program)
 endfunction()
 
 hone_example(axpy example-axpy)
+hone_example(reduce example-reduce)
 hone_example(demo hone-demo)

@@ -7,7 +7,7 @@
 #include <latch>
 #include <thread>
 
-#include "integration/fixture.h"
+#include "integration/ops.h"
 
 namespace {
 
@@ -89,6 +89,51 @@ TEST_CASE_FIXTURE(Fixture, "a warm launch takes no lock and allocates nothing" *
   CHECK(counts.first == 0);
   CHECK(counts.second == 0);
   CHECK(y[0] == 9);
+}
+
+TEST_CASE_FIXTURE(Ops, "a warm op takes no lock and allocates nothing, even to fall back" *
+                           doctest::skip(device_under_test() != "cpu")) {
+  const Kernel op = two_ways(engine, add, adder({"require BLOCK == 128 && n % 2 == 0"}));
+  const Kernel many =
+      engine.op("many", {"tune BLOCK = 64"}, [kernel = add](Run& run, int* to, const Tensor& from) {
+        for (int i = 0; i < 1500; ++i) run.launch(kernel.with("AMOUNT", 0).grid(1), to, from, 1);
+      });
+  const auto launch_all_ways = [&] {
+    op(y, x, 100);
+    op(y, x, 99);
+    many(y, x);
+  };
+  launch_all_ways();
+  allocations = locks = 0;
+  launch_all_ways();
+  const std::pair counts(allocations, locks);
+  CHECK(counts.first == 0);
+  CHECK(counts.second == 0);
+  CHECK(op.prepare(y, x, 100).config()["WAY"] == 1);
+  CHECK(y.to_vector()[99] == 2 * 99);
+  CHECK(y.to_vector()[98] == 4 * 98);
+}
+
+TEST_CASE_FIXTURE(Ops, "threads on one cold op tune once, and each has scratch of its own") {
+  const Kernel op = two_ways(engine, add, add);
+  std::vector<Buffer<int>> ys(8);
+  for (Buffer<int>& own : ys) own = filled(100, 0);
+  {
+    std::vector<std::jthread> threads;
+    threads.reserve(ys.size());
+    for (Buffer<int>& own : ys) {
+      threads.emplace_back([&] {
+        const Stream stream = Stream::create(device());
+        for (int i = 0; i < 50; ++i) op.on(stream)(own, x, 100);
+        synchronize(device(), stream);
+      });
+    }
+  }
+  CHECK(engine.stats().trials == 2);
+  for (Buffer<int>& own : ys) {
+    y = std::move(own);
+    CHECK_RESULT(was_added(50));
+  }
 }
 
 TEST_CASE_FIXTURE(Fixture, "32 new threads on one cold key tune once") {
