@@ -12,6 +12,8 @@ using Parameter = detail::OpBody::Parameter;
 /// More than any device has, and far from overflowing.
 constexpr std::uint64_t max_scratch_bytes = std::uint64_t{1} << 54;
 
+std::atomic<std::uint64_t> bodies = 0;
+
 std::string type_of(const Parameter& parameter) {
   const std::string_view base = parameter.dtype != DType::opaque ? frontend::to_cpp(parameter.dtype)
                                 : parameter.size == 0            ? "void"
@@ -62,6 +64,8 @@ bool has_no_gaps(const Tensor& tensor) {
 }
 
 }  // namespace
+
+Body::Body(detail::OpBody body) : OpBody(std::move(body)), number(++bodies) {}
 
 std::shared_ptr<void> Body::lend(const std::shared_ptr<Body>& body) {
   std::shared_ptr<void> lease(body.get(), [owner = body](Body* ending) mutable {

@@ -14,7 +14,7 @@ namespace hone::dispatch {
 struct OpGone {};
 
 struct Body : detail::OpBody {
-  explicit Body(detail::OpBody body) : OpBody(std::move(body)) {}
+  explicit Body(detail::OpBody body);
 
   /// Call it once. When the last copy of the result goes, so does `function`, and with it the kernels that
   /// it has captured: a background tuning must not keep their engine alive, or use what the application
@@ -24,6 +24,8 @@ struct Body : detail::OpBody {
   KeyLock lock() const { return KeyLock({0, reinterpret_cast<std::uintptr_t>(this)}); }
 
   std::weak_ptr<void> lease;
+  /// No other body of this process has had it.
+  const std::uint64_t number;
 };
 
 /// `signature` is a name, and perhaps the parameters' names in parentheses. Throws SourceError.

@@ -1,7 +1,7 @@
 #include "engine/dispatch/checks.h"
 
+#include "engine/dispatch/body.h"
 #include "engine/dispatch/record_key.h"
-#include "engine/dispatch/variant.h"
 
 namespace hone::dispatch {
 
@@ -22,11 +22,14 @@ void set_checks(Overrides& overrides, Variant& variant, Checks checks) {
     identity(selection.pinned ? selection.pinned->to_json() : "", checks.reference_overrides.geometry);
   }
   checks.identity = cache::digest_of(identity.take());
+  // Two ops with one source may launch different kernels, and so must not share a site.
+  const Body* body = checks.reference ? checks.reference->program().body.get() : nullptr;
+  const cache::Digest in_process = cache::key_of(checks.identity, body != nullptr ? body->number : 0);
   auto shared = std::make_shared<const Checks>(std::move(checks));
   {
     auto& numbers = variant.program().check_numbers;
     const auto lock = lock_state();
-    overrides.checks_number = numbers.emplace(shared->identity, numbers.size() + 1).first->second;
+    overrides.checks_number = numbers.emplace(in_process, numbers.size() + 1).first->second;
   }
   overrides.checks = std::move(shared);
 }

@@ -52,7 +52,7 @@ struct Program : std::enable_shared_from_this<Program> {
   /// By the key of the request to the compiler.
   std::map<cache::Digest, std::shared_ptr<Binary>> binaries;
   std::map<cache::Digest, RecordSlot> records;
-  /// By `Checks::identity`.
+  /// By `Checks::identity`, and the number of a reference's body.
   std::map<cache::Digest, std::uint32_t> check_numbers;
   std::set<std::string> warned;
 };

@@ -1,4 +1,5 @@
 // When an op's tuning record serves, and when it is out of date.
+#include <atomic>
 #include <latch>
 
 #include "integration/ops.h"
