@@ -6,6 +6,7 @@
 
 #include "frontend/assembly.h"
 #include "frontend/names.h"
+#include "frontend/supplied.h"
 
 namespace hone::frontend {
 namespace {
@@ -193,6 +194,8 @@ Definition::Definition(SourceFile source, std::string_view name, HostInput from_
     : file(std::move(source)), host(std::move(from_host)), declaration(read_kernel(file, name, host)) {
   std::ranges::transform(host.defines, std::back_inserter(defines), read_define);
   const std::vector<Directive> directives = read_directives(declaration, host);
+  kernel_parameters = declaration.parameters.size();
+  adapt_parameters(declaration, directives);
   NameResolver names(declaration, directives);
 
   Tolerance for_all;
@@ -226,6 +229,11 @@ Definition::Definition(SourceFile source, std::string_view name, HostInput from_
       case Kind::pdl: has_pdl = true; break;
       case Kind::shared: shared = std::move(directive.expressions); break;
       case Kind::key: keys = std::move(directive.expressions); break;
+      case Kind::global: globals.push_back(std::move(directive)); break;
+      case Kind::scratch:
+      case Kind::param:
+      case Kind::view:
+      case Kind::tensor_map: add_supplied_rule(*this, names, directive); break;
       default:
         if (!directive.subject.empty()) add_parameter_rule(*this, names, directive);
     }
@@ -236,6 +244,7 @@ Definition::Definition(SourceFile source, std::string_view name, HostInput from_
   std::erase_if(lets, [&](const Directive& directive) { return !check_name(*this, names, directive); });
   std::ranges::for_each(lets, refuse_occupancy);
   check_template_parameters(*this);
+  add_global_parameters(*this, names);
 }
 
 const Directive* Definition::find_name(std::string_view name) const {
@@ -252,9 +261,14 @@ bool Definition::may_use_field(std::string_view name) const {
   for (const std::vector<Expression>* list : {&requirements, &grid, &block, &cluster, &shared}) {
     if (std::ranges::any_of(*list, reads_it)) return true;
   }
+  const auto rule_reads_it = [&](const ParameterRules& rule) {
+    const std::optional<TensorMap>& map = rule.tensor_map;
+    return reads_it(rule.value) || (rule.scratch && reads_it(*rule.scratch)) ||
+           (map && (std::ranges::any_of(map->box, reads_it) || reads_it(map->swizzle)));
+  };
   return std::ranges::any_of(lets, [&](const Directive& let) { return reads_it(let.expressions[0]); }) ||
-         std::ranges::any_of(rules, reads_it, &ParameterRules::value) ||
-         (name == "num_warps" && block.empty()) || file.may_name(name);
+         std::ranges::any_of(rules, rule_reads_it) || (name == "num_warps" && block.empty()) ||
+         file.may_name(name);
 }
 
 }  // namespace hone::frontend

@@ -10,9 +10,16 @@
 
 namespace hone::frontend {
 
+/// The TMA descriptor that stands for a tensor.
+struct TensorMap {
+  /// In the order of the tensor's shape.
+  std::vector<Expression> box;
+  Expression swizzle;
+};
+
 /// What the directives say of one function parameter.
 struct ParameterRules {
-  /// Its place among the caller's arguments; none if `arg` supplies it.
+  /// Its place among the caller's arguments; none if `arg` or `scratch` supplies it.
   std::optional<std::size_t> position;
   /// Its value: the argument, or what `arg` says.
   Expression value;
@@ -20,6 +27,14 @@ struct ParameterRules {
   bool output = false;
   bool readonly = false;
   Tolerance tolerance;
+  /// The elements of working memory that it points to.
+  std::optional<Expression> scratch;
+  bool is_zeroed = false;
+  /// The dtype of its tensor, whatever it points to; `opaque` if a template parameter takes that dtype.
+  std::optional<DType> view;
+  std::optional<TensorMap> tensor_map;
+  /// Its `scratch` or `tensor_map` directive.
+  std::shared_ptr<const Origin> supplier;
 
   /// What it is specialized on.
   bool on_alignment = true;
@@ -54,7 +69,12 @@ struct Definition {
   bool is_cooperative = false;
   bool has_pdl = false;
 
-  /// One for each function parameter.
+  /// `declaration.parameters` has this many of the kernel's own. Then come the `param`s, and last one for
+  /// each `global`, which takes its argument as a parameter would.
+  std::size_t kernel_parameters = 0;
+  std::vector<Directive> globals;
+
+  /// One for each of `declaration.parameters`.
   std::vector<ParameterRules> rules;
   /// For each of the caller's arguments, the index of its function parameter.
   std::vector<std::size_t> passed;

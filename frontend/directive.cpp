@@ -32,6 +32,11 @@ constexpr Syntax syntaxes[] = {
     {"extent", Kind::extent, "extent parameter = expression"},
     {"tolerance", Kind::tolerance, "tolerance [parameter] atol = a, rtol = r | none"},
     {"arg", Kind::arg, "arg parameter = expression"},
+    {"scratch", Kind::scratch, "scratch parameter[elements] [zeroed]"},
+    {"param", Kind::param, "param name, ..."},
+    {"global", Kind::global, "global variable = argument"},
+    {"view", Kind::view, "view parameter as dtype"},
+    {"tensor_map", Kind::tensor_map, "tensor_map parameter box(a, ...) [swizzle(bytes)]"},
 };
 
 /// A launch keeps the values of `key` on its stack.
@@ -59,6 +64,11 @@ class Parser {
       case Kind::key: read_expressions(max_keys); break;
       case Kind::specialize: read_specialize(); break;
       case Kind::tolerance: read_tolerance(); break;
+      case Kind::scratch: read_scratch(); break;
+      case Kind::global: read_global(); break;
+      case Kind::view: read_view(); break;
+      case Kind::tensor_map: read_tensor_map(); break;
+      case Kind::param:
       case Kind::output:
       case Kind::readonly: return read_subjects();
       case Kind::extent:
@@ -141,6 +151,52 @@ class Parser {
       bound = value.as_double();
       if (*bound < 0) fail(directive_.location(), "{} cannot be negative", tokens[0].text);
     }
+  }
+
+  /// Adds the expressions between a pair of brackets, and returns their number.
+  std::size_t read_bracketed(std::string_view opening) {
+    need(!rest_.empty() && rest_[0] == opening);
+    const std::size_t closing = find_closing(rest_, 0);
+    need(closing > 1 && closing < rest_.size());
+    const auto expressions = parse_expressions(rest_.subspan(1, closing - 1), directive_.origin);
+    directive_.expressions.insert(directive_.expressions.end(), expressions.begin(), expressions.end());
+    rest_ = rest_.subspan(closing + 1);
+    return expressions.size();
+  }
+
+  void read_scratch() {
+    directive_.subject = identifier();
+    need(read_bracketed("[") == 1);
+    directive_.is_zeroed = accept("zeroed");
+    need(rest_.empty());
+  }
+
+  void read_global() {
+    if (accept("::")) directive_.subject = "::";
+    directive_.subject += identifier();
+    while (accept("::")) directive_.subject += "::" + identifier();
+    need(accept("="));
+    directive_.complement = identifier();
+    need(rest_.empty());
+  }
+
+  void read_view() {
+    directive_.subject = identifier();
+    need(accept("as"));
+    directive_.complement = identifier();
+    need(rest_.empty());
+  }
+
+  void read_tensor_map() {
+    directive_.subject = identifier();
+    need(accept("box"));
+    read_bracketed("(");
+    if (accept("swizzle")) {
+      need(read_bracketed("(") == 1);
+    } else {
+      directive_.expressions.push_back(make_constant({0}, directive_.origin));
+    }
+    need(rest_.empty());
   }
 
   std::vector<Directive> read_subjects() {

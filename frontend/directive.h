@@ -35,6 +35,11 @@ struct Directive {
     extent,
     tolerance,
     arg,
+    scratch,
+    param,
+    global,
+    view,
+    tensor_map,
   };
   enum class Fact : std::uint8_t { value, multiple, unit, none };
 
@@ -47,7 +52,11 @@ struct Directive {
   bool is_macro = false;
   /// Of `tune` and `option`.
   std::vector<Literal> values;
+  /// Of `tensor_map`, the box and then the swizzle.
   std::vector<Expression> expressions;
+  /// The argument of `global`, or the type of `view`.
+  std::string complement;
+  bool is_zeroed = false;
   Fact fact = Fact::none;
   Tolerance tolerance;
 

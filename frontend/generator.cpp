@@ -1,6 +1,9 @@
 #include "frontend/generator.h"
 
 #include <algorithm>
+#include <filesystem>
+#include <ranges>
+#include <utility>
 
 #include "frontend/assembly.h"
 
@@ -49,6 +52,17 @@ std::string narrow_float_includes(const Definition& definition, const std::strin
     }
   }
   return includes;
+}
+
+/// Whether the file uses `CUtensorMap`, and surely has no definition of it.
+bool lacks_tensor_map_type(const SourceFile& file) {
+  if (file.has_includes || !file.identifiers.contains("CUtensorMap") ||
+      file.identifiers.contains("CUtensorMap_st"))
+    return false;
+  const auto defines_it = [](const Token& name, const Token& next) {
+    return name == "CUtensorMap" && (next == "{" || next == "=" || next == ";");
+  };
+  return std::ranges::adjacent_find(file.code, defines_it) == file.code.end();
 }
 
 /// A NAME's macro expands to a second macro that holds the value. After the source, the second one is
@@ -192,10 +206,17 @@ std::string instantiation(const Definition& definition, const Specialization& sp
 
 }  // namespace
 
-bool names_narrow_float(std::string_view diagnostics) {
-  return std::ranges::any_of(narrow_floats, [&](const auto& entry) {
-    return diagnostics.find(entry.second) != std::string_view::npos;
-  });
+bool add_missing_types(Specialization& specialization, std::string_view diagnostics) {
+  const auto speaks_of = [&](std::string_view word) {
+    return diagnostics.find(word) != std::string_view::npos;
+  };
+  if (std::ranges::any_of(narrow_floats | std::views::values, speaks_of) &&
+      !std::exchange(specialization.has_all_narrow_floats, true)) {
+    return true;
+  }
+  const bool is_missing = speaks_of("incomplete type") || speaks_of("\"CUtensorMap\" is undefined") ||
+                          speaks_of("unknown type name 'CUtensorMap'");
+  return is_missing && speaks_of("CUtensorMap") && !std::exchange(specialization.has_tensor_map_type, true);
 }
 
 Generated generate(const Definition& definition, const Specialization& specialization) {
@@ -220,6 +241,9 @@ Generated generate(const Definition& definition, const Specialization& specializ
 
   std::string source = "#include <hone/prelude.cuh>\n#include <hone/facts.cuh>\n" + reserved;
   source += narrow_float_includes(definition, instance + macros, specialization.has_all_narrow_floats);
+  if (specialization.has_tensor_map_type || lacks_tensor_map_type(definition.file))
+    source += "#include <hone/tensor_map.cuh>\n";
+  if (!definition.globals.empty()) source += "#include <hone/variable_code.cuh>\n";
   if (definition.may_read_config()) {
     Config fields;
     for (const auto& [name, literal] : specialization.values) {
@@ -228,13 +252,22 @@ Generated generate(const Definition& definition, const Specialization& specializ
     source += config_constants(fields);
   }
   source += macros + user_text(definition, assumptions(definition, specialization.facts)) + checks;
-  source += opening + "namespace hone_instance {\n" + instance + closing;
+  source += opening + "namespace hone_instance {\n" + instance;
+  std::vector<std::string> variables;
+  for (const Directive& global : definition.globals) {
+    const std::string name = fmt::format("hone_variable_{}", variables.size());
+    source += fmt::format("{}constexpr auto {} = ::hone::detail::fillable(&{});\n",
+                          blame(definition, global.location().line), name, global.subject);
+    variables.push_back(fmt::format("{}hone_instance::{}", entry, name));
+  }
+  source += closing;
   // The back end appends code of its own.
   for (const auto& [name, literal] : specialization.values) {
     const Directive* directive = definition.find_name(name);
     if (directive != nullptr && directive->is_macro) source += fmt::format("#undef {}\n", name);
   }
-  return {bare_name(definition.file.path), std::move(source), entry + "hone_instance::hone_entry"};
+  return {bare_name(definition.file.path), std::move(source), entry + "hone_instance::hone_entry",
+          std::move(variables)};
 }
 
 }  // namespace hone::frontend

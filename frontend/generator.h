@@ -13,13 +13,16 @@ struct Generated {
   std::string source;
   /// The qualified name of a constant in `source` that holds the instantiation's address.
   std::string entry;
+  /// The same for the variable of each `global`.
+  std::vector<std::string> variables;
 };
 
 /// Throws ConfigError if a `let` gives a typed Config field a value that it cannot have.
 Generated generate(const Definition& definition, const Specialization& specialization);
 
-/// Whether a compiler's diagnostics speak of one of CUDA's narrow float types.
-bool names_narrow_float(std::string_view diagnostics);
+/// Has the source define those of CUDA's types that a compiler's diagnostics speak of: the narrow floats, or
+/// `CUtensorMap`. False if that changes nothing.
+bool add_missing_types(Specialization& specialization, std::string_view diagnostics);
 
 /// The constants of `hone::config`.
 std::string config_constants(const Config& config);

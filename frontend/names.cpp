@@ -23,6 +23,7 @@ Expression NameResolver::resolve(const Expression& expression) {
     if (node.op == Op::name) return resolve_name(node);
     if (node.op == Op::size_of) return resolve_size_of(node);
     const auto position = position_of(parameter_index(node.name, node.origin->location));
+    refuse_scratch(node);
     if (!position) fail(node.origin->location, "'{}' is supplied by 'arg', so it is not a tensor", node.name);
     Expression numbered = node;
     numbered.number = static_cast<std::int64_t>(*position);
@@ -40,7 +41,9 @@ std::size_t NameResolver::parameter_index(const std::string& name, const Locatio
 }
 
 std::optional<std::size_t> NameResolver::position_of(std::size_t parameter) const {
-  const auto is_passed = [&](const Parameter& candidate) { return definition_of(candidate.name) == nullptr; };
+  const auto is_passed = [&](const Parameter& candidate) {
+    return definition_of(candidate.name) == nullptr && !is_scratch(candidate.name);
+  };
   if (!is_passed(declaration_.parameters[parameter])) return std::nullopt;
   return std::ranges::count_if(std::span(declaration_.parameters).first(parameter), is_passed);
 }
@@ -55,6 +58,18 @@ const Directive* NameResolver::definition_of(std::string_view name) const {
     return directive.subject == name && (directive.kind <= Kind::let || directive.kind == Kind::arg);
   });
   return found == directives_.end() ? nullptr : &*found;
+}
+
+bool NameResolver::is_scratch(std::string_view name) const {
+  return std::ranges::any_of(directives_, [&](const Directive& directive) {
+    return directive.kind == Kind::scratch && directive.subject == name;
+  });
+}
+
+void NameResolver::refuse_scratch(const Expression& node) const {
+  if (is_scratch(node.name))
+    fail(node.origin->location, "'{}' is scratch memory, which '{}' cannot read", node.name,
+         node.origin->text);
 }
 
 bool NameResolver::is_listed_value(const std::string& name) const {
@@ -86,6 +101,7 @@ std::optional<Expression> NameResolver::resolve_name(const Expression& node) {
     return write_out(name, directive->expressions[0], where);
   }
   if (std::ranges::count(declaration_.parameters, name, &Parameter::name) > 0) {
+    refuse_scratch(node);
     const auto position = static_cast<std::int64_t>(*position_of(parameter_index(name, where)));
     return Expression{.op = Op::argument, .number = position, .name = name, .origin = node.origin};
   }

@@ -23,7 +23,7 @@ class NameResolver {
 
   /// The index of the function parameter; throws SourceError if there is none.
   std::size_t parameter_index(const std::string& name, const Location& where) const;
-  /// Its place among the caller's arguments; none if `arg` supplies it.
+  /// Its place among the caller's arguments; none if `arg` or `scratch` supplies it.
   std::optional<std::size_t> position_of(std::size_t parameter) const;
   const TemplateParameter* template_parameter(std::string_view name) const;
 
@@ -32,6 +32,8 @@ class NameResolver {
   std::optional<Expression> resolve_size_of(const Expression& node);
   Expression write_out(const std::string& name, const Expression& meaning, const Location& where);
   const Directive* definition_of(std::string_view name) const;
+  bool is_scratch(std::string_view name) const;
+  void refuse_scratch(const Expression& node) const;
   bool is_listed_value(const std::string& name) const;
 
   const Declaration& declaration_;

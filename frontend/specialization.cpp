@@ -132,8 +132,9 @@ std::vector<ArgumentData> complete_arguments(const Scope& scope, std::span<const
   all.reserve(scope.definition->rules.size());
   for (const ParameterRules& rules : scope.definition->rules) {
     all.push_back(
-        rules.position
-            ? arguments[*rules.position]
+        rules.position ? arguments[*rules.position]
+        : rules.scratch
+            ? ArgumentData{{ArgumentKind::null}}
             : number_argument(evaluate_literal(scope.bind(rules.value), {arguments.data()}), rules.value));
   }
   return all;

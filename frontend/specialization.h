@@ -42,13 +42,15 @@ struct Specialization {
   std::vector<Fact> facts;
   /// Whether to include the headers of narrow floats that the kernel's own file does not name.
   bool has_all_narrow_floats = false;
+  /// Whether to define `CUtensorMap` though the file has headers, which may do so.
+  bool has_tensor_map_type = false;
 };
 
 /// Integer expressions of the arguments. Two launches whose arguments have the same types and
 /// alignment, and for which these are equal, have the same specialization.
 std::vector<Expression> specialization_selectors(const Scope& scope);
 
-/// One argument for each function parameter: the caller's, and those that `arg` supplies.
+/// One argument for each function parameter: the caller's, those that `arg` supplies, and null for scratch.
 std::vector<ArgumentData> complete_arguments(const Scope& scope, std::span<const ArgumentData> arguments);
 
 /// Throws ArgumentError.

@@ -7,10 +7,12 @@
 #include <algorithm>
 #include <atomic>
 #include <csetjmp>
+#include <cstring>
 #include <span>
 
 #include "backends/cpu/float_environment.h"
 #include "backends/cpu/runner.h"
+#include "backends/cpu/turn.h"
 
 namespace hone::backend::cpu {
 namespace {
@@ -106,7 +108,7 @@ void run_lane(void* context, unsigned lane) {
 class CpuFunction final : public Function {
  public:
   CpuFunction(const Runtime& runtime, const Artifact& artifact, unsigned processors)
-      : runtime_(runtime), lanes_(std::min(processors, max_lanes)) {
+      : runtime_(runtime), lanes_(std::min(processors, max_lanes)), variables_(artifact.variables) {
     if (artifact.symbol != kernel_symbol) {
       throw DeviceError("this CPU binary is from a version of hone that this one cannot run; upgrade hone");
     }
@@ -147,6 +149,17 @@ class CpuFunction final : public Function {
       throw DeviceError(
           fmt::format("{}; the launch stopped there, so its outputs are incomplete", launch.failure));
     }
+  }
+
+  void fill_and_launch(std::span<const Filling> fillings, const Geometry& geometry, void** parameters,
+                       StreamHandle stream) const override {
+    const std::lock_guard lock(turn_);
+    for (std::size_t i = 0; i < fillings.size(); ++i) {
+      auto* const variable = static_cast<std::byte*>(object_->variables[i]);
+      if (fillings[i].bytes != 0) std::memcpy(variable, fillings[i].data, fillings[i].bytes);
+      std::memset(variable + fillings[i].bytes, 0, variables_[i].bytes - fillings[i].bytes);
+    }
+    launch(geometry, parameters, stream);
   }
 
  private:
@@ -195,6 +208,9 @@ class CpuFunction final : public Function {
   unsigned lanes_;
   std::unique_ptr<LinkedObject> object_;
   KernelRecord kernel_{};
+  std::vector<Variable> variables_;
+  /// There is one instance of each variable.
+  mutable Turn turn_;
 };
 
 }  // namespace

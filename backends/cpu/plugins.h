@@ -19,6 +19,8 @@ class LinkedObject {
   virtual ~LinkedObject() = default;
   /// Where the artifact's symbol is.
   const void* address = nullptr;
+  /// Where each of its variables is.
+  void* const* variables = nullptr;
 };
 
 /// ORC and oneTBB. Hold `lock_against_fork()` for all but `spread`, and to destroy what `link` returns.

@@ -7,7 +7,9 @@
 #include <map>
 
 #include "backends/cuda/scratch.h"
+#include "backends/cuda/tensor_map.h"
 #include "backends/cuda/utilities.h"
+#include "backends/cuda/variables.h"
 
 namespace hone::backend::cuda {
 namespace {
@@ -96,6 +98,12 @@ class CudaDevice final : public Device {
     scratch_.release(memory, stream);
   }
 
+  void encode_tensor_map(TensorMap& map, void* address, const TensorMapLayout& layout,
+                         StreamHandle stream) override {
+    const CurrentContext context(gpu_, stream);
+    encode(api_, map, address, layout);
+  }
+
   void upload(void* to, const void* host, std::size_t bytes, StreamHandle stream) override {
     const Scope scope(gpu_, stream);
     refuse_in_capture("copy from the host", stream);
@@ -166,7 +174,9 @@ class CudaDevice final : public Device {
   }
 
   std::unique_ptr<Function> load(const Artifact& artifact) override {
-    return load_function(gpu_, info_, artifact);
+    if (!artifact.variables.empty()) return load_with_variables(gpu_, info_, artifact);
+    const Scope scope(gpu_);
+    return make_function(gpu_, info_, std::make_shared<Library>(gpu_, artifact.code), artifact.symbol);
   }
 
   void prepare_for_trials() override {

@@ -84,6 +84,11 @@ struct Driver {
   Call<decltype(cuStreamWaitEvent)> stream_wait{symbols, "cuStreamWaitEvent", 3020};
   Call<decltype(cuStreamGetCtx)> stream_context{symbols, "cuStreamGetCtx", 9020};
   Call<decltype(cuStreamIsCapturing)> stream_is_capturing{symbols, "cuStreamIsCapturing", 10000};
+  /// Later toolkits declare another form.
+  Call<CUresult(CUstream, CUstreamCaptureStatus*, cuuint64_t*, CUgraph*, const CUgraphNode**, std::size_t*)>
+      capture_info{symbols, "cuStreamGetCaptureInfo", 11030};
+  Call<decltype(cuUserObjectCreate)> user_object_create{symbols, "cuUserObjectCreate", 11030};
+  Call<decltype(cuGraphRetainUserObject)> graph_retain{symbols, "cuGraphRetainUserObject", 11030};
   Call<decltype(cuThreadExchangeStreamCaptureMode)> exchange_capture_mode{
       symbols, "cuThreadExchangeStreamCaptureMode", 10010};
 
@@ -104,6 +109,7 @@ struct Driver {
   Call<decltype(cuOccupancyMaxActiveClusters)> active_clusters{symbols, "cuOccupancyMaxActiveClusters",
                                                                11070};
   Call<decltype(cuLaunchKernelEx)> launch{symbols, "cuLaunchKernelEx", 11060};
+  Call<decltype(cuTensorMapEncodeTiled)> encode_tensor_map{symbols, "cuTensorMapEncodeTiled", 12000};
 
   /// Null before CUDA 12.4, where a function is always loaded whole.
   CUresult (*function_load)(CUfunction) =

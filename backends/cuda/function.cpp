@@ -48,11 +48,12 @@ CUlaunchAttribute cluster_of(const Geometry& geometry) {
 
 class CudaFunction final : public Function {
  public:
-  CudaFunction(const Gpu& gpu, const DeviceInfo& info, const Artifact& artifact)
+  CudaFunction(const Gpu& gpu, const DeviceInfo& info, std::shared_ptr<const Library> library,
+               const std::string& symbol)
       : gpu_(gpu),
         info_(info),
-        library_(gpu, artifact.code),
-        kernel_(library_.kernel(artifact.symbol.c_str())),
+        library_(std::move(library)),
+        kernel_(library_->kernel(symbol.c_str())),
         home_function_(function()) {
     gpu.api.context_id(nullptr, &home_id_);
     max_threads = attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
@@ -147,7 +148,7 @@ class CudaFunction final : public Function {
 
   const Gpu& gpu_;
   const DeviceInfo& info_;
-  Library library_;
+  std::shared_ptr<const Library> library_;
   CUkernel kernel_;
   /// The kernel in the context that loaded it, and that context's id.
   CUfunction home_function_;
@@ -191,9 +192,9 @@ void launch(const Gpu& gpu, CUkernel kernel, const Geometry& geometry, void** pa
   launch_in_any_context(gpu, kernel, config_of(geometry, stream), parameters);
 }
 
-std::unique_ptr<Function> load_function(const Gpu& gpu, const DeviceInfo& info, const Artifact& artifact) {
-  const Scope scope(gpu);
-  return std::make_unique<CudaFunction>(gpu, info, artifact);
+std::unique_ptr<Function> make_function(const Gpu& gpu, const DeviceInfo& info,
+                                        std::shared_ptr<const Library> library, const std::string& symbol) {
+  return std::make_unique<CudaFunction>(gpu, info, std::move(library), symbol);
 }
 
 }  // namespace hone::backend::cuda

@@ -30,6 +30,8 @@ class Library {
 
 void launch(const Gpu& gpu, CUkernel kernel, const Geometry& geometry, void** parameters, CUstream stream);
 
-std::unique_ptr<Function> load_function(const Gpu& gpu, const DeviceInfo& info, const Artifact& artifact);
+/// Call it inside a Scope.
+std::unique_ptr<Function> make_function(const Gpu& gpu, const DeviceInfo& info,
+                                        std::shared_ptr<const Library> library, const std::string& symbol);
 
 }  // namespace hone::backend::cuda

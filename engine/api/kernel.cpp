@@ -17,7 +17,8 @@ struct PlanBuilder {
     plan.block_ = {geometry.block[0], geometry.block[1], geometry.block[2]};
     plan.cluster_ = {geometry.cluster[0], geometry.cluster[1], geometry.cluster[2]};
     plan.shared_ = geometry.shared;
-    const auto& parameters = pick.candidate->scope.definition->declaration.parameters;
+    const auto parameters = std::span(pick.candidate->scope.definition->declaration.parameters)
+                                .first(pick.candidate->scope.definition->kernel_parameters);
     const auto types = pick.instance != nullptr ? pick.instance->binary->content.artifact->parameters
                                                 : declared_types(pick.candidate->scope, arguments);
     for (std::size_t i = 0; i < parameters.size(); ++i) {

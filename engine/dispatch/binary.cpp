@@ -32,10 +32,11 @@ void compile(Program& program, const BinaryRequest& request, Binary& binary) {
   Runtime& runtime = *program.runtime;
   const frontend::Generated& generated = request.generated;
   const std::vector<std::string> flags = program.flags_for(request.kind);
-  worker::Compiled compiled = runtime.workers.compile(request.kind,
-                                                      {generated.name, generated.source, generated.entry,
-                                                       flags, request.label.device, program.include_folders},
-                                                      binary.query.folders, request.errand);
+  worker::Compiled compiled =
+      runtime.workers.compile(request.kind,
+                              {generated.name, generated.source, generated.entry, flags, request.label.device,
+                               program.include_folders, generated.variables},
+                              binary.query.folders, request.errand);
   binary.content = {request.label, request.config.to_json(),     generated.source,
                     flags,         std::move(compiled.artifact), std::move(compiled.diagnostics)};
   binary.failure = compiled.failure;

@@ -2,6 +2,8 @@
 
 #include "backends/cpu/cpu.h"
 #include "engine/dispatch/site.h"
+#include "engine/dispatch/supplies.h"
+#include "engine/dispatch/true_types.h"
 
 namespace hone::dispatch {
 
@@ -49,18 +51,21 @@ Instance Candidate::build(const Request& request, const worker::Errand& errand) 
                           site.program.label(specialization.types, site.backend.info().target), config,
                           site.mode != TuneMode::cached_only, specialization, errand},
                          [&](const backend::Artifact& artifact) {
-                           built.packing = checked_packing(scope, artifact.parameters, request);
+                           const auto types = true_types(*scope.definition, artifact, request.arguments);
+                           built.packing = checked_packing(scope, types, request, artifact.variables);
+                           built.supplies = Supplies::make(site, scope, artifact, request.arguments);
                          });
   };
   built.binary = obtain();
-  if (built.binary->compiled() || !scope.definition->file.has_includes ||
-      !frontend::names_narrow_float(built.binary->content.diagnostics)) {
-    return built;
+  // What the headers use and do not define shows only when they are compiled.
+  std::vector<std::shared_ptr<Binary>> refused;
+  while (!built.binary->compiled() && scope.definition->file.has_includes &&
+         frontend::add_missing_types(specialization, built.binary->content.diagnostics)) {
+    refused.push_back(std::exchange(built.binary, obtain()));
   }
-  // Which narrow floats the headers use shows only when they are compiled.
-  specialization.has_all_narrow_floats = true;
-  const std::shared_ptr<Binary> refused = std::exchange(built.binary, obtain());
-  if (built.binary->compiled()) save(site.program, *refused);
+  for (const auto& binary : refused) {
+    if (built.binary->compiled()) save(site.program, *binary);
+  }
   return built;
 }
 

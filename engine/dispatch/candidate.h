@@ -14,12 +14,15 @@
 namespace hone::dispatch {
 
 struct Site;
+class Supplies;
 class Variant;
 
 /// A config compiled for certain arguments.
 struct Instance {
   std::shared_ptr<Binary> binary;
   Packing packing;
+  /// Null for most kernels.
+  std::shared_ptr<const Supplies> supplies;
   /// Null if it did not compile, and in a trial.
   const backend::Function* function = nullptr;
   /// It can run every launch that gets this far, and they need no packing: a shortcut, as most are so.

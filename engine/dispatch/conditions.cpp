@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/dispatch/limits.h"
+
 namespace hone::dispatch {
 namespace {
 
@@ -144,13 +146,20 @@ std::vector<Condition> list_conditions(const frontend::Scope& scope, std::span<c
     if (!reads_occupancy(extent))
       add(Kind::uneven_grid, unless_divided(extent, cluster[i]), 0, 0, Shape::unused_slot, i);
   }
+  for (Limit& limit : limits_of(definition, arguments, device)) {
+    add(Kind::limit, limit.test, 1, 1, Shape::unused_slot);
+    conditions.back().demand = std::move(limit.demand);
+  }
   return conditions;
 }
 
 Conditions::Conditions(const std::vector<Condition>& of_site, const frontend::Scope& scope,
                        std::span<const ArgumentData> arguments) {
   constant_shape_.geometry.is_cooperative = scope.definition->is_cooperative;
-  constant_shape_.geometry.may_start_early = scope.definition->has_pdl;
+  // The kernel ahead may be using the very same scratch memory or variables.
+  const auto has_scratch = [](const frontend::ParameterRules& rules) { return rules.scratch.has_value(); };
+  constant_shape_.geometry.may_start_early = scope.definition->has_pdl && scope.definition->globals.empty() &&
+                                             std::ranges::none_of(scope.definition->rules, has_scratch);
   for (const Condition& general : of_site) {
     Expression bound = scope.bind(general.value.expression());
     bound.origin = general.value.expression().origin;
@@ -166,7 +175,8 @@ Conditions::Conditions(const std::vector<Condition>& of_site, const frontend::Sc
                       general.kind,
                       general.depth,
                       general.tensor,
-                      general.axis});
+                      general.axis,
+                      general.demand});
     }
   }
 }
@@ -205,6 +215,7 @@ std::string problem_of(const Verdict& verdict, const frontend::Definition& defin
   const Condition& condition = *verdict.failed;
   const std::string& text = condition.value.expression().origin->text;
   if (condition.kind == Kind::require) return fmt::format("'{}' does not hold", text);
+  if (condition.kind == Kind::limit) return fmt::format("'{}' needs {}", text, condition.demand);
   if (condition.kind == Kind::extent) {
     return fmt::format("argument '{}' has {} elements, but '{}' is {}",
                        definition.declaration.parameters[definition.passed[condition.tensor]].name,

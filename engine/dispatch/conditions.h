@@ -20,6 +20,8 @@ struct Condition {
     late_grid,
     /// An extent of the grid if the cluster does not divide it, else 0.
     uneven_grid,
+    /// Of scratch memory or a tensor map.
+    limit,
     block,
     threads,
     shared,
@@ -38,6 +40,8 @@ struct Condition {
   /// Of an extent, the tensor's position among the arguments. Its capacity takes the place of `high`.
   std::size_t tensor = 0;
   std::uint32_t axis = 0;
+  /// Of a limit.
+  std::string demand;
 };
 
 /// The conditions of all configs of a site, whose `Overrides::present` is `overridden`. Throws

@@ -1,6 +1,7 @@
 // The path of every launch. A warm one goes no further than `Variant::find`.
 #include "engine/dispatch/placement.h"
 #include "engine/dispatch/script.h"
+#include "engine/dispatch/supplies.h"
 #include "engine/dispatch/variant.h"
 
 namespace hone::dispatch {
@@ -59,6 +60,8 @@ template <std::size_t Count>
   const Pick pick = variant.find<Count>(arguments, kinds, overrides, launch);
   if (pick.instance == nullptr) [[unlikely]]
     return;
+  if (const Supplies* supplies = pick.instance->supplies.get()) [[unlikely]]
+    return supplies->launch(*pick.instance->function, {arguments.data()}, launch, overrides.stream.handle());
   pick.instance->function->launch(launch.shape.geometry, launch.parameters, overrides.stream.handle());
 }
 

@@ -35,17 +35,13 @@ bool follows_tensor(const frontend::Declaration& declaration, std::size_t parame
 }  // namespace
 
 Packing::Packing(const frontend::Scope& scope, const std::vector<backend::ParameterType>& types,
-                 std::span<const ArgumentData> arguments)
+                 std::span<const ArgumentData> arguments, std::span<const backend::Variable> variables)
     : definition_(scope.definition) {
   const frontend::Declaration& declaration = definition_->declaration;
-  if (types.size() != declaration.parameters.size()) {
-    frontend::fail(declaration.location,
-                   "'{}' is written with {} parameters but compiles to {}; give its signature",
-                   declaration.name, declaration.parameters.size(), types.size());
-  }
   std::vector<ArgumentData> all = frontend::complete_arguments(scope, arguments);
   for (std::size_t i = 0; i < types.size(); ++i) {
     const frontend::ParameterRules& rules = definition_->rules[i];
+    if (rules.scratch) continue;
     const backend::ParameterType& type = types[i];
     ArgumentData& argument = all[i];
     const ArgumentKind wanted = type.dtype == DType::opaque ? ArgumentKind::object : ArgumentKind::number;
@@ -73,6 +69,8 @@ Packing::Packing(const frontend::Scope& scope, const std::vector<backend::Parame
       steps_.push_back({Step::Kind::move, i, *rules.position});
     }
     if (type.is_pointer) add_pointer(i, type, argument);
+    if (const std::size_t first = types.size() - variables.size(); i >= first)
+      add_filling(i, variables[i - first], argument);
     if (argument.type.kind == ArgumentKind::number)
       add_number(i, type.dtype, argument, follows_tensor(declaration, i));
   }
@@ -81,9 +79,19 @@ Packing::Packing(const frontend::Scope& scope, const std::vector<backend::Parame
 void Packing::add_pointer(std::size_t parameter, const backend::ParameterType& type,
                           const ArgumentData& argument) {
   const bool both_typed = type.size != 0 && argument.type.item_size != 0;
-  if (both_typed && (type.dtype != argument.type.dtype || type.size != argument.type.item_size)) {
+  const std::optional<DType> view = definition_->rules[parameter].view;
+  const auto refuse_type = [&](const std::string& wanted, const char* remedy = "") {
     refuse_argument(*definition_, parameter,
-                    fmt::format("takes {}, but was given {}", describe(type), describe(argument)));
+                    fmt::format("takes {}, but was given {}{}", wanted, describe(argument), remedy));
+  };
+  if (view && view != DType::opaque && argument.type.item_size != 0 && argument.type.dtype != view)
+    refuse_type(fmt::format("a tensor of {} by its 'view'", to_string(*view)));
+  if (both_typed && view) {
+    if (type.size % argument.type.item_size != 0 && argument.type.item_size % type.size != 0)
+      refuse_type(describe(type), ", whose elements do not fill it evenly");
+  } else if (both_typed && (type.dtype != argument.type.dtype || type.size != argument.type.item_size)) {
+    const bool could_view = type.dtype == DType::opaque && argument.type.dtype != DType::opaque;
+    refuse_type(describe(type), could_view ? "; a 'view' directive would allow that" : "");
   }
   if (argument.type.readonly && !type.points_to_const && !definition_->rules[parameter].readonly) {
     refuse_argument(
@@ -96,6 +104,16 @@ void Packing::add_pointer(std::size_t parameter, const backend::ParameterType& t
   if (type.alignment > (known_aligned ? frontend::vector_alignment : 1)) {
     steps_.push_back({.kind = Step::Kind::check_alignment, .parameter = parameter, .high = type.alignment});
   }
+}
+
+void Packing::add_filling(std::size_t parameter, const backend::Variable& variable,
+                          const ArgumentData& argument) {
+  if (argument.type.kind < ArgumentKind::pointer) return;
+  steps_.push_back(
+      {.kind = Step::Kind::check_filling,
+       .parameter = parameter,
+       .position = *definition_->rules[parameter].position,
+       .high = static_cast<std::int64_t>(variable.bytes / std::max<int>(argument.type.item_size, 1))});
 }
 
 void Packing::add_number(std::size_t parameter, DType to, const ArgumentData& argument, bool follows_tensor) {
@@ -143,7 +161,26 @@ void Packing::apply_steps(frontend::Inputs inputs, Launch& launch) const {
       case Step::Kind::check_alignment:
         if ((bits() & static_cast<std::uint64_t>(step.high - 1)) != 0) refuse_value(step, bits());
         break;
+      case Step::Kind::check_filling: check_filling(step, inputs.arguments[step.position]); break;
     }
+  }
+}
+
+void Packing::check_filling(const Step& step, const ArgumentData& tensor) const {
+  const auto refuse = [&](const std::string& problem) {
+    refuse_argument(*definition_, step.parameter, problem);
+  };
+  if (tensor.type.kind == ArgumentKind::pointer) {
+    if (tensor.bits != 0) refuse("is a raw pointer of unknown size; pass a tensor, or give it an 'extent'");
+    return;
+  }
+  if (tensor.size > step.high)
+    refuse(fmt::format("has {} elements, and the variable holds {}", tensor.size, step.high));
+  std::int64_t adjacent = 1;
+  for (std::size_t axis = tensor.type.rank; axis-- > 0 && tensor.size != 0;) {
+    const std::int64_t size = frontend::shape_of(tensor, axis);
+    if (size > 1 && frontend::stride_of(tensor, axis) != adjacent) refuse("must be contiguous and row-major");
+    adjacent *= size;
   }
 }
 
@@ -207,8 +244,8 @@ std::vector<backend::ParameterType> declared_types(const frontend::Scope& scope,
 }
 
 Packing checked_packing(const frontend::Scope& scope, const std::vector<backend::ParameterType>& types,
-                        const Request& request) {
-  Packing packing(scope, types, request.arguments);
+                        const Request& request, std::span<const backend::Variable> variables) {
+  Packing packing(scope, types, request.arguments, variables);
   Launch launch;
   launch.point_at(request.arguments);
   packing.apply(request.inputs(), launch);

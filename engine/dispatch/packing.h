@@ -13,12 +13,13 @@ namespace hone::dispatch {
 class Packing {
  public:
   Packing() = default;
-  /// Throws ArgumentError if an argument's type does not suit its parameter.
+  /// Throws ArgumentError if an argument's type does not suit its parameter. `variables` may be left out if
+  /// nothing will run.
   Packing(const frontend::Scope& scope, const std::vector<backend::ParameterType>& types,
-          std::span<const ArgumentData> arguments);
+          std::span<const ArgumentData> arguments, std::span<const backend::Variable> variables);
 
-  /// Completes `launch.parameters` after `Launch::point_at`. Throws ArgumentError if a value does not
-  /// fit its parameter.
+  /// Completes `launch.parameters` after `Launch::point_at`, but for what `Supplies` gives. Throws
+  /// ArgumentError if a value does not fit its parameter.
   void apply(frontend::Inputs inputs, Launch& launch) const {
     if (!steps_.empty()) apply_steps(inputs, launch);
   }
@@ -26,7 +27,15 @@ class Packing {
 
  private:
   struct Step {
-    enum class Kind : std::uint8_t { move, object, supply, convert, check_range, check_alignment };
+    enum class Kind : std::uint8_t {
+      move,
+      object,
+      supply,
+      convert,
+      check_range,
+      check_alignment,
+      check_filling
+    };
     Kind kind;
     std::size_t parameter = 0;
     /// Among the caller's arguments.
@@ -34,14 +43,16 @@ class Packing {
     DType from = DType::opaque;
     DType to = DType::opaque;
     std::int64_t low = 0;
-    /// The highest value, or the alignment.
+    /// The highest value, the alignment, or the elements of a variable.
     std::int64_t high = 0;
     Formula value;
   };
 
   void add_pointer(std::size_t parameter, const backend::ParameterType& type, const ArgumentData& argument);
+  void add_filling(std::size_t parameter, const backend::Variable& variable, const ArgumentData& argument);
   void add_number(std::size_t parameter, DType to, const ArgumentData& argument, bool follows_tensor);
   void apply_steps(frontend::Inputs inputs, Launch& launch) const;
+  void check_filling(const Step& step, const ArgumentData& tensor) const;
   std::uint64_t convert(const Step& step, std::uint64_t bits) const;
   [[noreturn]] void refuse_value(const Step& step, std::uint64_t bits) const;
 
@@ -56,6 +67,6 @@ std::vector<backend::ParameterType> declared_types(const frontend::Scope& scope,
 
 /// Throws ArgumentError if the arguments do not suit `types`, in type or in value.
 Packing checked_packing(const frontend::Scope& scope, const std::vector<backend::ParameterType>& types,
-                        const Request& request);
+                        const Request& request, std::span<const backend::Variable> variables = {});
 
 }  // namespace hone::dispatch

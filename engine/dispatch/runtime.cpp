@@ -8,6 +8,7 @@
 #include "backends/registry.h"
 #include "cache/redis_address.h"
 #include "engine/dispatch/locks.h"
+#include "engine/worker/artifact_fields.h"
 
 namespace hone::dispatch {
 namespace {
@@ -91,8 +92,8 @@ const backend::CompilerInfo& Runtime::compiler(Device::Kind kind) {
 }
 
 const backend::Function& Runtime::load(Device device, const backend::Artifact& artifact) {
-  const cache::Digest key =
-      cache::key_of(device.kind, device.index, artifact.symbol, cache::digest_of(artifact.code));
+  const cache::Digest key = cache::key_of(device.kind, device.index, artifact.symbol, artifact.variables,
+                                          cache::digest_of(artifact.code));
   const KeyLock loading(key);
   if (const auto lock = lock_state(); functions_.contains(key)) return *functions_[key];
   std::unique_ptr<backend::Function> function = backend::open_device(device).load(artifact);

@@ -2,8 +2,46 @@
 
 #include "engine/dispatch/checks.h"
 #include "engine/dispatch/script.h"
+#include "engine/dispatch/supplies.h"
 
 namespace hone::dispatch {
+namespace {
+
+/// None unless the argument at `position` is a tensor.
+std::optional<trial::Address> address_of(const Request& request, std::optional<std::size_t> position) {
+  const auto is_tensor = [](const ArgumentData& argument) {
+    return argument.type.kind == ArgumentKind::tensor;
+  };
+  if (!position || !is_tensor(request.arguments[*position])) return std::nullopt;
+  const auto index = std::ranges::count_if(request.arguments.first(*position), is_tensor);
+  return trial::Address{.index = static_cast<std::uint32_t>(index)};
+}
+
+/// Adds to `call` what must come before `step`.
+void add_supplies(const Supplies& supplies, const Request& request, const Launch& launch, trial::Launch& step,
+                  trial::Call& call) {
+  const frontend::Inputs inputs = request.inputs();
+  for (const Supplies::Region& region : supplies.regions) {
+    const trial::Address address{trial::Address::Base::scratch,
+                                 static_cast<std::uint32_t>(call.scratch.size())};
+    call.scratch.push_back(region.bytes(inputs));
+    step.parameters[region.parameter].address = address;
+    if (region.is_zeroed) call.steps.emplace_back(trial::Fill{address, 0, call.scratch.back()});
+  }
+  for (const Supplies::Map& map : supplies.maps)
+    step.parameters[map.parameter].tensor_map = map.layout(inputs);
+  for (const Supplies::Global& global : supplies.globals) {
+    const auto [data, bytes, is_on_host] = global.filling(inputs, launch);
+    trial::Filling& filling = step.fillings.emplace_back();
+    if (is_on_host) {
+      filling.value.assign(static_cast<const char*>(data), bytes);
+    } else if (bytes != 0) {
+      filling = {address_of(request, global.position), bytes};
+    }
+  }
+}
+
+}  // namespace
 
 std::optional<std::string> obstacle_to_copying(const frontend::Definition& definition,
                                                const Request& request) {
@@ -27,8 +65,9 @@ std::vector<trial::TensorSpec> tensors_of(const frontend::Definition& definition
     if (argument.type.kind != ArgumentKind::tensor) continue;
     const std::size_t parameter = definition.passed[i];
     const frontend::ParameterRules& rules = definition.rules[parameter];
-    const bool written =
-        !instance.binary->content.artifact->parameters[parameter].points_to_const && !rules.readonly;
+    const bool written = parameter < definition.kernel_parameters &&
+                         !instance.binary->content.artifact->parameters[parameter].points_to_const &&
+                         !rules.readonly;
     trial::TensorSpec& tensor = tensors.emplace_back(
         trial::TensorSpec{.name = definition.declaration.parameters[parameter].name,
                           .address = argument.bits,
@@ -54,18 +93,18 @@ trial::Call call_of(const frontend::Definition& definition, const Instance& inst
   trial::Launch step{.geometry = geometry};
   // What runs ahead of a trial restores its tensors, and is not the kernel that it is written to follow.
   step.geometry.may_start_early = false;
-  std::uint32_t next_tensor = 0;
-  for (std::size_t i = 0; i < definition.rules.size(); ++i) {
-    const std::optional<std::size_t> position = definition.rules[i].position;
+  for (std::size_t i = 0; i < artifact.parameters.size(); ++i) {
     const backend::ParameterType& type = artifact.parameters[i];
-    if (position && request.arguments[*position].type.kind == ArgumentKind::tensor) {
-      step.parameters.push_back({trial::Address{.index = next_tensor++}});
-    } else {
-      step.parameters.push_back({.bytes = {static_cast<const char*>(launch.parameters[i]),
-                                           type.is_pointer ? sizeof(void*) : type.size}});
-    }
+    trial::Parameter& parameter = step.parameters.emplace_back();
+    parameter.address = address_of(request, definition.rules[i].position);
+    if (parameter.address || definition.rules[i].scratch) continue;
+    parameter.bytes.assign(static_cast<const char*>(launch.parameters[i]),
+                           type.is_pointer ? sizeof(void*) : type.size);
   }
-  return {{{instance.binary, &artifact}}, {std::move(step)}};
+  trial::Call call{{{instance.binary, &artifact}}};
+  if (instance.supplies) add_supplies(*instance.supplies, request, launch, step, call);
+  call.steps.emplace_back(std::move(step));
+  return call;
 }
 
 trial::Call call_of(const Pick& pick, const Request& request, const Launch& launch) {

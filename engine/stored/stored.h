@@ -41,7 +41,14 @@ struct Binary {
 };
 
 void fields(auto& archive, Binary& binary) {
-  archive(binary.label, binary.config, binary.source, binary.flags, binary.artifact, binary.diagnostics);
+  bool is_compiled = binary.artifact.has_value();
+  archive(binary.label, binary.config, binary.source, binary.flags, is_compiled);
+  if (is_compiled) leading_fields(archive, binary.artifact ? *binary.artifact : binary.artifact.emplace());
+  archive(binary.diagnostics);
+  if constexpr (requires { archive.at_end(); }) {
+    if (archive.at_end()) return;
+  }
+  if (is_compiled) archive(binary.artifact->variables);
 }
 
 struct Trial {

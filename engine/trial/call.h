@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "backends/device.h"
+#include "backends/tensor_map.h"
 
 namespace hone::trial {
 
@@ -55,6 +56,15 @@ struct Parameter {
   std::optional<Address> address;
   /// Without an address, the parameter's bytes.
   std::string bytes;
+  /// If set, the parameter is not the address but a descriptor of what lies there.
+  std::optional<backend::TensorMapLayout> tensor_map;
+};
+
+/// What a variable of the kernel's holds: `bytes` from an address, or else `value`; then zeros.
+struct Filling {
+  std::optional<Address> address;
+  std::uint64_t bytes = 0;
+  std::string value;
 };
 
 struct Launch {
@@ -63,6 +73,8 @@ struct Launch {
   /// Within the device's limits, though perhaps not the function's. A grid may be empty.
   backend::Geometry geometry;
   std::vector<Parameter> parameters;
+  /// One for each of the artifact's variables.
+  std::vector<Filling> fillings;
 };
 
 struct Fill {
@@ -86,6 +98,9 @@ void for_each_address(Step& step, const auto& visit) {
   if (auto* fill = std::get_if<Fill>(&step)) return visit(fill->to);
   for (Parameter& parameter : std::get<Launch>(step).parameters) {
     if (parameter.address) visit(*parameter.address);
+  }
+  for (Filling& filling : std::get<Launch>(step).fillings) {
+    if (filling.address) visit(*filling.address);
   }
 }
 

@@ -10,7 +10,7 @@ Replay::Replay(backend::Device& device, const Call& call, std::span<const backen
                const Resolver& resolve) {
   for (auto step = call.steps.begin(); step != call.steps.end() && !misfit_; ++step) {
     if (const auto* launch = std::get_if<Launch>(&*step)) {
-      add(*launch, *functions[launch->artifact], resolve);
+      add(device, *launch, *functions[launch->artifact], resolve);
     } else if (const Fill& fill = std::get<Fill>(*step); fill.bytes != 0) {
       actions_.emplace_back([&device, to = resolve(fill.to), fill](backend::StreamHandle stream) {
         device.fill(to, fill.byte, fill.bytes, stream);
@@ -19,7 +19,8 @@ Replay::Replay(backend::Device& device, const Call& call, std::span<const backen
   }
 }
 
-void Replay::add(const Launch& launch, const backend::Function& function, const Resolver& resolve) {
+void Replay::add(backend::Device& device, const Launch& launch, const backend::Function& function,
+                 const Resolver& resolve) {
   backend::Geometry geometry = launch.geometry;
   if (const backend::Misfit misfit = fit(function, geometry); misfit != backend::Misfit::none) {
     misfit_ = describe(misfit, function, geometry);
@@ -30,16 +31,28 @@ void Replay::add(const Launch& launch, const backend::Function& function, const 
   parameters.reserve(launch.parameters.size());
   for (const Parameter& parameter : launch.parameters) {
     std::string& value = values_.emplace_back(parameter.bytes);
-    if (parameter.address) {
+    if (parameter.tensor_map) {
+      backend::TensorMap map{};
+      device.encode_tensor_map(map, resolve(*parameter.address), *parameter.tensor_map, nullptr);
+      value.assign(reinterpret_cast<const char*>(&map), sizeof map);
+    } else if (parameter.address) {
       const void* address = resolve(*parameter.address);
       value.assign(reinterpret_cast<const char*>(&address), sizeof address);
     }
     parameters.push_back(value.data());
   }
-  actions_.emplace_back(
-      [&function, geometry, parameters = std::move(parameters)](backend::StreamHandle stream) mutable {
-        function.launch(geometry, parameters.data(), stream);
-      });
+  std::vector<backend::Filling> fillings;
+  fillings.reserve(launch.fillings.size());
+  for (const Filling& filling : launch.fillings) {
+    const std::string& value = values_.emplace_back(filling.value);
+    fillings.push_back(filling.address ? backend::Filling{resolve(*filling.address), filling.bytes}
+                                       : backend::Filling{value.data(), value.size(), !value.empty()});
+  }
+  actions_.emplace_back([&function, geometry, parameters = std::move(parameters),
+                         fillings = std::move(fillings)](backend::StreamHandle stream) mutable {
+    if (fillings.empty()) return function.launch(geometry, parameters.data(), stream);
+    function.fill_and_launch(fillings, geometry, parameters.data(), stream);
+  });
 }
 
 void Replay::queue(backend::StreamHandle stream) const {

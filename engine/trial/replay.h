@@ -27,7 +27,8 @@ class Replay {
   void queue(backend::StreamHandle stream) const;
 
  private:
-  void add(const Launch& launch, const backend::Function& function, const Resolver& resolve);
+  void add(backend::Device& device, const Launch& launch, const backend::Function& function,
+           const Resolver& resolve);
 
   std::deque<std::string> values_;
   std::vector<std::function<void(backend::StreamHandle)>> actions_;

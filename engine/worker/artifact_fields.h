@@ -10,8 +10,16 @@ void fields(auto& archive, ParameterType& type) {
   archive(type.dtype, type.is_pointer, type.points_to_const, type.size, type.alignment);
 }
 
-void fields(auto& archive, Artifact& artifact) {
+void fields(auto& archive, Variable& variable) { archive(variable.symbol, variable.type, variable.bytes); }
+
+/// A stored binary has the variables apart from these, at its end.
+void leading_fields(auto& archive, Artifact& artifact) {
   archive(artifact.code, artifact.symbol, artifact.parameters, artifact.listing);
+}
+
+void fields(auto& archive, Artifact& artifact) {
+  leading_fields(archive, artifact);
+  archive(artifact.variables);
 }
 
 }  // namespace hone::backend

@@ -43,9 +43,14 @@ void fields(auto& archive, Geometry& geometry) {
           geometry.may_start_early);
 }
 
+void fields(auto& archive, TensorMapLayout& layout) {
+  archive(layout.dtype, layout.item_size, layout.rank, layout.sizes, layout.strides, layout.box,
+          layout.swizzle);
+}
+
 void fields(auto& archive, CompileRequest& request) {
-  archive(request.name, request.source, request.entry, request.flags, request.target,
-          request.include_folders);
+  archive(request.name, request.source, request.entry, request.flags, request.target, request.include_folders,
+          request.variables);
 }
 
 }  // namespace backend
@@ -59,9 +64,15 @@ void fields(auto& archive, TensorSpec& spec) {
 
 void fields(auto& archive, Address& address) { archive(address.base, address.index, address.offset); }
 
-void fields(auto& archive, Parameter& parameter) { archive(parameter.address, parameter.bytes); }
+void fields(auto& archive, Parameter& parameter) {
+  archive(parameter.address, parameter.bytes, parameter.tensor_map);
+}
 
-void fields(auto& archive, Launch& launch) { archive(launch.artifact, launch.geometry, launch.parameters); }
+void fields(auto& archive, Filling& filling) { archive(filling.address, filling.bytes, filling.value); }
+
+void fields(auto& archive, Launch& launch) {
+  archive(launch.artifact, launch.geometry, launch.parameters, launch.fillings);
+}
 
 void fields(auto& archive, Fill& fill) { archive(fill.to, fill.byte, fill.bytes); }
 

@@ -56,8 +56,9 @@ std::optional<Image> read_cubin(const char* code) {
   for (std::size_t at = 0; at < symbols.sh_size; at += sizeof(Elf64_Sym)) {
     const auto symbol = read<Elf64_Sym>(code + symbols.sh_offset + at);
     constexpr unsigned is_kernel = 0x10;
-    if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || (symbol.st_other & is_kernel) == 0) continue;
     const std::string name = code + section(symbols.sh_link).sh_offset + symbol.st_name;
+    if (ELF64_ST_TYPE(symbol.st_info) == STT_OBJECT) image.variables[name] = symbol.st_size;
+    if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || (symbol.st_other & is_kernel) == 0) continue;
     KernelImage& kernel = image.kernels[name];
     const Elf64_Shdr info = sections[".nv.info." + name];
     read_attributes(code + info.sh_offset, code + info.sh_offset + info.sh_size, kernel);

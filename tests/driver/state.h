@@ -23,26 +23,35 @@ struct CUctx_st {
   double awaited = 0;
 };
 
+struct CUuserObject_st {
+  void* data = nullptr;
+  CUhostFn destroy = nullptr;
+};
+
+struct CUgraph_st {
+  std::size_t nodes = 0;
+  /// Each is destroyed with the last graph that has it.
+  std::vector<std::shared_ptr<void>> user_objects;
+};
+
 struct CUstream_st {
   CUcontext context = nullptr;
   bool is_blocking = true;
   CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
   CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
   std::thread::id capturer;
-  std::size_t nodes = 0;
+  unsigned long long capture_id = 0;
+  CUgraph graph = nullptr;
 };
 
 struct CUevent_st {
   CUcontext context = nullptr;
   std::optional<double> time;
+  bool is_captured = false;
 };
 
 struct CUmemPoolHandle_st {
   int device = 0;
-};
-
-struct CUgraph_st {
-  std::size_t nodes = 0;
 };
 
 struct CUkern_st {
@@ -131,6 +140,7 @@ struct State {
   Handles<CUstream_st> streams;
   Handles<CUevent_st> events;
   Handles<CUgraph_st> graphs;
+  Handles<CUuserObject_st> user_objects;
   Handles<CUmemPoolHandle_st> pools;
   Handles<CUlib_st> libraries;
   Handles<CUkern_st> kernels;
@@ -184,5 +194,9 @@ CUdeviceptr allocate(std::size_t bytes, bool is_variable);
 void release(CUdeviceptr address);
 /// Checks that the range lies in one allocation.
 char* device_memory(CUdeviceptr address, std::size_t bytes);
+
+/// cuStreamGetCaptureInfo as it was from CUDA 11.3, which later toolkits do not declare.
+CUresult get_capture_info(CUstream stream, CUstreamCaptureStatus* status, cuuint64_t* id, CUgraph* graph,
+                          const CUgraphNode** dependencies, std::size_t* count);
 
 }  // namespace hone::stand_in

@@ -29,6 +29,16 @@ bool holds_up_legacy_stream(const CUstream_st& stream) {
          stream.context == &current_context();
 }
 
+CUstreamCaptureStatus capture_status(CUstream stream) {
+  if (!is_default(stream)) return state().streams.at(stream).capture;
+  current_context();
+  state().streams.for_each([&](const CUstream_st& other) {
+    require(stream == CU_STREAM_PER_THREAD || !holds_up_legacy_stream(other),
+            CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
+  });
+  return CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
 }  // namespace
 
 namespace hone::stand_in {
@@ -47,7 +57,7 @@ bool Queue::submit(double microseconds) const {
     return true;
   }
   require(stream->capture == CU_STREAM_CAPTURE_STATUS_ACTIVE, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
-  ++stream->nodes;
+  ++stream->graph->nodes;
   return false;
 }
 
@@ -56,6 +66,17 @@ void check_unsafe_call() {
   forbid_captures(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, [](const CUstream_st& stream) {
     if (stream.capturer == std::this_thread::get_id()) return stream.mode != CU_STREAM_CAPTURE_MODE_RELAXED;
     return stream.mode == CU_STREAM_CAPTURE_MODE_GLOBAL && thread_mode == CU_STREAM_CAPTURE_MODE_GLOBAL;
+  });
+}
+
+CUresult get_capture_info(CUstream stream, CUstreamCaptureStatus* status, cuuint64_t* id, CUgraph* graph,
+                          const CUgraphNode** dependencies, std::size_t* count) {
+  return call("cuStreamGetCaptureInfo", [&] {
+    require(dependencies == nullptr && count == nullptr, CUDA_ERROR_NOT_SUPPORTED);
+    *status = capture_status(stream);
+    if (*status != CU_STREAM_CAPTURE_STATUS_ACTIVE) return;
+    *id = stream->capture_id;
+    *graph = stream->graph;
   });
 }
 
@@ -113,6 +134,7 @@ CUresult cuEventRecord(CUevent event, CUstream stream) {
   return call("cuEventRecord", [&] {
     const Queue queue = queue_of(stream);
     require(state().events.at(event).context == &queue.context, CUDA_ERROR_INVALID_HANDLE);
+    event->is_captured = queue.is_captured();
     event->time = queue.is_captured() ? std::nullopt : std::optional(queue.context.clock);
   });
 }
@@ -121,7 +143,7 @@ CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
   return call("cuStreamWaitEvent", [&] {
     require(flags == 0, CUDA_ERROR_INVALID_VALUE);
     // Work is done as it is queued, so there is nothing to wait for.
-    require(!queue_of(stream).is_captured() && state().events.at(event).time.has_value(),
+    require(!queue_of(stream).is_captured() && !state().events.at(event).is_captured,
             CUDA_ERROR_INVALID_HANDLE);
   });
 }
@@ -148,7 +170,8 @@ CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) {
     stream->capture = CU_STREAM_CAPTURE_STATUS_ACTIVE;
     stream->mode = mode;
     stream->capturer = std::this_thread::get_id();
-    stream->nodes = 0;
+    stream->capture_id = ++state().last_id;
+    stream->graph = state().graphs.add({});
   });
 }
 
@@ -160,19 +183,28 @@ CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
             CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD);
     require(std::exchange(stream->capture, CU_STREAM_CAPTURE_STATUS_NONE) == CU_STREAM_CAPTURE_STATUS_ACTIVE,
             CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
-    *graph = state().graphs.add({stream->nodes});
+    *graph = stream->graph;
   });
 }
 
 CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) {
-  return call("cuStreamIsCapturing", [&] {
-    *status = is_default(stream) ? CU_STREAM_CAPTURE_STATUS_NONE : state().streams.at(stream).capture;
-    if (!is_default(stream)) return;
-    current_context();
-    if (stream == CU_STREAM_PER_THREAD) return;
-    state().streams.for_each([](const CUstream_st& other) {
-      require(!holds_up_legacy_stream(other), CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
-    });
+  return call("cuStreamIsCapturing", [&] { *status = capture_status(stream); });
+}
+
+CUresult cuUserObjectCreate(CUuserObject* object, void* data, CUhostFn destroy, unsigned count,
+                            unsigned flags) {
+  return call("cuUserObjectCreate", [&] {
+    require(count == 1 && flags == CU_USER_OBJECT_NO_DESTRUCTOR_SYNC);
+    *object = state().user_objects.add({data, destroy});
+  });
+}
+
+CUresult cuGraphRetainUserObject(CUgraph graph, CUuserObject object, unsigned count, unsigned flags) {
+  return call("cuGraphRetainUserObject", [&] {
+    require(count == 1 && flags == CU_GRAPH_USER_OBJECT_MOVE, CUDA_ERROR_NOT_SUPPORTED);
+    const auto [data, destroy] = state().user_objects.at(object);
+    state().graphs.at(graph).user_objects.emplace_back(data, destroy);
+    state().user_objects.remove(object);
   });
 }
 

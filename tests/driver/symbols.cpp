@@ -75,6 +75,9 @@ void* find(std::string_view name, int version) {
       SYMBOL(cuStreamBeginCapture, 10010),
       SYMBOL(cuStreamEndCapture, 10000),
       SYMBOL(cuStreamIsCapturing, 10000),
+      Symbol("cuStreamGetCaptureInfo", &get_capture_info, 11030, 12030),
+      SYMBOL(cuUserObjectCreate, 11030),
+      SYMBOL(cuGraphRetainUserObject, 11030),
       SYMBOL(cuGraphGetNodes, 10000),
       SYMBOL(cuGraphDestroy, 10000),
       SYMBOL(cuGraphInstantiateWithFlags, 11040),
@@ -93,6 +96,7 @@ void* find(std::string_view name, int version) {
       SYMBOL(cuOccupancyMaxActiveBlocksPerMultiprocessor, 6050),
       SYMBOL(cuOccupancyMaxActiveClusters, 11070),
       SYMBOL(cuLaunchKernelEx, 11060),
+      SYMBOL(cuTensorMapEncodeTiled, 12000),
   };
   for (const Symbol& symbol : symbols) {
     if (symbol.name == name && symbol.first <= version && version < symbol.replaced) return symbol.address;

@@ -72,7 +72,9 @@ TEST_CASE_FIXTURE(Fixture, "a warm launch takes no lock and allocates nothing" *
   const Config config{{"BLOCK", 32}};
   const Kernel together =
       load(axpy_source, {.directives = {"cooperative", "cluster 1", "grid min(occupancy, 1)"}});
+  const Kernel with_scratch = load(axpy_source, {.directives = {"scratch x[n] zeroed"}});
   const auto launch_all_ways = [&] {
+    with_scratch.with(config)(y, 1.0F, 8);
     together.with(config)(y, x, 0.0F, 8);
     k(y, x, 1.0, 8);
     k(Tensor(y.data(), {2, 4}), x.data(), 1, 7);

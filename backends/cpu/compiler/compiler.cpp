@@ -10,6 +10,7 @@
 #include "backends/cpu/compiler/lowering.h"
 #include "backends/cpu/compiler/machine.h"
 #include "backends/cpu/compiler/parse.h"
+#include "backends/cpu/compiler/variables.h"
 #include "backends/cpu/plugins.h"
 
 namespace hone::backend::cpu {
@@ -28,6 +29,7 @@ void collect_error(const llvm::DiagnosticInfo* diagnostic, void* errors) {
 
 Artifact lower(llvm::Module& module, const Options& options, const std::string& file) {
   const Machine machine(options);
+  std::vector<Variable> variables = read_variables(module);
   const Entry entry = isolate_entry(module);
   match_gpu_arithmetic(module);
   match_gpu_shared_variables(module);
@@ -50,7 +52,10 @@ Artifact lower(llvm::Module& module, const Options& options, const std::string& 
   if (llvm::verifyModule(module, &stream)) {
     throw DeviceError("hone made invalid code of " + file + "; please report this: " + faults);
   }
-  return {.code = machine.emit(module, states), .symbol = kernel_symbol, .parameters = entry.parameters};
+  return {.code = machine.emit(module, states),
+          .symbol = kernel_symbol,
+          .parameters = entry.parameters,
+          .variables = std::move(variables)};
 }
 
 class ClangCompiler final : public Compiler {

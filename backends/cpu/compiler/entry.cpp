@@ -6,6 +6,7 @@
 
 #include "backends/cpu/abi.h"
 #include "backends/cpu/compiler/lowering.h"
+#include "backends/cpu/variables.h"
 #include "backends/parameter_code.h"
 
 namespace hone::backend::cpu {
@@ -77,7 +78,9 @@ Entry isolate_entry(llvm::Module& module) {
   }
   for (llvm::GlobalObject& object : module.global_objects()) {
     object.setComdat(nullptr);
-    const bool is_root = &object == entry.gather || &object == entry.call || object.hasAppendingLinkage();
+    // The table lets its variables' addresses escape, so they stay writable and their values unknown.
+    const bool is_root = &object == entry.gather || &object == entry.call || object.hasAppendingLinkage() ||
+                         object.getName() == variables_symbol;
     if (object.isDeclaration() || is_root) continue;
     // A __shared__ variable keeps its shape only while the optimizer thinks that others may see it.
     object.setLinkage(object.isThreadLocal() ? llvm::GlobalValue::LinkOnceAnyLinkage

@@ -12,6 +12,7 @@
 #include "backends/cpu/compiler/header_files.h"
 #include "backends/cpu/compiler/invocation.h"
 #include "backends/cpu/compiler/prelude.h"
+#include "backends/cpu/compiler/variables.h"
 
 namespace hone::backend::cpu {
 namespace {
@@ -68,12 +69,12 @@ std::string_view find_prelude(const std::string& standard) {
 
 std::unique_ptr<llvm::Module> parse(const CompileRequest& request, const Options& options,
                                     llvm::LLVMContext& context, CompileResult& result) {
-  Invocation invocation{
-      .name = request.name,
-      // The blank line ends any line that the source left continued.
-      .source = request.source + "\n\n#line 1 \"<hone>\"\n__hone_entry(" + request.entry + ")\n",
-      .arguments = options.arguments,
-      .prelude = find_prelude(options.standard)};
+  Invocation invocation{.name = request.name,
+                        // The blank line ends any line that the source left continued.
+                        .source = request.source + "\n\n#line 1 \"<hone>\"\n__hone_entry(" + request.entry +
+                                  ")\n" + variable_tables(request),
+                        .arguments = options.arguments,
+                        .prelude = find_prelude(options.standard)};
   invocation.arguments.insert(invocation.arguments.end(),
                               {"-include", std::string(builtin_folder) + "/hone/flags.cuh"});
   ParseAction action(&context);

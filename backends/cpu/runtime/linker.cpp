@@ -13,6 +13,7 @@
 #include "backends/cpu/abi.h"
 #include "backends/cpu/runtime/debug_object.h"
 #include "backends/cpu/runtime/gdb_entry.h"
+#include "backends/cpu/variables.h"
 
 namespace hone::backend::cpu {
 namespace {
@@ -96,9 +97,13 @@ class Session final : public LinkedObject {
     const bool is_for_debugging = has_line_tables(artifact.code);
     if (is_for_debugging) layer_.addPlugin(std::make_unique<PlacementObserver>(placement_));
     check(layer_.add(library, llvm::MemoryBuffer::getMemBufferCopy(artifact.code, "kernel")));
-    llvm::Expected<orc::ExecutorSymbolDef> symbol = session_.lookup({&library}, artifact.symbol);
-    check(symbol.takeError());
-    address = symbol->getAddress().toPtr<const void*>();
+    const auto find = [&](llvm::StringRef name) {
+      llvm::Expected<orc::ExecutorSymbolDef> symbol = session_.lookup({&library}, name);
+      check(symbol.takeError());
+      return symbol->getAddress();
+    };
+    address = find(artifact.symbol).toPtr<const void*>();
+    if (!artifact.variables.empty()) variables = find(variables_symbol).toPtr<void* const*>();
     if (!is_for_debugging) return;
     gdb_entry_.emplace(debugger_copy(artifact.code, placement_, artifact.source_folder));
     add_to_perf_map(functions_of(artifact.code, placement_));

@@ -68,7 +68,7 @@ class Program {
 };
 
 /// Reads the mangled name of `spelling<ParameterCodes<1, 2>>`: "...14ParameterCodesIJLy1ELy2EE...".
-std::vector<ParameterType> parse_parameters(const std::string& mangled) {
+std::vector<std::uint64_t> parse_codes(const std::string& mangled) {
   const auto unreadable = [&] {
     return DeviceError(fmt::format("cannot read the kernel's parameter types from NVRTC's name {}", mangled));
   };
@@ -76,16 +76,22 @@ std::vector<ParameterType> parse_parameters(const std::string& mangled) {
   const std::size_t start = mangled.rfind(opening);
   if (start == std::string::npos) throw unreadable();
   std::string_view rest = std::string_view(mangled).substr(start + opening.size());
-  std::vector<ParameterType> parameters;
+  std::vector<std::uint64_t> codes;
   while (rest.starts_with("Ly")) {
     std::uint64_t code = 0;
     const auto [end, error] = std::from_chars(rest.begin() + 2, rest.end(), code);
     if (error != std::errc() || end == rest.end() || *end != 'E') throw unreadable();
-    parameters.push_back(unpack_parameter(code));
+    codes.push_back(code);
     rest = std::string_view(end + 1, rest.end());
   }
   if (!rest.starts_with('E')) throw unreadable();
-  return parameters;
+  return codes;
+}
+
+/// An expression whose mangled name spells a variable's code and its bytes.
+std::string spelling_of(const std::string& variable) {
+  return fmt::format("&::hone::detail::spelling<::hone::detail::ParameterCodes<{0}::value, {0}::bytes>>",
+                     fmt::format("::hone::detail::VariableCode<decltype({})>", variable));
 }
 
 class CudaCompiler final : public Compiler {
@@ -108,6 +114,10 @@ class CudaCompiler final : public Compiler {
     Program program(nvrtc_, request);
     program.ask_name(request.entry);
     program.ask_name(parameters);
+    for (const std::string& variable : request.variables) {
+      program.ask_name(variable);
+      program.ask_name(spelling_of(variable));
+    }
 
     FileView files(builtins_);
     const nvrtcResult status = program.compile(options_for(request, nvrtc_, system_folders_), files);
@@ -118,9 +128,14 @@ class CudaCompiler final : public Compiler {
                                     nvrtc_.file.string(), nvrtc_.error_string(status), result.diagnostics));
     }
     check_tracing(files, status, result.diagnostics);
-    if (status == NVRTC_SUCCESS) {
-      result.artifact = {program.cubin(), program.name(request.entry),
-                         parse_parameters(program.name(parameters)), program.ptx()};
+    if (status != NVRTC_SUCCESS) return result;
+    result.artifact = {program.cubin(), program.name(request.entry), {}, program.ptx()};
+    for (const std::uint64_t code : parse_codes(program.name(parameters)))
+      result.artifact->parameters.push_back(unpack_parameter(code));
+    for (const std::string& variable : request.variables) {
+      const std::vector<std::uint64_t> codes = parse_codes(program.name(spelling_of(variable)));
+      result.artifact->variables.push_back(
+          {program.name(variable), unpack_parameter(codes.at(0)), codes.at(1)});
     }
     return result;
   }

@@ -313,3 +313,42 @@ TEST_CASE("the stand-in breaks a capture where the driver would") {
                   {"INVALIDATED"});
   });
 }
+
+TEST_CASE("a graph has a copy of a kernel with variables, which the next graph gets once that one is gone") {
+  CompileRequest request = request_for(R"(
+    #include <hone/variable_code.cuh>
+    __constant__ int table[4];
+    constexpr auto address = &table;
+    __global__ void k(int* y) { *y = table[1]; })");
+  request.variables = {"::address"};
+  const Artifact artifact = build(request);
+  REQUIRE(artifact.variables.size() == 1);
+  CHECK(artifact.variables[0].bytes == 16);
+  CHECK(artifact.variables[0].type.dtype == DType::i32);
+  in_child([&] {
+    backend::Device& device = cuda::open_device(0);
+    const auto function = device.load(artifact);
+    const auto stream = device.create_stream();
+    void* address = nullptr;
+    std::array<void*, 1> parameters{&address};
+    const int value = 5;
+    const std::array fillings{backend::Filling{&value, sizeof value, true}};
+    const auto launch_twice = [&] {
+      for (int i = 0; i < 2; ++i) function->fill_and_launch(fillings, {}, parameters.data(), stream.get());
+    };
+    const std::size_t libraries = stand_in::live().libraries;
+    stand_in::clear();
+    launch_twice();
+    Calls queued = stand_in::calls();
+    const Calls turn{"cuStreamWaitEvent", "cuMemcpyHtoDAsync", "cuMemsetD8Async", "cuLaunchKernelEx",
+                     "cuEventRecord"};
+    std::erase_if(queued, [&](const std::string& call) { return std::ranges::count(turn, call) == 0; });
+    REQUIRE(queued.size() == 2 * turn.size());
+    REQUIRE(std::equal(turn.begin(), turn.end(), queued.begin() + std::ssize(turn)));
+    REQUIRE(stand_in::live().libraries == libraries);
+    for (int i = 0; i < 3; ++i) {
+      REQUIRE(capture_and_replay(stream.get(), CU_STREAM_CAPTURE_MODE_GLOBAL, launch_twice) == 6);
+      REQUIRE(stand_in::live().libraries == libraries + 1);
+    }
+  });
+}

@@ -1,0 +1,99 @@
+#include "engine/dispatch/supplies.h"
+
+#include <algorithm>
+
+#include "engine/dispatch/scratch.h"
+#include "engine/dispatch/site.h"
+#include "frontend/supplied.h"
+
+namespace hone::dispatch {
+
+std::uint64_t Supplies::Region::bytes(frontend::Inputs inputs) const {
+  // More than any device has, and little enough that no sum of regions wraps.
+  constexpr std::uint64_t most = std::uint64_t{1} << 56;
+  std::uint64_t product = 0;
+  return __builtin_mul_overflow(elements(inputs), item_size, &product) ? most : std::min(product, most);
+}
+
+backend::TensorMapLayout Supplies::Map::layout(frontend::Inputs inputs) const {
+  const ArgumentData& tensor = inputs.arguments[position];
+  backend::TensorMapLayout layout{.dtype = tensor.type.dtype,
+                                  .item_size = tensor.type.item_size,
+                                  .rank = tensor.type.rank,
+                                  .swizzle = static_cast<std::uint32_t>(swizzle(inputs))};
+  for (std::size_t i = 0; i < layout.rank; ++i) {
+    const std::size_t axis = layout.rank - 1 - i;
+    layout.sizes[i] = static_cast<std::uint64_t>(frontend::shape_of(tensor, axis));
+    layout.strides[i] = layout.sizes[i] == 1 ? backend::TensorMapLayout::alignment
+                                             : static_cast<std::uint64_t>(frontend::stride_of(tensor, axis)) *
+                                                   layout.item_size;
+    layout.box[i] = static_cast<std::uint32_t>(box[axis](inputs));
+  }
+  return layout;
+}
+
+backend::Filling Supplies::Global::filling(frontend::Inputs inputs, const Launch& launch) const {
+  const ArgumentData& argument = inputs.arguments[position];
+  if (argument.type.kind < ArgumentKind::null) return {launch.parameters[parameter], variable_bytes, true};
+  if (argument.type.kind != ArgumentKind::tensor) return {};
+  return {reinterpret_cast<const void*>(argument.bits),
+          static_cast<std::size_t>(argument.size) * argument.type.item_size};
+}
+
+std::shared_ptr<const Supplies> Supplies::make(const Site& site, const frontend::Scope& scope,
+                                               const backend::Artifact& artifact,
+                                               std::span<const ArgumentData> arguments) {
+  const frontend::Definition& definition = *scope.definition;
+  const auto formula = [&](const frontend::Expression& value) {
+    return Formula(scope.bind(value), arguments);
+  };
+  auto made = std::make_shared<Supplies>(site);
+  for (std::size_t i = 0; i < definition.kernel_parameters; ++i) {
+    const frontend::ParameterRules& rules = definition.rules[i];
+    if (rules.scratch) {
+      made->regions.insert(
+          rules.is_zeroed ? made->regions.begin() : made->regions.end(),
+          {i, formula(*rules.scratch), std::max(artifact.parameters[i].size, 1U), rules.is_zeroed});
+    } else if (rules.tensor_map) {
+      Map& map = made->maps.emplace_back(Map{i, *rules.position, {}, formula(rules.tensor_map->swizzle)});
+      std::ranges::transform(rules.tensor_map->box, std::back_inserter(map.box), formula);
+    }
+  }
+  std::size_t parameter = definition.rules.size() - definition.globals.size();
+  for (const backend::Variable& variable : artifact.variables) {
+    made->globals.push_back({parameter, *definition.rules[parameter].position, variable.bytes});
+    ++parameter;
+  }
+  return made->regions.empty() && made->maps.empty() && made->globals.empty() ? nullptr : made;
+}
+
+void Supplies::launch(const backend::Function& function, frontend::Inputs inputs, Launch& launch,
+                      backend::StreamHandle stream) const {
+  backend::Device& device = site_.backend;
+  std::array<backend::TensorMap, frontend::max_tensor_maps> descriptors;
+  for (std::size_t i = 0; i < maps.size(); ++i) {
+    void* const address = reinterpret_cast<void*>(inputs.arguments[maps[i].position].bits);
+    device.encode_tensor_map(descriptors[i], address, maps[i].layout(inputs), stream);
+    launch.parameters[maps[i].parameter] = &descriptors[i];
+  }
+
+  std::uint64_t end = 0, zeroed = 0;
+  for (const Region& region : regions) {
+    const std::uint64_t begin = (end + Scratch::alignment - 1) / Scratch::alignment * Scratch::alignment;
+    launch.parameters[region.parameter] = &(launch.values[region.parameter] = begin);
+    end = begin + region.bytes(inputs);
+    if (region.is_zeroed) zeroed = end;
+  }
+  const Scratch scratch(site_.program.runtime->settings.scratch, site_.device, device, end, stream);
+  for (const Region& region : regions)
+    launch.values[region.parameter] += reinterpret_cast<std::uintptr_t>(scratch.data());
+  if (zeroed != 0) device.fill(scratch.data(), 0, zeroed, stream);
+
+  if (globals.empty()) return function.launch(launch.shape.geometry, launch.parameters, stream);
+  std::array<backend::Filling, frontend::max_parameters> fillings;
+  for (std::size_t i = 0; i < globals.size(); ++i) fillings[i] = globals[i].filling(inputs, launch);
+  function.fill_and_launch(std::span(fillings).first(globals.size()), launch.shape.geometry,
+                           launch.parameters, stream);
+}
+
+}  // namespace hone::dispatch

@@ -1,0 +1,63 @@
+// What hone makes for a kernel at each launch: scratch memory, tensor maps, and the values of globals.
+#pragma once
+
+#include <vector>
+
+#include "backends/tensor_map.h"
+#include "engine/dispatch/formula.h"
+#include "frontend/specialization.h"
+
+namespace hone::dispatch {
+
+struct Site;
+
+class Supplies {
+ public:
+  struct Region {
+    std::uint64_t bytes(frontend::Inputs inputs) const;
+
+    std::size_t parameter = 0;
+    Formula elements;
+    std::uint32_t item_size = 1;
+    bool is_zeroed = false;
+  };
+
+  struct Map {
+    backend::TensorMapLayout layout(frontend::Inputs inputs) const;
+
+    std::size_t parameter = 0;
+    /// Of the tensor, among the caller's arguments.
+    std::size_t position = 0;
+    std::vector<Formula> box;
+    Formula swizzle;
+  };
+
+  struct Global {
+    /// `launch` is packed.
+    backend::Filling filling(frontend::Inputs inputs, const Launch& launch) const;
+
+    std::size_t parameter = 0;
+    std::size_t position = 0;
+    std::uint64_t variable_bytes = 0;
+  };
+
+  /// Null if the kernel needs none. Only the types of `arguments` matter.
+  static std::shared_ptr<const Supplies> make(const Site& site, const frontend::Scope& scope,
+                                              const backend::Artifact& artifact,
+                                              std::span<const ArgumentData> arguments);
+  explicit Supplies(const Site& site) : site_(site) {}
+
+  /// Completes a launch that has passed its conditions and is packed, and makes it.
+  void launch(const backend::Function& function, frontend::Inputs inputs, Launch& launch,
+              backend::StreamHandle stream) const;
+
+  /// Those that are zeroed come first, so that one fill does for all.
+  std::vector<Region> regions;
+  std::vector<Map> maps;
+  std::vector<Global> globals;
+
+ private:
+  const Site& site_;
+};
+
+}  // namespace hone::dispatch

@@ -1,0 +1,23 @@
+// The directives that change what a kernel is handed: `scratch`, `param`, `global`, `view` and `tensor_map`.
+#pragma once
+
+#include "frontend/definition.h"
+#include "frontend/names.h"
+
+namespace hone::frontend {
+
+/// A launch keeps their descriptors on its stack.
+inline constexpr std::size_t max_tensor_maps = 16;
+
+// Each throws SourceError.
+
+/// Adds the `param`s, and settles which template parameters the arguments decide.
+void adapt_parameters(Declaration& declaration, const std::vector<Directive>& directives);
+
+/// Of any but `global`, with its expressions resolved.
+void add_supplied_rule(Definition& definition, const NameResolver& names, const Directive& directive);
+
+/// Once all other rules are known.
+void add_global_parameters(Definition& definition, const NameResolver& names);
+
+}  // namespace hone::frontend

@@ -1,0 +1,83 @@
+// Scratch memory and globals on streams that run at once, and in graphs.
+#include "integration/fixture.h"
+#include "support/driver.h"
+
+namespace hone::testing {
+namespace {
+
+/// Counts its runs, and those in which its scratch or its globals were not its own for the whole time.
+const std::string watcher = "__device__ volatile int number, table[2];\n" + one_thread + R"(
+  __global__ void k(int* counts, volatile int* mine, int own, const int* values) {
+    bool is_wrong = *mine != 0;
+    *mine = own;
+    for (const long long start = clock64(); clock64() - start < 200'000;)
+      is_wrong |= *mine != own || (HAS_GLOBALS && (number != own || table[0] != *values));
+    counts[is_wrong] += 1;
+  })";
+
+class Graph {
+ public:
+  Graph(const Stream& stream, const auto& queue) {
+    CUgraph graph = nullptr;
+    DRIVER(cuStreamBeginCapture, stream.handle(), CU_STREAM_CAPTURE_MODE_GLOBAL);
+    queue();
+    DRIVER(cuStreamEndCapture, stream.handle(), &graph);
+    DRIVER(cuGraphInstantiate, &executable_, graph, 0);
+    DRIVER(cuGraphDestroy, graph);
+  }
+  Graph(const Graph&) = delete;
+  Graph& operator=(const Graph&) = delete;
+  ~Graph() { destroy_(executable_); }
+
+  void launch(const Stream& stream) const { DRIVER(cuGraphLaunch, executable_, stream.handle()); }
+
+ private:
+  decltype(&cuGraphExecDestroy) destroy_ = DRIVER_FUNCTION(cuGraphExecDestroy);
+  CUgraphExec executable_ = nullptr;
+};
+
+struct Lane {
+  Stream stream = Stream::create(device());
+  Buffer<int> counts = filled(2, 0);
+  Buffer<int> values = filled(1, 0);
+};
+
+TEST_CASE_FIXTURE(Fixture, "streams and graphs that run at once each have their own scratch and globals") {
+  LoadOptions options{.defines = {"HAS_GLOBALS=false"}, .directives = {"scratch mine[1] zeroed"}};
+  SUBCASE("with scratch alone, so that the streams overlap") {}
+  SUBCASE("with globals") {
+    options.defines = {"HAS_GLOBALS=true"};
+    options.directives.emplace_back("global number = own\nglobal table = values");
+  }
+  const Kernel k = load(watcher, options);
+  std::array<Lane, 4> lanes;
+  const auto launch = [&](int lane, int own) {
+    k.on(lanes[lane].stream)(lanes[lane].counts, own, lanes[lane].values);
+  };
+  // The second pair of graphs finds what the first has left.
+  for (int pair = 0; pair < 2; ++pair) {
+    // The first launch of all is in a capture, and so is one on a stream that is not captured.
+    const Graph first(lanes[0].stream, [&] {
+      launch(0, 1 + pair);
+      launch(2, 3);
+      launch(0, 4);
+    });
+    const Graph second(lanes[1].stream, [&] { launch(1, 5 + pair); });
+    for (int i = 0; i < 4; ++i) lanes[i].values.copy_from(std::vector{10 * pair + i}, lanes[i].stream);
+    for (int round = 0; round < 20; ++round) {
+      first.launch(lanes[0].stream);
+      second.launch(lanes[1].stream);
+      launch(2, 100 + round);
+      launch(3, 200 + round);
+    }
+    synchronize(device(), lanes[0].stream);
+    synchronize(device(), lanes[1].stream);
+  }
+  const std::array runs{80, 40, 42, 40};
+  for (int i = 0; i < 4; ++i)
+    CHECK_RESULT(lanes[i].counts.to_vector(lanes[i].stream) == std::vector{runs[i], 0});
+  CHECK(engine.stats().compiles == 1);
+}
+
+}  // namespace
+}  // namespace hone::testing
