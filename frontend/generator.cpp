@@ -257,7 +257,7 @@ Generated generate(const Definition& definition, const Specialization& specializ
   for (const Directive& global : definition.globals) {
     const std::string name = fmt::format("hone_variable_{}", variables.size());
     source += fmt::format("{}constexpr auto {} = ::hone::detail::fillable(&{});\n",
-                          blame(definition, global.location().line), name, global.subject);
+                          blame(definition, global.location()), name, global.subject);
     variables.push_back(fmt::format("{}hone_instance::{}", entry, name));
   }
   source += closing;
