@@ -215,7 +215,8 @@ bool add_missing_types(Specialization& specialization, std::string_view diagnost
     return true;
   }
   const bool is_missing = speaks_of("incomplete type") || speaks_of("\"CUtensorMap\" is undefined") ||
-                          speaks_of("unknown type name 'CUtensorMap'");
+                          speaks_of("unknown type name 'CUtensorMap'") ||
+                          speaks_of("undeclared identifier 'CUtensorMap'");
   return is_missing && speaks_of("CUtensorMap") && !std::exchange(specialization.has_tensor_map_type, true);
 }
 

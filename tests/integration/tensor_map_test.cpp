@@ -13,7 +13,6 @@ const std::string tiles = R"cuda(
 #pragma hone option SWIZZLE = 0
 #pragma hone tensor_map x box(ROWS, COLUMNS) swizzle(SWIZZLE)
 #pragma hone readonly x
-#pragma hone output y
 #pragma hone arg rows = x.shape[0]
 #pragma hone arg columns = x.shape[1]
 #pragma hone grid ceil_div(columns, COLUMNS), ceil_div(rows, ROWS)
