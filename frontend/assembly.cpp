@@ -166,7 +166,7 @@ Declaration assemble(SourceFile& file, const Unit& unit, std::string_view name, 
   const Assembler assembler(unit, host_code, declaration, host);
   if (assembler.text != file.text) file = {file.path, assembler.text};
   file.macro_lines = unit.macro_lines;
-  file.has_hidden_includes = unit.has_hidden_includes;
+  file.reads_all_fields = unit.reads_all_fields;
   for (std::size_t i = 1; i < unit.files.size(); ++i) {
     for (const Tokens line : split_into_lines(unit.files[i].tokens)) {
       if (!is_hone_pragma(line)) add_words(file.header_identifiers, line);

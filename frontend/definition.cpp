@@ -7,6 +7,7 @@
 #include "frontend/assembly.h"
 #include "frontend/names.h"
 #include "frontend/supplied.h"
+#include "frontend/tiling.h"
 
 namespace hone::frontend {
 namespace {
@@ -106,6 +107,15 @@ void refuse_occupancy(const Directive& directive) {
        directive.origin->text);
 }
 
+void add_tiles(Definition& definition, NameResolver& names, const std::vector<Directive>& directives) {
+  const auto tiles = std::ranges::find(directives, Kind::tiles, &Directive::kind);
+  if (tiles == directives.end()) return;
+  const TileLaunch launch = launch_of_tiles(*tiles, directives);
+  for (const Expression& extent : launch.grid) definition.grid.push_back(names.resolve(extent));
+  if (definition.block.empty()) definition.block = {names.resolve(launch.block)};
+  definition.requirements.push_back(names.resolve(launch.requirement));
+}
+
 void check_typed_field(const Definition& definition, const Directive& directive) {
   const Location& where = directive.location();
   if (!Config::is_typed_field(directive.subject)) {
@@ -159,7 +169,7 @@ bool check_name(Definition& definition, const NameResolver& names, const Directi
   if (is_template_parameter) return true;
   if (Config::is_typed_field(name)) {
     const bool sizes_block = name == "num_warps" && definition.block.empty();
-    if (names.was_used(name) || sizes_block || definition.file.may_name(name)) return true;
+    if (names.was_used(name) || sizes_block || definition.file.may_read(name)) return true;
     fail(where, "nothing uses '{0}': no directive reads it, nor does the source name hone::config::{0}",
          name);
   }
@@ -223,6 +233,7 @@ Definition::Definition(SourceFile source, std::string_view name, HostInput from_
       case Kind::let: lets.push_back(std::move(directive)); break;
       case Kind::require: requirements.push_back(std::move(directive.expressions[0])); break;
       case Kind::grid: grid = std::move(directive.expressions); break;
+      case Kind::tiles: break;
       case Kind::block: block = std::move(directive.expressions); break;
       case Kind::cluster: cluster = std::move(directive.expressions); break;
       case Kind::cooperative: is_cooperative = true; break;
@@ -238,6 +249,8 @@ Definition::Definition(SourceFile source, std::string_view name, HostInput from_
         if (!directive.subject.empty()) add_parameter_rule(*this, names, directive);
     }
   }
+  add_tiles(*this, names, directives);
+  add_tiled_parameters(*this, names);
 
   for (const Directive& directive : tunables) check_name(*this, names, directive);
   for (const Directive& directive : options) check_name(*this, names, directive);
@@ -268,7 +281,7 @@ bool Definition::may_use_field(std::string_view name) const {
   };
   return std::ranges::any_of(lets, [&](const Directive& let) { return reads_it(let.expressions[0]); }) ||
          std::ranges::any_of(rules, rule_reads_it) || (name == "num_warps" && block.empty()) ||
-         file.may_name(name);
+         file.may_read(name);
 }
 
 }  // namespace hone::frontend

@@ -15,6 +15,8 @@ struct TensorMap {
   /// In the order of the tensor's shape.
   std::vector<Expression> box;
   Expression swizzle;
+  /// Only a `hone::Tiled` has it: whether the config and the device use the descriptor.
+  std::optional<Expression> is_wanted;
 };
 
 /// What the directives say of one function parameter.
@@ -33,7 +35,7 @@ struct ParameterRules {
   /// The dtype of its tensor, whatever it points to; `opaque` if a template parameter takes that dtype.
   std::optional<DType> view;
   std::optional<TensorMap> tensor_map;
-  /// Its `scratch` or `tensor_map` directive.
+  /// Its `scratch` or `tensor_map` directive, or its declaration as a `hone::Tiled`.
   std::shared_ptr<const Origin> supplier;
 
   /// What it is specialized on.

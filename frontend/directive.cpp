@@ -20,6 +20,7 @@ constexpr Syntax syntaxes[] = {
     {"let", Kind::let, "let [macro] NAME = expression"},
     {"require", Kind::require, "require expression"},
     {"grid", Kind::grid, "grid x[, y[, z]]"},
+    {"tiles", Kind::tiles, "tiles a[, b[, c]]"},
     {"block", Kind::block, "block x[, y[, z]]"},
     {"cluster", Kind::cluster, "cluster x[, y[, z]]"},
     {"shared", Kind::shared, "shared bytes"},
@@ -57,6 +58,7 @@ class Parser {
       case Kind::require:
       case Kind::shared: read_expressions(1); break;
       case Kind::grid:
+      case Kind::tiles:
       case Kind::block:
       case Kind::cluster: read_expressions(3); break;
       case Kind::cooperative:
@@ -215,8 +217,9 @@ class Parser {
 };
 
 bool same_subject(const Directive& left, const Directive& right) {
-  // A name has one role, and a tensor is either written or not.
+  // A name has one role, a tensor is either written or not, and there is one grid.
   const auto group = [](Kind kind) {
+    if (kind == Kind::tiles) return Kind::grid;
     return kind <= Kind::let ? Kind::tune : kind == Kind::readonly ? Kind::output : kind;
   };
   return group(left.kind) == group(right.kind) && left.kind != Kind::require &&

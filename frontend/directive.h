@@ -23,6 +23,7 @@ struct Directive {
     let,
     require,
     grid,
+    tiles,
     block,
     cluster,
     shared,

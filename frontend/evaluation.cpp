@@ -76,6 +76,7 @@ namespace {
       if (list.literal.value.kind() != Value::Kind::list) refuse(expression, "only a list can be indexed");
       const Value::List& items = list.literal.value.as_list();
       const std::int64_t index = operand(1);
+      if (index >= std::ssize(items) && expression.operands.size() > 2) return operand(2);
       if (index < 0 || index >= std::ssize(items)) refuse(list, "{0} has no element {1}", index);
       const Value& item = items[static_cast<std::size_t>(index)];
       if (item.kind() == Value::Kind::boolean) return item.as_bool() ? 1 : 0;

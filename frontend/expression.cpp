@@ -28,10 +28,13 @@ std::optional<Literal> fold_values(const Expression& expression) {
     }
     case Op::element: {
       const Literal list = operands[0].value();
-      if (list.value.kind() != Value::Kind::list || operands[1].op != Op::constant) return std::nullopt;
+      if (operands[1].op != Op::constant || operands[1].number < 0) return std::nullopt;
+      const bool has_fallback = operands.size() > 2;
+      if (has_fallback && list.value.kind() == Value::Kind::string) return list;
+      if (list.value.kind() != Value::Kind::list) return std::nullopt;
       const auto index = static_cast<std::size_t>(operands[1].number);
-      if (index >= list.value.as_list().size()) return std::nullopt;
-      return Literal{list.value.as_list()[index], list.style};
+      if (index < list.value.as_list().size()) return Literal{list.value.as_list()[index], list.style};
+      return has_fallback ? std::optional(operands[2].value()) : std::nullopt;
     }
     case Op::negate:
       if (operands[0].literal.value.kind() != Value::Kind::floating) return std::nullopt;

@@ -42,6 +42,7 @@ enum class Op : std::uint8_t {
 
   /// A C++ name, spelt by its operands one after another.
   type,
+  /// A list and an index; then perhaps what stands past the list's end, where a string stands for any.
   element,
   choose,
   logical_and,

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "frontend/expression.h"
+#include "frontend/tiling.h"
 
 namespace hone::frontend {
 namespace {
@@ -94,7 +95,7 @@ class Parser {
       ++at_;
     }
     Expression result = primary();
-    while (accept("[")) result = make_operation(Op::element, {std::move(result), subscript()});
+    while (accept("[")) result = element_of(std::move(result), subscript());
     for (const Op op : prefixes | std::views::reverse) result = make_operation(op, {std::move(result)});
     return result;
   }
@@ -179,8 +180,12 @@ class Parser {
       need(operands.size() == 1, "a");
       return make_operation(Op::next_pow2, std::move(operands));
     }
+    if (function == "stages") {
+      need(operands.size() == 1, "loop");
+      return stages_of(operands[0]);
+    }
     fail(origin_->location,
-         "'{}' is not a function; there are min, max, ceil_div, next_pow2, sizeof, aligned and type",
+         "'{}' is not a function; there are min, max, ceil_div, next_pow2, stages, sizeof, aligned and type",
          function);
   }
 

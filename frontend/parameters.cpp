@@ -78,10 +78,30 @@ TemplateParameter parse_template_parameter(Tokens tokens, std::size_t index, con
   return parameter;
 }
 
-void add_parameter(Signature& signature, Tokens written, const Location& where) {
+/// Rewrites `hone::Tiled<T, ...> x` as `T* x`, and returns the template's arguments.
+std::vector<Token> take_tiled(std::vector<Token>& tokens) {
+  const std::size_t open = std::ranges::find(tokens, std::string_view("<"), &Token::text) - tokens.begin();
+  const std::string head = spell(essentials(Tokens(tokens).first(open)));
+  if (open == tokens.size() || (head != "hone::Tiled" && head != "::hone::Tiled")) return {};
+  const std::size_t close = find_closing(tokens, open);
+  if (close >= tokens.size() || close == open + 1) return {};
+  const Tokens inside = Tokens(tokens).subspan(open + 1, close - open - 1), after = Tokens(tokens).subspan(close + 1);
+  std::vector<Token> arguments(inside.begin(), inside.end());
+  const Tokens element = split_at_commas(inside)[0];
+  std::vector<Token> pointer(element.begin(), element.end());
+  pointer.push_back(tokenize("*")[0]);
+  pointer.insert(pointer.end(), after.begin(), after.end());
+  tokens = std::move(pointer);
+  return arguments;
+}
+
+void add_parameter(Signature& signature, Tokens declared, const Location& where) {
+  std::vector<Token> written(declared.begin(), declared.end());
+  Parameter parameter{.name = fmt::format("arg{}", signature.parameters.size()),
+                      .text = spell(declared),
+                      .tiled = take_tiled(written)};
   const std::vector<Token> kept = essentials(written);
   Tokens tokens = kept;
-  Parameter parameter{.name = fmt::format("arg{}", signature.parameters.size()), .text = spell(written)};
   if (tokens.empty() || find_outside_brackets(tokens, "...") != tokens.size()) {
     fail(where, "parameter {} ('{}') is empty or variadic", signature.parameters.size() + 1, parameter.text);
   }

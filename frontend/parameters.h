@@ -42,6 +42,8 @@ struct Parameter {
   bool points_to_const = false;
   /// For `T x`, `T* x` and `auto`, the index of the template parameter that its argument decides.
   std::optional<std::size_t> deduces;
+  /// The template arguments of a `hone::Tiled`, which counts as a pointer to the first of them.
+  std::vector<Token> tiled;
 };
 
 struct Signature {

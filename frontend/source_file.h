@@ -32,13 +32,13 @@ struct SourceFile {
   std::map<std::string, Location, std::less<>> macro_lines;
   /// The identifiers of the headers in the user's folders.
   Words header_identifiers;
-  /// Whether an `#include` names its file by a macro that only the compiler knows.
-  bool has_hidden_includes = false;
+  /// Whether it includes <hone/tile.cuh>, or a file that only the compiler can name.
+  bool reads_all_fields = false;
 
   bool mentions(std::string_view word) const {
     return identifiers.contains(word) || header_identifiers.contains(word);
   }
-  bool may_name(std::string_view word) const { return mentions(word) || has_hidden_includes; }
+  bool may_read(std::string_view field) const { return mentions(field) || reads_all_fields; }
 };
 
 inline bool is_hone_pragma(Tokens line) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "frontend/tiling.h"
+
 namespace hone::frontend {
 namespace {
 
@@ -40,6 +42,8 @@ void refuse_conflicts(const std::vector<Directive>& directives) {
 }
 
 void need_pointer(const Parameter& parameter, const Directive& directive) {
+  if (!parameter.tiled.empty())
+    fail(directive.location(), "'{}' does not go with '{}'", directive.origin->text, parameter.text);
   // An alias may hide a `*`, so only what is surely no pointer is refused here.
   if (parameter.is_pointer || (!dtype_of_spelling(parameter.base_type) && !parameter.deduces)) return;
   fail(directive.location(), "'{}' needs a pointer parameter, but '{}' is a number", directive.origin->text,
@@ -62,6 +66,16 @@ void apply_view(const Declaration& declaration, Parameter& parameter, const Dire
     fail(directive.location(), "'{}' is neither a dtype, such as f32, nor a type parameter of the template",
          directive.complement);
   }
+}
+
+void set_map(const Definition& definition, ParameterRules& rules, TensorMap map,
+             const std::shared_ptr<const Origin>& origin) {
+  const auto is_mapped = [](const ParameterRules& other) { return other.tensor_map.has_value(); };
+  if (std::ranges::count_if(definition.rules, is_mapped) == max_tensor_maps)
+    fail(origin->location, "a kernel has at most {} tensor maps", max_tensor_maps);
+  rules.supplier = origin;
+  rules.tensor_map = std::move(map);
+  rules.on_alignment = false;
 }
 
 }  // namespace
@@ -113,12 +127,22 @@ void add_supplied_rule(Definition& definition, const NameResolver& names, const 
       fail(where, "'{}' needs the parameter 'const __grid_constant__ CUtensorMap {}', not '{}'",
            directive.origin->text, parameter.name, parameter.text);
     }
-    const auto is_mapped = [](const ParameterRules& other) { return other.tensor_map.has_value(); };
-    if (std::ranges::count_if(definition.rules, is_mapped) == max_tensor_maps)
-      fail(where, "a kernel has at most {} tensor maps", max_tensor_maps);
-    rules.supplier = directive.origin;
-    rules.tensor_map = {{expressions.begin(), expressions.end() - 1}, expressions.back()};
-    rules.on_alignment = false;
+    set_map(definition, rules, {{expressions.begin(), expressions.end() - 1}, expressions.back()},
+            directive.origin);
+  }
+}
+
+void add_tiled_parameters(Definition& definition, NameResolver& names) {
+  const Declaration& declaration = definition.declaration;
+  for (std::size_t i = 0; i < definition.kernel_parameters; ++i) {
+    const Parameter& parameter = declaration.parameters[i];
+    if (parameter.tiled.empty()) continue;
+    const auto origin = std::make_shared<Origin>(Origin{declaration.location, parameter.text});
+    TensorMap map = map_of_tiled(parameter, origin);
+    for (Expression& extent : map.box) extent = names.resolve(extent);
+    map.is_wanted = names.resolve(*map.is_wanted);
+    definition.rules[i].readonly |= parameter.points_to_const;
+    set_map(definition, definition.rules[i], std::move(map), origin);
   }
 }
 

@@ -17,6 +17,9 @@ void adapt_parameters(Declaration& declaration, const std::vector<Directive>& di
 /// Of any but `global`, with its expressions resolved.
 void add_supplied_rule(Definition& definition, const NameResolver& names, const Directive& directive);
 
+/// The rules of the `hone::Tiled` parameters.
+void add_tiled_parameters(Definition& definition, NameResolver& names);
+
 /// Once all other rules are known.
 void add_global_parameters(Definition& definition, const NameResolver& names);
 

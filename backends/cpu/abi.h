@@ -60,7 +60,7 @@ struct Exchange {
 /// One block and its memory. In a kernel that never waits, the arrays have room for one gang, and there are
 /// no places.
 struct Block {
-  /// `BlockState` of <hone/threads.cuh> repeats the fields up to `tally`.
+  /// `BlockState` of <hone/threads.cuh> repeats the fields up to `dynamic_shared`.
   std::array<std::uint32_t, 3> cluster;
   std::uint32_t is_cooperative;
   /// Bytes from the shared memory of one block of a cluster to that of the next.
@@ -75,6 +75,7 @@ struct Block {
   /// A kernel that is one loop over the grid may run just this round of it, and set `wants_round` if any
   /// thread has another. It never waits.
   std::uint32_t wants_round;
+  std::uint32_t dynamic_shared;
   std::uint64_t round;
   const std::byte* arguments;
   std::byte* shared;

@@ -52,6 +52,7 @@ Blocks::Blocks(const KernelRecord& kernel, const Geometry& geometry, const std::
                  round_up(kernel.static_shared + geometry.shared + 2 * shared_margin, max_alignment)),
              .grid = geometry.grid,
              .extent = geometry.block,
+             .dynamic_shared = geometry.shared,
              .arguments = arguments},
       threads_(geometry.threads()),
       units_(std::uint64_t{geometry.grid[0]} * geometry.grid[1] * geometry.grid[2]) {

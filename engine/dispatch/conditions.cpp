@@ -163,7 +163,10 @@ Conditions::Conditions(const std::vector<Condition>& of_site, const frontend::Sc
   for (const Condition& general : of_site) {
     Expression bound = scope.bind(general.value.expression());
     bound.origin = general.value.expression().origin;
-    const bool is_late = general.kind == Kind::late_grid;
+    const bool is_late = general.kind == Kind::late_grid && frontend::reads_occupancy(bound);
+    // In a config that does without the occupancy, the extent takes the place of its test for being empty.
+    const bool is_early = general.kind == Kind::late_grid && !is_late;
+    if (is_early && !open_.empty() && open_.back().slot == general.slot) open_.pop_back();
     if (!is_late && bound.op == Op::constant && bound.number >= general.low && bound.number <= general.high) {
       constant_shape_.set(general.slot, bound.number);
     } else {
@@ -172,7 +175,7 @@ Conditions::Conditions(const std::vector<Condition>& of_site, const frontend::Sc
                       general.low,
                       general.high,
                       general.slot,
-                      general.kind,
+                      is_early ? Kind::grid : general.kind,
                       general.depth,
                       general.tensor,
                       general.axis,

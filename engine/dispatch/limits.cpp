@@ -17,8 +17,10 @@ constexpr std::int64_t max_scratch_elements = std::int64_t{1} << 40;
 /// Adds the limits of one directive.
 class Writer {
  public:
-  Writer(std::vector<Limit>& limits, std::shared_ptr<const frontend::Origin> origin)
-      : limits_(limits), origin_(std::move(origin)) {}
+  Writer(std::vector<Limit>& limits, const frontend::ParameterRules& rules)
+      : limits_(limits),
+        origin_(rules.supplier),
+        applies_(rules.tensor_map ? rules.tensor_map->is_wanted : std::nullopt) {}
 
   Expression number(std::int64_t value) const { return {.number = value, .origin = origin_}; }
   Expression apply(Op op, const Expression& left, std::int64_t right) const {
@@ -39,13 +41,16 @@ class Writer {
 
   template <class... Args>
   void need(Expression test, fmt::format_string<Args...> demand, Args&&... args) {
+    if (applies_) test = frontend::make_operation(Op::choose, {*applies_, std::move(test), number(1)});
     test.origin = origin_;
-    limits_.push_back({std::move(test), fmt::format(demand, std::forward<Args>(args)...)});
+    limits_.push_back({std::move(test), fmt::format(demand, std::forward<Args>(args)...) +
+                                            (applies_ ? " for tensor_descriptor" : "")});
   }
 
  private:
   std::vector<Limit>& limits_;
   std::shared_ptr<const frontend::Origin> origin_;
+  std::optional<Expression> applies_;
 };
 
 void check_type(const frontend::Definition& definition, std::size_t parameter, const ArgumentData& tensor) {
@@ -55,15 +60,21 @@ void check_type(const frontend::Definition& definition, std::size_t parameter, c
   };
   if (tensor.type.kind != ArgumentKind::tensor)
     refuse(fmt::format("takes a tensor, but was given {}", frontend::describe(tensor)));
-  if (tensor.type.rank != rank)
-    refuse(fmt::format("has {} dimensions, and its box {}", tensor.type.rank, rank));
+  if (tensor.type.rank != rank) {
+    refuse(fmt::format("has {} dimensions, and its {} {}", tensor.type.rank,
+                       definition.rules[parameter].tensor_map->is_wanted ? "type" : "box", rank));
+  }
   if (rank > Layout::max_rank)
     refuse(fmt::format("has {} dimensions, and a tensor map at most {}", rank, Layout::max_rank));
   if (tensor.type.item_size > 8 || !std::has_single_bit(tensor.type.item_size))
     refuse(fmt::format("has elements of {} bytes, and a tensor map of 1, 2, 4 or 8", tensor.type.item_size));
 }
 
-void limit_tensor(Writer& writer, const Expression& argument, const ArgumentData::Type& type) {
+void limit_tensor(Writer& writer, const frontend::ParameterRules& rules, const ArgumentData::Type& type) {
+  const Expression& argument = rules.value;
+  // The coordinates of a copy are signed.
+  const bool is_tiled = rules.tensor_map->is_wanted.has_value();
+  const std::int64_t max_size = is_tiled ? Layout::max_size / 4 : Layout::max_size;
   const auto read = [&](Op op, std::int64_t operand) {
     return Expression{op, argument.number,        {writer.number(operand)}, argument.name,
                       {}, writer.number(0).origin};
@@ -72,12 +83,18 @@ void limit_tensor(Writer& writer, const Expression& argument, const ArgumentData
   writer.need(read(Op::aligned, Layout::alignment), "'{}' aligned to {} bytes", name, Layout::alignment);
   for (int axis = 0; axis < type.rank; ++axis) {
     const Expression size = read(Op::shape, axis), stride = read(Op::stride, axis);
-    writer.need(writer.within(size, 1, Layout::max_size), "{}.shape[{}] from 1 to 2^32", name, axis);
+    writer.need(writer.within(size, 1, max_size), "{}.shape[{}] from 1 to 2^{}", name, axis,
+                std::countr_zero(static_cast<std::uint64_t>(max_size)));
     // The stride of a single element is never used, and may be anything.
     const Expression is_single = writer.apply(Op::equal, size, 1);
     if (axis + 1 == type.rank) {
       writer.need(Writer::either(is_single, writer.apply(Op::equal, stride, 1)), "{}.stride[{}] to be 1",
                   name, axis);
+      // No promise is made of a store that ends within 16 bytes.
+      if (is_tiled && !rules.readonly) {
+        writer.need(writer.is_multiple(size, Layout::alignment / type.item_size),
+                    "{}.shape[{}] to be a multiple of {} bytes", name, axis, Layout::alignment);
+      }
     } else {
       const std::int64_t step = Layout::alignment / type.item_size;
       const Expression suits = Writer::both(writer.within(stride, 0, Layout::max_stride / type.item_size),
@@ -121,7 +138,7 @@ std::vector<Limit> limits_of(const frontend::Definition& definition, std::span<c
   for (std::size_t i = 0; i < definition.rules.size(); ++i) {
     const frontend::ParameterRules& rules = definition.rules[i];
     if (!rules.scratch && !rules.tensor_map) continue;
-    Writer writer(limits, rules.supplier);
+    Writer writer(limits, rules);
     if (rules.scratch) {
       writer.need(writer.within(*rules.scratch, 0, max_scratch_elements), "from 0 to 2^40 elements");
       continue;
@@ -129,7 +146,7 @@ std::vector<Limit> limits_of(const frontend::Definition& definition, std::span<c
     const ArgumentData& tensor = arguments[*rules.position];
     check_type(definition, i, tensor);
     writer.need(writer.number(device.cc >= 90 ? 1 : 0), "a GPU of compute capability 9.0 or more");
-    limit_tensor(writer, rules.value, tensor.type);
+    limit_tensor(writer, rules, tensor.type);
     limit_box(writer, *rules.tensor_map, tensor.type.item_size, device.max_shared);
   }
   return limits;

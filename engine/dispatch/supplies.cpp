@@ -32,6 +32,15 @@ backend::TensorMapLayout Supplies::Map::layout(frontend::Inputs inputs) const {
   return layout;
 }
 
+void Supplies::Map::describe(backend::Tiled& tiled, frontend::Inputs inputs) const {
+  const ArgumentData& tensor = inputs.arguments[position];
+  tiled.data = reinterpret_cast<void*>(tensor.bits);
+  for (std::size_t axis = 0; axis < tensor.type.rank; ++axis) {
+    tiled.shape[axis] = frontend::shape_of(tensor, axis);
+    tiled.strides[axis] = frontend::stride_of(tensor, axis);
+  }
+}
+
 backend::Filling Supplies::Global::filling(frontend::Inputs inputs, const Launch& launch) const {
   const ArgumentData& argument = inputs.arguments[position];
   if (argument.type.kind < ArgumentKind::null) return {launch.parameters[parameter], variable_bytes, true};
@@ -57,6 +66,9 @@ std::shared_ptr<const Supplies> Supplies::make(const Site& site, const frontend:
     } else if (rules.tensor_map) {
       Map& map = made->maps.emplace_back(Map{i, *rules.position, {}, formula(rules.tensor_map->swizzle)});
       std::ranges::transform(rules.tensor_map->box, std::back_inserter(map.box), formula);
+      if (!rules.tensor_map->is_wanted) continue;
+      map.is_tiled = true;
+      map.has_descriptor = evaluate(scope.bind(*rules.tensor_map->is_wanted), {arguments.data()}) != 0;
     }
   }
   std::size_t parameter = definition.rules.size() - definition.globals.size();
@@ -70,11 +82,13 @@ std::shared_ptr<const Supplies> Supplies::make(const Site& site, const frontend:
 void Supplies::launch(const backend::Function& function, frontend::Inputs inputs, Launch& launch,
                       backend::StreamHandle stream) const {
   backend::Device& device = site_.backend;
-  std::array<backend::TensorMap, frontend::max_tensor_maps> descriptors;
+  // A bare descriptor is the start of one of these.
+  std::array<backend::Tiled, frontend::max_tensor_maps> tensors;
   for (std::size_t i = 0; i < maps.size(); ++i) {
-    void* const address = reinterpret_cast<void*>(inputs.arguments[maps[i].position].bits);
-    device.encode_tensor_map(descriptors[i], address, maps[i].layout(inputs), stream);
-    launch.parameters[maps[i].parameter] = &descriptors[i];
+    maps[i].describe(tensors[i], inputs);
+    if (maps[i].has_descriptor)
+      device.encode_tensor_map(tensors[i].descriptor, tensors[i].data, maps[i].layout(inputs), stream);
+    launch.parameters[maps[i].parameter] = &tensors[i];
   }
 
   std::uint64_t end = 0, zeroed = 0;

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "backends/tensor_map.h"
+#include "backends/tiled.h"
 #include "engine/dispatch/formula.h"
 #include "frontend/specialization.h"
 
@@ -24,12 +24,16 @@ class Supplies {
 
   struct Map {
     backend::TensorMapLayout layout(frontend::Inputs inputs) const;
+    /// All but the descriptor.
+    void describe(backend::Tiled& tiled, frontend::Inputs inputs) const;
 
     std::size_t parameter = 0;
     /// Of the tensor, among the caller's arguments.
     std::size_t position = 0;
     std::vector<Formula> box;
     Formula swizzle;
+    bool is_tiled = false;
+    bool has_descriptor = true;
   };
 
   struct Global {

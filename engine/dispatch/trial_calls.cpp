@@ -28,8 +28,16 @@ void add_supplies(const Supplies& supplies, const Request& request, const Launch
     step.parameters[region.parameter].address = address;
     if (region.is_zeroed) call.steps.emplace_back(trial::Fill{address, 0, call.scratch.back()});
   }
-  for (const Supplies::Map& map : supplies.maps)
-    step.parameters[map.parameter].tensor_map = map.layout(inputs);
+  for (const Supplies::Map& map : supplies.maps) {
+    trial::Parameter& parameter = step.parameters[map.parameter];
+    if (map.has_descriptor) parameter.tensor_map = map.layout(inputs);
+    if (!map.is_tiled) continue;
+    backend::Tiled tiled;
+    std::memset(&tiled, 0, sizeof tiled);
+    map.describe(tiled, inputs);
+    tiled.data = nullptr;
+    parameter.bytes.assign(reinterpret_cast<const char*>(&tiled), sizeof tiled);
+  }
   for (const Supplies::Global& global : supplies.globals) {
     const auto [data, bytes, is_on_host] = global.filling(inputs, launch);
     trial::Filling& filling = step.fillings.emplace_back();
@@ -97,7 +105,7 @@ trial::Call call_of(const frontend::Definition& definition, const Instance& inst
     const backend::ParameterType& type = artifact.parameters[i];
     trial::Parameter& parameter = step.parameters.emplace_back();
     parameter.address = address_of(request, definition.rules[i].position);
-    if (parameter.address || definition.rules[i].scratch) continue;
+    if (parameter.address || definition.rules[i].supplier) continue;
     parameter.bytes.assign(static_cast<const char*>(launch.parameters[i]),
                            type.is_pointer ? sizeof(void*) : type.size);
   }

@@ -1,6 +1,6 @@
 #include "engine/dispatch/true_types.h"
 
-#include "backends/tensor_map.h"
+#include "backends/tiled.h"
 
 namespace hone::dispatch {
 namespace {
@@ -45,6 +45,15 @@ std::vector<ParameterType> true_types(const frontend::Definition& definition,
     };
     if (rules.scratch) need(types[i].is_pointer, "scratch", "a pointer");
     if (rules.view) need(types[i].is_pointer, "view", "a pointer");
+    if (backend::is_tiled(types[i]) == declaration.parameters[i].tiled.empty()) {
+      frontend::fail(declaration.location, "write the type of '{}' out as hone::Tiled<...>, with no alias",
+                     declaration.parameters[i].text);
+    }
+    if (backend::is_tiled(types[i])) {
+      const auto size = static_cast<std::uint32_t>(size_of(types[i].dtype));
+      types[i] = {types[i].dtype, true, types[i].points_to_const, size, size};
+      continue;
+    }
     if (!rules.tensor_map) continue;
     need(!types[i].is_pointer && types[i].size == sizeof(backend::TensorMap), "tensor_map", "a CUtensorMap");
     types[i] = {.is_pointer = true};

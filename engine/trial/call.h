@@ -54,9 +54,9 @@ struct Address {
 /// A kernel parameter's value.
 struct Parameter {
   std::optional<Address> address;
-  /// Without an address, the parameter's bytes.
+  /// Without an address, the parameter's bytes. With one, none, or a `backend::Tiled` to complete.
   std::string bytes;
-  /// If set, the parameter is not the address but a descriptor of what lies there.
+  /// If set, the parameter is, or begins with, a descriptor of what lies there.
   std::optional<backend::TensorMapLayout> tensor_map;
 };
 

@@ -3,8 +3,28 @@
 #include <algorithm>
 
 #include "backends/fit.h"
+#include "backends/tiled.h"
 
 namespace hone::trial {
+namespace {
+
+void put_address(backend::Device& device, const Parameter& parameter, void* address, std::string& value) {
+  const auto put = [&](std::size_t offset, const auto& part) {
+    value.replace(offset, sizeof part, reinterpret_cast<const char*>(&part), sizeof part);
+  };
+  const auto bits = reinterpret_cast<std::uintptr_t>(address);
+  if (!value.empty()) {
+    put(offsetof(backend::Tiled, data), bits);
+  } else if (!parameter.tensor_map) {
+    put(0, bits);
+  }
+  if (!parameter.tensor_map) return;
+  backend::TensorMap map{};
+  device.encode_tensor_map(map, address, *parameter.tensor_map, nullptr);
+  put(0, map);
+}
+
+}  // namespace
 
 Replay::Replay(backend::Device& device, const Call& call, std::span<const backend::Function* const> functions,
                const Resolver& resolve) {
@@ -31,14 +51,7 @@ void Replay::add(backend::Device& device, const Launch& launch, const backend::F
   parameters.reserve(launch.parameters.size());
   for (const Parameter& parameter : launch.parameters) {
     std::string& value = values_.emplace_back(parameter.bytes);
-    if (parameter.tensor_map) {
-      backend::TensorMap map{};
-      device.encode_tensor_map(map, resolve(*parameter.address), *parameter.tensor_map, nullptr);
-      value.assign(reinterpret_cast<const char*>(&map), sizeof map);
-    } else if (parameter.address) {
-      const void* address = resolve(*parameter.address);
-      value.assign(reinterpret_cast<const char*>(&address), sizeof address);
-    }
+    if (parameter.address) put_address(device, parameter, resolve(*parameter.address), value);
     parameters.push_back(value.data());
   }
   std::vector<backend::Filling> fillings;

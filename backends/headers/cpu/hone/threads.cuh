@@ -14,7 +14,7 @@ namespace detail {
 /// The start of `Block` in backends/cpu/abi.h.
 struct BlockState {
   uint3 cluster;
-  unsigned is_cooperative, shared_stride, votes, tally;
+  unsigned is_cooperative, shared_stride, votes, tally, others[10], dynamic_shared;
 };
 
 template <class Value>

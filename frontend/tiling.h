@@ -1,0 +1,31 @@
+// What a launch must do for <hone/tile.cuh>: its grid and block, its pipelines' depths, its descriptors.
+// The expressions made here have unresolved names, like those of a directive.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "frontend/definition.h"
+
+namespace hone::frontend {
+
+/// `field[index]` as a kernel reads it: past the end of a typed list, the field's neutral value.
+Expression element_of(Expression field, Expression index);
+
+/// `stages(loop)`.
+Expression stages_of(const Expression& loop);
+
+struct TileLaunch {
+  std::vector<Expression> grid;
+  Expression block;
+  /// That the kernel can number the tiles in 32 bits.
+  Expression requirement;
+};
+
+/// Of a `tiles` directive among `directives`. Throws SourceError.
+TileLaunch launch_of_tiles(const Directive& tiles, const std::vector<Directive>& directives);
+
+/// Of a `hone::Tiled` parameter. Throws SourceError.
+TensorMap map_of_tiled(const Parameter& parameter, const std::shared_ptr<const Origin>& origin);
+
+}  // namespace hone::frontend
