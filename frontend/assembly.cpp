@@ -63,6 +63,10 @@ class Assembler {
         if (!kept.contains({token.file, token.begin})) blank(files_[token.file].text, token.begin, token.end);
       }
     }
+    for (const std::size_t i : host_code_.throws) {
+      const Token& token = unit_.code[i];
+      files_[token.file].text.replace(token.begin, in_place_of_throw.size(), in_place_of_throw);
+    }
   }
 
   /// Whether `#include "its name"` in the kernel's file would find another.
@@ -166,6 +170,7 @@ Declaration assemble(SourceFile& file, const Unit& unit, std::string_view name, 
   const Assembler assembler(unit, host_code, declaration, host);
   if (assembler.text != file.text) file = {file.path, assembler.text};
   file.macro_lines = unit.macro_lines;
+  file.filled_by_host = host_code.filled_by_host;
   file.reads_all_fields = unit.reads_all_fields;
   for (std::size_t i = 1; i < unit.files.size(); ++i) {
     for (const Tokens line : split_into_lines(unit.files[i].tokens)) {

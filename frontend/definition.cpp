@@ -268,7 +268,7 @@ const Directive* Definition::find_name(std::string_view name) const {
   return nullptr;
 }
 
-bool Definition::may_use_field(std::string_view name) const {
+bool Definition::directives_read(std::string_view name) const {
   const auto names_it = [&](const Expression& node) { return node.op == Op::name && node.name == name; };
   const auto reads_it = [&](const Expression& expression) { return expression.any(names_it); };
   for (const std::vector<Expression>* list : {&requirements, &grid, &block, &cluster, &shared}) {
@@ -280,8 +280,7 @@ bool Definition::may_use_field(std::string_view name) const {
            (map && (std::ranges::any_of(map->box, reads_it) || reads_it(map->swizzle)));
   };
   return std::ranges::any_of(lets, [&](const Directive& let) { return reads_it(let.expressions[0]); }) ||
-         std::ranges::any_of(rules, rule_reads_it) || (name == "num_warps" && block.empty()) ||
-         file.may_read(name);
+         std::ranges::any_of(rules, rule_reads_it);
 }
 
 }  // namespace hone::frontend

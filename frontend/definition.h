@@ -85,8 +85,11 @@ struct Definition {
   const Directive* find_name(std::string_view name) const;
   /// Whether the kernel could be reading `hone::config`.
   bool may_read_config() const { return file.has_includes || file.identifiers.contains("config"); }
+  bool directives_read(std::string_view name) const;
   /// Whether a directive or the source names that typed Config field, or an unread header could.
-  bool may_use_field(std::string_view name) const;
+  bool may_use_field(std::string_view name) const {
+    return directives_read(name) || (name == "num_warps" && block.empty()) || file.may_read(name);
+  }
 };
 
 }  // namespace hone::frontend

@@ -156,11 +156,16 @@ class Sieve {
     }
     if (std::ranges::count(result.is_in_file, true) == 0) return;
     used_ = std::move(needed);
+    // Loops and structured bindings use these without naming them.
+    used_.insert({"begin", "end", "get", "tuple_size", "tuple_element"});
     add_macro_words(used_);
     called_ = used_;
+    declared_ = used_;
     called_.emplace(kernel);
     used_.emplace(kernel);
     sift();
+    find_fillings();
+    write_preamble();
   }
 
   HostCode result;
@@ -208,8 +213,29 @@ class Sieve {
     return std::ranges::any_of(words, is_host_word);
   }
 
+  /// Without a constexpr overload or specialization, a kernel would silently get another.
+  bool is_only_for_host(const Item& item) const {
+    const Tokens tokens = tokens_of(item);
+    const Tokens head =
+        tokens.first(static_cast<std::size_t>(std::ranges::find(tokens, "{", &Token::text) - tokens.begin()));
+    const auto is_constant = [](const Token& token) { return token == "constexpr" || token == "consteval"; };
+    const Item signature{.begin = item.begin, .end = item.begin + head.size()};
+    return is_for_host(item) &&
+           (std::ranges::none_of(head, is_constant) || (item.is_function && is_for_host(signature)));
+  }
+
+  /// Whether it asserts something of the kernel's macros or declarations.
+  bool is_needed_assertion(const Item& item) const {
+    const auto is_kernels = [&](const Token& token) {
+      return declared_.contains(token.text) ||
+             (used_.contains(token.text) && unit_.macro_words.contains(token.text));
+    };
+    return !is_for_host(item) && std::ranges::any_of(tokens_of(item), is_kernels);
+  }
+
   bool is_needed(const Item& item) const {
     if (!result.is_in_file[unit_.code[item.begin].file]) return true;
+    if (unit_.code[item.begin] == "static_assert") return is_needed_assertion(item);
     const auto is_among = [&](const Words& words) {
       return std::ranges::any_of(item.names, [&](const std::string& name) { return words.contains(name); });
     };
@@ -218,7 +244,7 @@ class Sieve {
                                unit_.macro_words.contains(unit_.code[item.begin].text);
     if (item.is_instantiation || !(item.is_implicit || is_invocation || is_among(used_))) return false;
     if (item.members) return true;
-    if (is_for_host(item)) return false;
+    if (is_only_for_host(item)) return false;
     // A kernel's variable may have the name of a host function.
     return item.is_implicit || is_invocation || !item.is_function || is_among(called_) ||
            unit_.code[item.begin] == "typedef" || is_for_device(words_of(item));
@@ -229,9 +255,11 @@ class Sieve {
     if (item.members && result.is_in_file[unit_.code[item.begin].file]) {
       for (const Item& member : splitter_.split(*item.members + 1, splitter_.closing_brace(*item.members))) {
         // Without a data member, the class would have another layout.
-        if (member.is_function && is_for_host(member)) leave_out(member, true);
+        if (member.is_function && is_only_for_host(member)) leave_out(member, true);
       }
     }
+    if (result.is_in_file[unit_.code[item.begin].file]) leave_out_exceptions(item);
+    if (unit_.code[item.begin] != "static_assert") declared_.insert(item.names.begin(), item.names.end());
     Words words;
     for (std::size_t i = item.begin; i < item.end; ++i) {
       const Token& token = unit_.code[i];
@@ -242,6 +270,23 @@ class Sieve {
     }
     called_.merge(add_macro_words(words));
     used_.merge(words);
+  }
+
+  void leave_out_exceptions(const Item& item) {
+    const Tokens code = Tokens(unit_.code).first(item.end);
+    const auto is_any_of = [&](std::size_t i, std::string_view marks) {
+      return code[i].text.size() == 1 && marks.find(code[i].text[0]) != std::string_view::npos;
+    };
+    for (std::size_t i = item.begin; i + 2 < item.end; ++i) {
+      const bool is_specification = code[i + 1] == "(" && code[i + 2] == ")";
+      if (code[i] != "throw" || code[i].is_expanded || result.is_left_out[i] || is_specification) continue;
+      result.throws.push_back(i);
+      Item operand{.begin = i + 1, .end = i + 1};
+      while (operand.end < item.end && !is_any_of(operand.end, ";:,)]}"))
+        operand.end = (is_any_of(operand.end, "([{") ? find_closing(code, operand.end) : operand.end) + 1;
+      operand.end = std::min(operand.end, item.end);
+      leave_out(operand, true);
+    }
   }
 
   void leave_out(const Item& item, bool is_left_out) {
@@ -258,7 +303,28 @@ class Sieve {
         has_grown = true;
       }
     }
+  }
+
+  void find_fillings() {
+    const Tokens code = unit_.code;
+    for (std::size_t i = 0; i + 2 < code.size(); ++i) {
+      if (!code[i].text.starts_with("cudaMemcpyToSymbol") || code[i + 1] != "(") continue;
+      std::size_t last = i + 2;
+      while (last + 2 < code.size() && code[last + 1] == "::") last += 2;
+      if (declared_.contains(code[last].text)) result.filled_by_host.insert(code[last].text);
+    }
+  }
+
+  void write_preamble() {
     result.preamble = "namespace std {}\n";
+    if (!result.throws.empty()) {
+      // No constant expression can hold it, as none can hold a `throw`.
+      result.preamble += fmt::format(
+          "struct hone_thrown {{ template <class T> __device__ operator T() const {{ for (;;) __trap(); }} "
+          "}};\n"
+          "__device__ inline hone_thrown hone_throw() {{ for (;;) __trap(); }}\n#define {} hone_throw()\n",
+          in_place_of_throw);
+    }
     if (!used_.contains("c10") && !used_.contains("at")) return;
     for (const std::string& word : used_) {
       if (cuda_type_for(word).empty()) continue;
@@ -273,6 +339,8 @@ class Sieve {
   const std::vector<Item> items_;
   Words used_;
   Words called_;
+  /// By what is kept, or by the directives.
+  Words declared_;
 };
 
 }  // namespace

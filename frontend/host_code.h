@@ -5,11 +5,18 @@
 
 namespace hone::frontend {
 
+/// As long as the keyword, so that all else keeps its place.
+inline constexpr std::string_view in_place_of_throw = "_Fail";
+
 struct HostCode {
   /// For each of the unit's files, whether it holds any.
   std::vector<bool> is_in_file;
   /// For each token of `Unit::code`, whether to leave it out.
   std::vector<bool> is_left_out;
+  /// The tokens `throw` of constexpr code, whose operands are left out. Each becomes `in_place_of_throw`.
+  std::vector<std::size_t> throws;
+  /// The variables that are kept, and that what is left out fills with `cudaMemcpyToSymbol`.
+  Words filled_by_host;
   /// Stands in for what the kernel takes from headers that are left out.
   std::string preamble;
 };

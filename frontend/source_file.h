@@ -32,6 +32,8 @@ struct SourceFile {
   std::map<std::string, Location, std::less<>> macro_lines;
   /// The identifiers of the headers in the user's folders.
   Words header_identifiers;
+  /// The kernel's variables that the host code, now left out, would have filled.
+  Words filled_by_host;
   /// Whether it includes <hone/tile.cuh>, or a file that only the compiler can name.
   bool reads_all_fields = false;
 

@@ -7,6 +7,7 @@
 namespace hone {
 
 const Value& Run::operator[](std::string_view name) const {
+  pass_.on_read(name);
   const frontend::Scope& scope = pass_.candidate().scope;
   if (const auto found = scope.values.find(name); found != scope.values.end()) return found->second.value;
   throw ConfigError(fmt::format("{}: its body reads '{}', but there is only: {}",

@@ -145,7 +145,7 @@ void* Pass::reserve(const Dims& shape, std::size_t item_size) {
     refuse(fmt::format("asks for more scratch than any device has, with the shape [{}]",
                        fmt::join(shape, ", ")));
   const std::uint64_t address = scratch_ + scratch_bytes_;
-  scratch_bytes_ += (bytes + Scratch::alignment - 1) / Scratch::alignment * Scratch::alignment;
+  scratch_bytes_ += Scratch::align(bytes);
   on_scratch(address, bytes);
   return reinterpret_cast<void*>(address);
 }

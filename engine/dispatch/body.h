@@ -54,6 +54,7 @@ class Pass {
 
   // What Run does.
   const Candidate& candidate() const { return candidate_; }
+  virtual void on_read(std::string_view /*name*/) {}
   void* reserve(const Dims& shape, std::size_t item_size);
   void fill(const Tensor& tensor, std::uint8_t byte);
   void launch(Variant& kernel, const Overrides& its_own, std::span<ArgumentData> arguments, unsigned kinds);

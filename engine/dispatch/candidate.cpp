@@ -29,6 +29,16 @@ void watch_for_storm(const Candidate& candidate, const Request& request) {
 
 }  // namespace
 
+std::uint64_t Instance::scratch_bytes(frontend::Inputs inputs) const {
+  return supplies ? supplies->scratch_bytes(inputs) : 0;
+}
+
+void Instance::launch(frontend::Inputs inputs, Launch& packed, std::byte* scratch,
+                      backend::StreamHandle stream) const {
+  if (supplies) return supplies->launch(*function, inputs, packed, scratch, stream);
+  function->launch(packed.shape.geometry, packed.parameters, stream);
+}
+
 Candidate::Candidate(const Site& owner, Config chosen)
     : site(owner),
       config(std::move(chosen)),

@@ -29,6 +29,11 @@ struct Instance {
   bool is_plain = false;
   /// It is loaded, and can run any launch whose block it holds.
   bool takes_any_grid = false;
+
+  std::uint64_t scratch_bytes(frontend::Inputs inputs) const;
+  /// Makes a launch that has passed its conditions and is packed. `scratch` has `scratch_bytes` at least.
+  void launch(frontend::Inputs inputs, Launch& packed, std::byte* scratch,
+              backend::StreamHandle stream) const;
 };
 
 struct Candidate {

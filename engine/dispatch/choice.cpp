@@ -171,8 +171,8 @@ Pick Choice::walk(const Request& request, Launch& launch, bool build) {
 
     if (site_.body) {
       Script script(*candidate, request);
-      const std::exception_ptr error =
-          script.scratch_bytes() > request.max_scratch ? request.scratch_failure : script.prepare(refused);
+      std::exception_ptr error = script.prepare(refused);
+      if (!error && script.all_scratch_bytes() > request.max_scratch) error = request.scratch_failure;
       if (!error) {
         for (const auto& binary : refused) save(site_.program, *binary);
         return {candidate, &*site_.body};
@@ -184,7 +184,9 @@ Pick Choice::walk(const Request& request, Launch& launch, bool build) {
     }
 
     const Instance& instance = candidate->instance(request);
-    if (candidate->admits(instance, inputs, launch.shape)) {
+    if (instance.scratch_bytes(inputs) > request.max_scratch) {
+      first_error = request.scratch_failure;
+    } else if (candidate->admits(instance, inputs, launch.shape)) {
       launch.point_at(request.arguments);
       instance.packing.apply(inputs, launch);
       // Now that some config works, the others' refusals are no sign of bad input.

@@ -1,5 +1,6 @@
 // The path of every launch. A warm one goes no further than `Variant::find`.
 #include "engine/dispatch/placement.h"
+#include "engine/dispatch/scratch.h"
 #include "engine/dispatch/script.h"
 #include "engine/dispatch/supplies.h"
 #include "engine/dispatch/variant.h"
@@ -60,9 +61,23 @@ template <std::size_t Count>
   const Pick pick = variant.find<Count>(arguments, kinds, overrides, launch);
   if (pick.instance == nullptr) [[unlikely]]
     return;
-  if (const Supplies* supplies = pick.instance->supplies.get()) [[unlikely]]
-    return supplies->launch(*pick.instance->function, {arguments.data()}, launch, overrides.stream.handle());
+  if (pick.instance->supplies) [[unlikely]]
+    return variant.launch_supplied(pick.instance, arguments, kinds, overrides, launch);
   pick.instance->function->launch(launch.shape.geometry, launch.parameters, overrides.stream.handle());
+}
+
+[[gnu::noinline]] void Variant::launch_supplied(const Instance* instance, std::span<ArgumentData> arguments,
+                                                unsigned kinds, const Overrides& overrides, Launch& launch) {
+  Request request{arguments, overrides};
+  const backend::StreamHandle stream = overrides.stream.handle();
+  while (instance != nullptr) {
+    const std::uint64_t bytes = instance->scratch_bytes(request.inputs());
+    if (bytes == 0) return instance->launch(request.inputs(), launch, nullptr, stream);
+    std::optional<Scratch> scratch;
+    acquire(scratch, bytes, instance->supplies->site, request);
+    if (scratch) return instance->launch(request.inputs(), launch, scratch->data(), stream);
+    instance = site_of(arguments, kinds, overrides).pick(request, launch).instance;
+  }
 }
 
 Variant::Launcher Variant::launcher_for(std::size_t count) {

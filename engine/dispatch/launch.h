@@ -18,7 +18,7 @@ using frontend::ArgumentKind;
 struct Request {
   std::span<const ArgumentData> arguments;
   const Overrides& overrides;
-  /// Lowered once an op's scratch could not be had, for this reason.
+  /// Lowered once a config's scratch could not be had, for this reason.
   std::uint64_t max_scratch = UINT64_MAX;
   std::exception_ptr scratch_failure;
 

@@ -60,7 +60,11 @@ LaunchBench::LaunchBench(Site& site, const Request& request, SnapshotSource snap
       on_stop_(stop, [this] { place_.interrupt(); }),
       snapshot_(std::move(snapshot)) {
   Launch launch;
-  const Pick pick = site.defaults->pick(request, launch);
+  Request affordable = request;
+  affordable.max_scratch = site.backend.free_memory();
+  affordable.scratch_failure = std::make_exception_ptr(
+      trial::Unavailable("the device has too little memory for any config's scratch"));
+  const Pick pick = site.defaults->pick(affordable, launch);
   if (pick.instance == nullptr) throw trial::Unavailable("the grid is empty");
   default_point_ = pick.candidate->point;
   tensors_ = tensors_of(definition_, *pick.instance, request);
@@ -134,6 +138,7 @@ Result LaunchBench::build(const tune::Point& point) {
 Result LaunchBench::build_op(const tune::Point& point, const Candidate& config) {
   Script script(config, request_);
   provenance_.add(config.config, script, request_);
+  note_names(script);
   std::vector<std::shared_ptr<Binary>> refused;
   const std::exception_ptr failure = script.prepare(refused);
   if (stop_.stop_requested()) throw trial::Unavailable("the engine is closing");
@@ -149,6 +154,27 @@ Result LaunchBench::build_op(const tune::Point& point, const Candidate& config) 
   const std::lock_guard lock(mutex_);
   calls_[point] = std::move(call);
   return {};
+}
+
+void LaunchBench::note_names(const Script& script) {
+  const std::lock_guard lock(mutex_);
+  names_used_.insert(script.names_read().begin(), script.names_read().end());
+  for (const auto& kernel : script.programs()) {
+    for (const frontend::Directive& tunable : kernel->definition.tunables)
+      names_used_.insert(tunable.subject);
+  }
+}
+
+void LaunchBench::warn_of_idle_tunables() const {
+  if (!site_.body) return;
+  for (const frontend::Directive& tunable : definition_.tunables) {
+    const std::string& name = tunable.subject;
+    if (names_used_.contains(name) || definition_.directives_read(name)) continue;
+    site_.program.warn_once(name,
+                            fmt::format("'{}' is tuned in vain: the body never reads it, and none of its "
+                                        "kernels has a tunable of that name",
+                                        name));
+  }
 }
 
 void LaunchBench::begin_trials() {

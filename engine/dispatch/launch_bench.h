@@ -28,10 +28,13 @@ class LaunchBench final : public tune::Bench {
   /// All that any candidate or the reference read, but for the compiler's own, for which its build stands.
   cache::Manifest user_headers() const;
   const Provenance& provenance() const { return provenance_; }
+  /// For an op, once all its configs have been built.
+  void warn_of_idle_tunables() const;
 
  private:
   void build_reference(const Checks& checks);
   tune::Result build_op(const tune::Point& point, const Candidate& config);
+  void note_names(const Script& script);
   void begin_trials();
   bool verify(std::span<const void* const> results) const;
   const trial::Call& call_at(const tune::Point& point);
@@ -58,6 +61,7 @@ class LaunchBench final : public tune::Bench {
   std::map<tune::Point, trial::Call> calls_;
   cache::Manifest manifest_;
   Provenance provenance_;
+  frontend::Words names_used_;
 };
 
 }  // namespace hone::dispatch

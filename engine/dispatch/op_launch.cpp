@@ -2,6 +2,7 @@
 // issue that. So nothing need be written down, however many launches there are.
 #include "engine/dispatch/body.h"
 #include "engine/dispatch/scratch.h"
+#include "engine/dispatch/script.h"
 
 namespace hone::dispatch {
 namespace {
@@ -12,6 +13,8 @@ class Probe final : public Pass {
   using Pass::Pass;
 
   Fit fit = Fit::yes;
+  /// Each kernel is done with its own when the next begins, so all share one region, after the body's.
+  std::uint64_t kernel_scratch_bytes = 0;
 
  private:
   void on_launch(const Variant& /*named*/, Variant& kernel, const Overrides& overrides,
@@ -24,7 +27,7 @@ class Probe final : public Pass {
     }
   }
 
-  static Fit fit_of(const Site& site, const Request& request) {
+  Fit fit_of(const Site& site, const Request& request) {
     const frontend::Inputs inputs = request.inputs();
     const Choice* choice = site.choice_for(inputs);
     if (choice == nullptr) return Fit::unknown;
@@ -35,41 +38,56 @@ class Probe final : public Pass {
       if (!candidate.admits(*instance, inputs, launch.shape)) return Fit::no;
       launch.point_at(request.arguments);
       instance->packing.apply(inputs, launch);
+      kernel_scratch_bytes = std::max(kernel_scratch_bytes, instance->scratch_bytes(inputs));
       return Fit::yes;
     });
   }
 };
 
+struct Chosen {
+  const Candidate* config = nullptr;
+  std::uint64_t body_bytes = 0;
+  std::uint64_t kernel_bytes = 0;
+
+  std::uint64_t scratch_bytes() const { return body_bytes + kernel_bytes; }
+};
+
 class Issue final : public Pass {
  public:
-  Issue(const Candidate& config, const Request& request, const Scratch& scratch, std::uint64_t bytes)
-      : Pass(config, request, bytes != 0 ? reinterpret_cast<std::uintptr_t>(scratch.data()) : nowhere),
-        stream_(request.overrides.stream.handle()),
-        held_(bytes) {}
+  Issue(const Chosen& chosen, const Request& request, std::byte* scratch)
+      : Pass(*chosen.config, request,
+             scratch != nullptr ? reinterpret_cast<std::uintptr_t>(scratch) : nowhere),
+        chosen_(chosen),
+        kernel_scratch_(scratch + chosen.body_bytes),
+        stream_(request.overrides.stream.handle()) {}
 
  private:
   void on_scratch(std::uint64_t /*address*/, std::uint64_t /*bytes*/) override {
-    if (scratch_bytes() <= held_) return;
-    throw ConfigError(
-        fmt::format("{}: its body asks for more scratch than it did a moment ago; it must describe the same "
-                    "work each time",
-                    candidate().site.program.name()));
+    if (scratch_bytes() > chosen_.body_bytes) refuse_growth();
   }
   void on_fill(std::uint64_t address, std::uint64_t bytes, std::uint8_t byte) override {
     if (bytes != 0) candidate().site.backend.fill(reinterpret_cast<void*>(address), byte, bytes, stream_);
   }
   void on_launch(const Variant& /*named*/, Variant& kernel, const Overrides& overrides,
                  std::span<ArgumentData> arguments, unsigned kinds) override {
-    kernel.launch(arguments, kinds, overrides);
+    Launch launch;
+    const Instance* instance = kernel.prepare(arguments, kinds, overrides, launch).instance;
+    if (instance == nullptr) return;
+    const frontend::Inputs inputs{arguments.data(), overrides.geometry.data()};
+    if (instance->scratch_bytes(inputs) > chosen_.kernel_bytes) refuse_growth();
+    instance->launch(inputs, launch, kernel_scratch_, stream_);
   }
 
-  backend::StreamHandle stream_;
-  std::uint64_t held_;
-};
+  [[noreturn]] void refuse_growth() const {
+    throw ConfigError(
+        fmt::format("{}: its body asks for more scratch than it did a moment ago; it must describe the same "
+                    "work each time",
+                    candidate().site.program.name()));
+  }
 
-struct Chosen {
-  const Candidate* config = nullptr;
-  std::uint64_t scratch_bytes = 0;
+  const Chosen& chosen_;
+  std::byte* kernel_scratch_;
+  backend::StreamHandle stream_;
 };
 
 Chosen choose_config(Site& site, const Request& request) {
@@ -77,15 +95,22 @@ Chosen choose_config(Site& site, const Request& request) {
   const auto test = [&](const Candidate& config) {
     Probe probe(config, request);
     probe.run();
-    chosen = {&config, probe.scratch_bytes()};
-    return chosen.scratch_bytes > request.max_scratch ? Fit::no : probe.fit;
+    chosen = {&config, probe.scratch_bytes(), probe.kernel_scratch_bytes};
+    return chosen.scratch_bytes() > request.max_scratch ? Fit::no : probe.fit;
   };
   Launch launch;
   const Choice* choice = site.choice_for(request.inputs());
   if (choice != nullptr && choice->probe(request.inputs(), launch.shape, test) == Fit::yes) {
     site.program.runtime->memory_hits.add();
   } else {
-    test(*site.pick(request, launch).candidate);
+    const Candidate& config = *site.pick(request, launch).candidate;
+    // A probe may give up on what is rare; a script always tells.
+    if (test(config) == Fit::unknown) {
+      Script script(config, request);
+      std::vector<std::shared_ptr<Binary>> refused;
+      if (const std::exception_ptr error = script.prepare(refused)) std::rethrow_exception(error);
+      chosen.kernel_bytes = script.all_scratch_bytes() - chosen.body_bytes;
+    }
   }
   return chosen;
 }
@@ -100,17 +125,9 @@ void Variant::launch_op(Variant& op, std::span<ArgumentData> arguments, unsigned
   Chosen chosen;
   while (!scratch) {
     chosen = choose_config(site, request);
-    try {
-      scratch.emplace(op.program_.runtime->settings.scratch, site.device, site.backend, chosen.scratch_bytes,
-                      overrides.stream.handle());
-    } catch (const DeviceError& error) {
-      // A config that needs less may yet serve.
-      request.max_scratch = chosen.scratch_bytes - 1;
-      request.scratch_failure =
-          std::make_exception_ptr(DeviceError(op.program_.name() + ": " + error.what()));
-    }
+    acquire(scratch, chosen.scratch_bytes(), site, request);
   }
-  Issue(*chosen.config, request, *scratch, chosen.scratch_bytes).run();
+  Issue(chosen, request, scratch->data()).run();
 }
 
 }  // namespace hone::dispatch

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <hone/error.h>
 
+#include "engine/dispatch/site.h"
+
 namespace hone::dispatch {
 
 Scratch::Scratch(const Allocator& allocator, Device id, backend::Device& device, std::size_t bytes,
@@ -27,6 +29,16 @@ void Scratch::release() noexcept {
     allocator_.release(memory_, bytes_, id_, stream_);
   } else {
     device_.release_scratch(memory_, stream_);
+  }
+}
+
+void acquire(std::optional<Scratch>& scratch, std::uint64_t bytes, const Site& site, Request& request) {
+  try {
+    scratch.emplace(site.program.runtime->settings.scratch, site.device, site.backend, bytes,
+                    request.overrides.stream.handle());
+  } catch (const DeviceError& error) {
+    request.max_scratch = bytes - 1;
+    request.scratch_failure = std::make_exception_ptr(DeviceError(site.program.name() + ": " + error.what()));
   }
 }
 

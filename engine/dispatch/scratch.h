@@ -3,15 +3,20 @@
 
 #include <hone/settings.h>
 
-#include "backends/device.h"
+#include <optional>
+
+#include "engine/dispatch/launch.h"
 
 namespace hone::dispatch {
+
+struct Site;
 
 /// Memory for the work that this thread queues in `stream` while this lives: from the application's
 /// allocator if there is one, else from the device's pool. Aligned to `alignment`, and not initialized.
 class Scratch {
  public:
   static constexpr std::size_t alignment = 256;
+  static std::uint64_t align(std::uint64_t bytes) { return (bytes + alignment - 1) / alignment * alignment; }
 
   /// For 0 bytes the memory is null. Throws DeviceError if it cannot be had.
   Scratch(const Allocator& allocator, Device id, backend::Device& device, std::size_t bytes,
@@ -32,5 +37,9 @@ class Scratch {
   backend::StreamHandle stream_;
   void* memory_ = nullptr;
 };
+
+/// Leaves `scratch` empty if it cannot be had, and then changes `request` so that it picks a config that
+/// needs less, or throws why there was none.
+void acquire(std::optional<Scratch>& scratch, std::uint64_t bytes, const Site& site, Request& request);
 
 }  // namespace hone::dispatch

@@ -67,7 +67,10 @@ std::exception_ptr Script::prepare(std::vector<std::shared_ptr<Binary>>& refused
     if (step == nullptr) continue;
     try {
       Launch launch;
-      step->kernel->prepare(step->arguments.span(), step->kinds, step->overrides, launch);
+      const Pick pick = step->kernel->prepare(step->arguments.span(), step->kinds, step->overrides, launch);
+      if (pick.instance == nullptr) continue;
+      const Request request{step->arguments.span(), step->overrides};
+      kernel_scratch_bytes_ = std::max(kernel_scratch_bytes_, pick.instance->scratch_bytes(request.inputs()));
     } catch (const CompileError& error) {
       std::ranges::copy_if(binaries_of(step->kernel->program()), std::back_inserter(refused),
                            [](const auto& binary) { return !binary->compiled() && binary->unsaved; });
@@ -121,6 +124,20 @@ std::optional<trial::Address> Script::locate(const ArgumentData& argument) const
   return found || argument.type.kind == ArgumentKind::tensor
              ? found
              : locate(argument.bits, argument.bits, argument.bits);
+}
+
+std::vector<trial::Patch> Script::patches_for(const std::string& bytes) const {
+  std::vector<trial::Patch> patches;
+  std::uint64_t word = 0;
+  for (std::size_t offset = 0; offset + sizeof word <= bytes.size(); offset += sizeof word) {
+    std::memcpy(&word, bytes.data() + offset, sizeof word);
+    if (word == 0 || word == UINT64_MAX) continue;
+    // It may be just past the end of one tensor, but more likely begins the next.
+    std::optional<trial::Address> address = locate(word, word, word + 1);
+    if (!address) address = locate(word, word, word);
+    if (address) patches.push_back({offset, *address});
+  }
+  return patches;
 }
 
 trial::Call Script::call() {
@@ -182,6 +199,10 @@ void Script::append(trial::Call& call, Step& step) const {
       const auto known = std::ranges::find(call.artifacts, artifact);
       launched->artifact = static_cast<std::uint32_t>(known - call.artifacts.begin());
       if (known == call.artifacts.end()) call.artifacts.push_back(artifact);
+      for (trial::Parameter& parameter : launched->parameters) {
+        if (!parameter.address) parameter.patches = patches_for(parameter.bytes);
+      }
+      for (trial::Filling& filling : launched->fillings) filling.patches = patches_for(filling.value);
       launched->geometry.may_start_early = launch.shape.geometry.may_start_early && !call.steps.empty();
     }
     call.steps.push_back(std::move(part));

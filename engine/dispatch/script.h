@@ -36,7 +36,10 @@ class Script final : private Pass {
   const std::vector<std::variant<Step, Fill>>& steps() const { return steps_; }
   /// Of the kernels that it launches, each once.
   std::vector<std::shared_ptr<Program>> programs() const;
-  using Pass::scratch_bytes;
+  /// With that of its kernels, once `prepare` has succeeded.
+  std::uint64_t all_scratch_bytes() const { return scratch_bytes() + kernel_scratch_bytes_; }
+  /// The op's tunables and options that the body has read.
+  const frontend::Words& names_read() const { return names_read_; }
 
   /// Compiles and loads its kernels. Returns the error of the first launch that cannot run, if any, and then
   /// adds to `refused` what the compiler has refused of that kernel.
@@ -52,15 +55,20 @@ class Script final : private Pass {
   std::optional<trial::Address> locate(const ArgumentData& argument) const;
 
  private:
+  void on_read(std::string_view name) override { names_read_.emplace(name); }
   void on_scratch(std::uint64_t address, std::uint64_t bytes) override;
   void on_fill(std::uint64_t address, std::uint64_t bytes, std::uint8_t byte) override;
   void on_launch(const Variant& named, Variant& kernel, const Overrides& overrides,
                  std::span<ArgumentData> arguments, unsigned kinds) override;
   void append(trial::Call& call, Step& step) const;
+  /// The words of a struct that are addresses in the op's memory.
+  std::vector<trial::Patch> patches_for(const std::string& bytes) const;
 
   std::span<const ArgumentData> arguments_;
   std::vector<std::variant<Step, Fill>> steps_;
   std::vector<Bytes> scratch_regions_;
+  std::uint64_t kernel_scratch_bytes_ = 0;
+  frontend::Words names_read_;
 };
 
 /// All that have been compiled or read for it so far.

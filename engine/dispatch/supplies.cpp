@@ -79,9 +79,15 @@ std::shared_ptr<const Supplies> Supplies::make(const Site& site, const frontend:
   return made->regions.empty() && made->maps.empty() && made->globals.empty() ? nullptr : made;
 }
 
+std::uint64_t Supplies::scratch_bytes(frontend::Inputs inputs) const {
+  std::uint64_t end = 0;
+  for (const Region& region : regions) end = Scratch::align(end) + region.bytes(inputs);
+  return end;
+}
+
 void Supplies::launch(const backend::Function& function, frontend::Inputs inputs, Launch& launch,
-                      backend::StreamHandle stream) const {
-  backend::Device& device = site_.backend;
+                      std::byte* scratch, backend::StreamHandle stream) const {
+  backend::Device& device = site.backend;
   // A bare descriptor is the start of one of these.
   std::array<backend::Tiled, frontend::max_tensor_maps> tensors;
   for (std::size_t i = 0; i < maps.size(); ++i) {
@@ -93,15 +99,13 @@ void Supplies::launch(const backend::Function& function, frontend::Inputs inputs
 
   std::uint64_t end = 0, zeroed = 0;
   for (const Region& region : regions) {
-    const std::uint64_t begin = (end + Scratch::alignment - 1) / Scratch::alignment * Scratch::alignment;
-    launch.parameters[region.parameter] = &(launch.values[region.parameter] = begin);
+    const std::uint64_t begin = Scratch::align(end);
+    launch.values[region.parameter] = reinterpret_cast<std::uintptr_t>(scratch) + begin;
+    launch.parameters[region.parameter] = &launch.values[region.parameter];
     end = begin + region.bytes(inputs);
     if (region.is_zeroed) zeroed = end;
   }
-  const Scratch scratch(site_.program.runtime->settings.scratch, site_.device, device, end, stream);
-  for (const Region& region : regions)
-    launch.values[region.parameter] += reinterpret_cast<std::uintptr_t>(scratch.data());
-  if (zeroed != 0) device.fill(scratch.data(), 0, zeroed, stream);
+  if (zeroed != 0) device.fill(scratch, 0, zeroed, stream);
 
   if (globals.empty()) return function.launch(launch.shape.geometry, launch.parameters, stream);
   std::array<backend::Filling, frontend::max_parameters> fillings;

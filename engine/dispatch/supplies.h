@@ -49,19 +49,19 @@ class Supplies {
   static std::shared_ptr<const Supplies> make(const Site& site, const frontend::Scope& scope,
                                               const backend::Artifact& artifact,
                                               std::span<const ArgumentData> arguments);
-  explicit Supplies(const Site& site) : site_(site) {}
+  explicit Supplies(const Site& owner) : site(owner) {}
 
-  /// Completes a launch that has passed its conditions and is packed, and makes it.
-  void launch(const backend::Function& function, frontend::Inputs inputs, Launch& launch,
+  /// Completes a launch that has passed its conditions and is packed, and makes it. `scratch` has
+  /// `scratch_bytes` at least.
+  void launch(const backend::Function& function, frontend::Inputs inputs, Launch& launch, std::byte* scratch,
               backend::StreamHandle stream) const;
+  std::uint64_t scratch_bytes(frontend::Inputs inputs) const;
 
   /// Those that are zeroed come first, so that one fill does for all.
   std::vector<Region> regions;
   std::vector<Map> maps;
   std::vector<Global> globals;
-
- private:
-  const Site& site_;
+  const Site& site;
 };
 
 }  // namespace hone::dispatch

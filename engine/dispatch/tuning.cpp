@@ -83,6 +83,7 @@ Tuned tune(Site& site, const Request& request, const TuningInput& input) {
     progress.add(describe(trial), expected);
   };
   const tune::Outcome outcome = tune::tune(job, bench);
+  if (outcome.is_complete && !input.earlier) bench.warn_of_idle_tunables();
 
   using End = stored::Record::End;
   Tuned tuned{{.label = site.program.label(site.scope.types, site.backend.info().model),

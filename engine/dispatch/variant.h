@@ -60,6 +60,8 @@ class Variant {
   template <std::size_t Count>
   static void launch_with(Variant& variant, std::span<ArgumentData> arguments, unsigned kinds,
                           const Overrides& overrides);
+  void launch_supplied(const Instance* instance, std::span<ArgumentData> arguments, unsigned kinds,
+                       const Overrides& overrides, Launch& launch);
   static void launch_op(Variant& op, std::span<ArgumentData> arguments, unsigned kinds,
                         const Overrides& overrides);
   /// Of the signature. Completes the raw pointers.

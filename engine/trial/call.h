@@ -51,6 +51,12 @@ struct Address {
   std::int64_t offset = 0;
 };
 
+/// A pointer among the bytes of a struct.
+struct Patch {
+  std::uint64_t offset = 0;
+  Address address;
+};
+
 /// A kernel parameter's value.
 struct Parameter {
   std::optional<Address> address;
@@ -58,6 +64,7 @@ struct Parameter {
   std::string bytes;
   /// If set, the parameter is, or begins with, a descriptor of what lies there.
   std::optional<backend::TensorMapLayout> tensor_map;
+  std::vector<Patch> patches;
 };
 
 /// What a variable of the kernel's holds: `bytes` from an address, or else `value`; then zeros.
@@ -65,6 +72,7 @@ struct Filling {
   std::optional<Address> address;
   std::uint64_t bytes = 0;
   std::string value;
+  std::vector<Patch> patches;
 };
 
 struct Launch {
@@ -93,7 +101,7 @@ struct Call {
   std::vector<std::uint64_t> scratch;
 };
 
-/// Calls `visit(Address&)` for all the memory that `step` names.
+/// Calls `visit(Address&)` for all the memory that `step` names, but by patches.
 void for_each_address(Step& step, const auto& visit) {
   if (auto* fill = std::get_if<Fill>(&step)) return visit(fill->to);
   for (Parameter& parameter : std::get<Launch>(step).parameters) {

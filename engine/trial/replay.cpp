@@ -47,17 +47,25 @@ void Replay::add(backend::Device& device, const Launch& launch, const backend::F
     return;
   }
   if (std::ranges::count(geometry.grid, 0U) != 0) return;
+  const auto hold = [&](const std::string& bytes, const std::vector<Patch>& patches) -> std::string& {
+    std::string& value = values_.emplace_back(bytes);
+    for (const Patch& patch : patches) {
+      const auto bits = reinterpret_cast<std::uintptr_t>(resolve(patch.address));
+      value.replace(patch.offset, sizeof bits, reinterpret_cast<const char*>(&bits), sizeof bits);
+    }
+    return value;
+  };
   std::vector<void*> parameters;
   parameters.reserve(launch.parameters.size());
   for (const Parameter& parameter : launch.parameters) {
-    std::string& value = values_.emplace_back(parameter.bytes);
+    std::string& value = hold(parameter.bytes, parameter.patches);
     if (parameter.address) put_address(device, parameter, resolve(*parameter.address), value);
     parameters.push_back(value.data());
   }
   std::vector<backend::Filling> fillings;
   fillings.reserve(launch.fillings.size());
   for (const Filling& filling : launch.fillings) {
-    const std::string& value = values_.emplace_back(filling.value);
+    const std::string& value = hold(filling.value, filling.patches);
     fillings.push_back(filling.address ? backend::Filling{resolve(*filling.address), filling.bytes}
                                        : backend::Filling{value.data(), value.size(), !value.empty()});
   }

@@ -64,11 +64,15 @@ void fields(auto& archive, TensorSpec& spec) {
 
 void fields(auto& archive, Address& address) { archive(address.base, address.index, address.offset); }
 
+void fields(auto& archive, Patch& patch) { archive(patch.offset, patch.address); }
+
 void fields(auto& archive, Parameter& parameter) {
-  archive(parameter.address, parameter.bytes, parameter.tensor_map);
+  archive(parameter.address, parameter.bytes, parameter.tensor_map, parameter.patches);
 }
 
-void fields(auto& archive, Filling& filling) { archive(filling.address, filling.bytes, filling.value); }
+void fields(auto& archive, Filling& filling) {
+  archive(filling.address, filling.bytes, filling.value, filling.patches);
+}
 
 void fields(auto& archive, Launch& launch) {
   archive(launch.artifact, launch.geometry, launch.parameters, launch.fillings);

@@ -49,6 +49,50 @@ TEST_CASE_FIXTURE(Fixture, "a BLAS library's file: types by macro, and tuned mac
         std::vector<std::string>{"n", "alpha", "xgm", "ygm", "offset"});
 }
 
+TEST_CASE_FIXTURE(Fixture, "beside host code, all stays that a kernel may use without naming it") {
+  const std::string source = R"(
+    #include <stdexcept>
+    #include <vector>
+    template <class T> constexpr int width(int) { return 1; }
+    template <> constexpr int width<float>(int n) { return n > 0 ? n : throw std::runtime_error("negative"); }
+    struct Three {
+      int values[3];
+      constexpr int at(int i) const { if (i > 2) throw std::runtime_error("past the end"); return values[i]; }
+      constexpr int first(const std::vector<int>& others) const { return others[0]; }
+    };
+    __device__ const int* begin(const Three& three) { return three.values; }
+    __device__ const int* end(const Three& three) { return three.values + 3; }
+    static_assert(WIDTH != 5, "five is too many");
+    static_assert(sizeof(unknown::Type) == 4);
+    __global__ void k(int* y) {
+      constexpr Three three{{10, 20, width<float>(WIDTH)}};
+      constexpr int last = three.at(2);
+      for (const int value : three) *y += value * last;
+    })";
+  const Kernel k = load(source, {.directives = {"grid 1", "block 1", "option macro WIDTH = 4"}});
+  Buffer<int> y = filled(1, 0);
+  k(y);
+  CHECK_RESULT(y.to_vector()[0] == 34 * 4);
+  CHECK_ERROR(CompileError, k.with("WIDTH", 5)(y), "five is too many");
+  CHECK_ERROR(CompileError, k.with("WIDTH", -1)(y), "constant");
+}
+
+TEST_CASE_FIXTURE(Fixture, "a variable that only host code would fill means a warning") {
+  const std::string source = one_thread + R"(
+    namespace filter { __constant__ float taps[4], unused[4]; }
+    __constant__ float others[4];
+    __global__ void k(float* y) { *y = filter::taps[0]; }
+    void set(const float* values) {
+      cudaMemcpyToSymbol(filter::taps, values, 16);
+      cudaMemcpyToSymbol(others, values, 16);
+    })";
+  load(source, {.directives = {"param values", "global filter::taps = values"}});
+  CHECK(logged().empty());
+  load(source);
+  REQUIRE(logged().size() == 1);
+  CHECK(contains(logged()[0], "'global taps = values'"));
+}
+
 TEST_CASE_FIXTURE(Fixture,
                   "a PyTorch extension's file: torch headers, dispatch macros and optional pointers") {
   folder.write("csrc/convert.cuh", R"(#pragma once

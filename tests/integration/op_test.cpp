@@ -119,6 +119,59 @@ TEST_CASE_FIXTURE(Ops, "a config whose scratch cannot be had gives way") {
   CHECK_RESULT(was_added(2));
 }
 
+TEST_CASE_FIXTURE(Ops, "an op has the scratch of its kernels before it issues anything") {
+  Buffer<int> arena(device(), 1000);
+  std::vector<std::size_t> asked;
+  Settings small = settings();
+  small.tune = TuneMode::off;
+  small.scratch = {[&](std::size_t bytes, Device, const Stream&) {
+                     asked.push_back(bytes);
+                     return bytes <= 4000 ? arena.data() : nullptr;
+                   },
+                   [](void*, std::size_t, Device, const Stream&) {}};
+  const Engine own(small);
+  const Kernel staged = own.load(Source{"staged.cu", one_thread + R"(
+    #pragma hone tune WORDS = 100, 5000
+    #pragma hone scratch stage[WORDS] zeroed
+    __global__ void k(int* y, const int* x, int* stage, int n) {
+      for (int i = 0; i < n; ++i) y[i] += stage[i] += x[i];
+    })"},
+                                 "k");
+  const Kernel op = two_ways(own, staged, staged, {"tune WAY = 1", "tune WORDS = 5000, 100"});
+  CHECK_ERROR(DeviceError, op.with(Config{{"WORDS", 5000}})(y, x, 100), "sum: ", "no room for 20512 bytes");
+  asked.clear();
+  op(y, x, 100);
+  CHECK(asked == std::vector<std::size_t>{20512, 912});
+  CHECK_RESULT(was_added(1));
+}
+
+TEST_CASE_FIXTURE(Ops, "trials of an op follow the pointers in its kernels' structs") {
+  struct Pair {
+    int* to;
+    const int* from;
+  };
+  const Kernel k = load(one_thread + R"(
+    struct Pair { int* to; const int* from; };
+    __global__ void k(Pair pair, int n) { for (int i = 0; i < n; ++i) pair.to[i] += pair.from[i]; })");
+  const Kernel op = engine.op("op(y, x)", {"tune WAY = 0, 1, 2"}, [=](Run& run, int* to, const int* from) {
+    const Tensor copy = run.scratch<int>({100});
+    run.zero(copy);
+    run.launch(k, Pair{static_cast<int*>(copy.data()), from}, run["WAY"] == 2 ? 99 : 100);
+    run.launch(k, Pair{to, static_cast<int*>(copy.data())}, 100);
+  });
+  op(y, x);
+  CHECK_RESULT(was_added(1));
+  CHECK(trial_of(op.prepare(y, x), 1).status == Trial::Status::ok);
+  CHECK_RESULT(trial_of(op.prepare(y, x), 2).status == Trial::Status::wrong_result);
+  CHECK(logged().empty());
+}
+
+TEST_CASE_FIXTURE(Ops, "a tunable of an op that nothing reads means a warning") {
+  two_ways(engine, add, add, {"tune WAY = 1", "tune BLOCK = 32", "tune BLOKC = 32, 64"})(y, x, 100);
+  REQUIRE(logged().size() == 1);
+  CHECK(contains(logged()[0], "'BLOKC' is tuned in vain"));
+}
+
 TEST_CASE_FIXTURE(Fixture, "an op's tunables set those of its kernels" * doctest::skip(!kernels_run())) {
   const Kernel k = load(one_thread + R"(
     #pragma hone tune A = 1, 2

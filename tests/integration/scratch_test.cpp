@@ -85,6 +85,14 @@ TEST_CASE_FIXTURE(Fixture, "scratch that cannot be had rules a config out, or is
                         .prepare(y, 1);
   CHECK(plan.config() == Config{{"N", 1}});
   CHECK(plan.trials().back().status == Trial::Status::does_not_fit);
+
+  const Kernel greedy =
+      load(source, {.directives = {"tune N = 1099511627776, 1, 2", "scratch pages[N] zeroed"}});
+  y = filled(1, 0);
+  greedy.with(TuneMode::off)(y, 1);
+  CHECK_RESULT(y.to_vector()[0] == 1);
+  CHECK(std::ranges::count(greedy.prepare(y, 1).trials(), Trial::Status::ok, &Trial::status) == 2);
+  CHECK(logged().empty());
 }
 
 }  // namespace
