@@ -11,5 +11,8 @@ endfunction()
 
 hone_example(axpy example-axpy)
 hone_example(reduce example-reduce)
+foreach(name softmax rmsnorm matmul attention)
+  hone_example(${name} example-${name})
+endforeach()
 hone_example(demo hone-demo)
 add_subdirectory(bootstrap)

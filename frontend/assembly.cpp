@@ -171,7 +171,7 @@ Declaration assemble(SourceFile& file, const Unit& unit, std::string_view name, 
   if (assembler.text != file.text) file = {file.path, assembler.text};
   file.macro_lines = unit.macro_lines;
   file.filled_by_host = host_code.filled_by_host;
-  file.reads_all_fields = unit.reads_all_fields;
+  file.reads_all_fields = unit.has_tiles || unit.has_unknown_header;
   for (std::size_t i = 1; i < unit.files.size(); ++i) {
     for (const Tokens line : split_into_lines(unit.files[i].tokens)) {
       if (!is_hone_pragma(line)) add_words(file.header_identifiers, line);

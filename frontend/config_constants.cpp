@@ -41,14 +41,16 @@ std::string item(std::string_view type, const Value& value) {
 
 std::string config_constants(const Config& config) {
   std::string text = "#include <hone/config.cuh>\nnamespace hone::config {\n";
-  text += fmt::format("constexpr int num_warps{{{}}};\nconstexpr int num_stages{{{}}};\n", config.num_warps(),
-                      config.num_stages());
-  text += fmt::format("constexpr PidType pid_type = {};\n",
+  text += fmt::format(
+      "[[maybe_unused]] constexpr int num_warps{{{}}};\n[[maybe_unused]] constexpr int num_stages{{{}}};\n",
+      config.num_warps(), config.num_stages());
+  text += fmt::format("[[maybe_unused]] constexpr PidType pid_type = {};\n",
                       item("PidType", config.contains("pid_type") ? config["pid_type"] : Value("flat")));
   if (config.contains("block_sizes") && !config.block_sizes().empty()) {
-    text += fmt::format("constexpr Sizes<{}> block_sizes{{}};\n", fmt::join(config.block_sizes(), ", "));
+    text += fmt::format("[[maybe_unused]] constexpr Sizes<{}> block_sizes{{}};\n",
+                        fmt::join(config.block_sizes(), ", "));
   } else {
-    text += "constexpr UnsetSizes block_sizes{};\n";
+    text += "[[maybe_unused]] constexpr UnsetSizes block_sizes{};\n";
   }
   for (const ListField& field : list_fields) {
     std::vector<std::string> items;
@@ -59,8 +61,8 @@ std::string config_constants(const Config& config) {
       fallback = item(field.item_type, config[field.name]);
     }
     items.push_back(fallback);
-    text += fmt::format("constexpr List<{}, {}> {}{{{{{}}}}};\n", field.item_type, items.size() - 1,
-                        field.name, fmt::join(items, ", "));
+    text += fmt::format("[[maybe_unused]] constexpr List<{}, {}> {}{{{{{}}}}};\n", field.item_type,
+                        items.size() - 1, field.name, fmt::join(items, ", "));
   }
   return text + "}\n";
 }

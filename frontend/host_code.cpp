@@ -153,6 +153,10 @@ class Sieve {
       const std::uint32_t file = unit.code[item.begin].file;
       if (!result.is_in_file[file] && (file == 0 || splitter_.is_certain(item)) && is_for_host(item))
         result.is_in_file[file] = true;
+      // `hone::config` is this kernel's, and need not suit the tiles of another.
+      const bool is_kernel =
+          unit.has_tiles && std::ranges::count(tokens_of(item), "__global__", &Token::text) != 0;
+      if (is_kernel && !item.names.contains(kernel)) result.is_in_file[file] = true;
     }
     if (std::ranges::count(result.is_in_file, true) == 0) return;
     used_ = std::move(needed);

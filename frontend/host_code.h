@@ -9,7 +9,7 @@ namespace hone::frontend {
 inline constexpr std::string_view in_place_of_throw = "_Fail";
 
 struct HostCode {
-  /// For each of the unit's files, whether it holds any.
+  /// For each of the unit's files, whether it holds any; with <hone/tile.cuh>, another kernel counts.
   std::vector<bool> is_in_file;
   /// For each token of `Unit::code`, whether to leave it out.
   std::vector<bool> is_left_out;

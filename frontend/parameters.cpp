@@ -85,7 +85,8 @@ std::vector<Token> take_tiled(std::vector<Token>& tokens) {
   if (open == tokens.size() || (head != "hone::Tiled" && head != "::hone::Tiled")) return {};
   const std::size_t close = find_closing(tokens, open);
   if (close >= tokens.size() || close == open + 1) return {};
-  const Tokens inside = Tokens(tokens).subspan(open + 1, close - open - 1), after = Tokens(tokens).subspan(close + 1);
+  const Tokens inside = Tokens(tokens).subspan(open + 1, close - open - 1),
+               after = Tokens(tokens).subspan(close + 1);
   std::vector<Token> arguments(inside.begin(), inside.end());
   const Tokens element = split_at_commas(inside)[0];
   std::vector<Token> pointer(element.begin(), element.end());

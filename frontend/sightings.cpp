@@ -1,5 +1,6 @@
 #include "frontend/sightings.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace hone::frontend {
@@ -31,7 +32,7 @@ class Scanner {
       const PreprocessorLine& line = unit_.lines[next_line_];
       switch (line.kind) {
         case PreprocessorLine::Kind::hone:
-          found.loose_pragmas[line.tokens[0].file].push_back({line.tokens, branches_});
+          found.loose_pragmas[owner_of(line)].push_back({line.tokens, branches_});
           break;
         case PreprocessorLine::Kind::begin_condition:
           branches_.push_back(next_line_);
@@ -48,6 +49,16 @@ class Scanner {
           break;
       }
     }
+  }
+
+  /// The file whose next kernel takes a directive. A header of nothing else serves the kernel that follows.
+  std::uint32_t owner_of(const PreprocessorLine& line) {
+    const std::uint32_t file = line.tokens[0].file;
+    const auto [known, is_new] = is_shared_.try_emplace(file);
+    if (is_new)
+      known->second =
+          file != 0 && std::ranges::all_of(split_into_lines(unit_.files[file].tokens), is_hone_pragma);
+    return known->second && line.position < code_.size() ? code_[line.position].file : file;
   }
 
   bool is(std::size_t i, std::string_view text) const { return i < code_.size() && code_[i] == text; }
@@ -152,6 +163,7 @@ class Scanner {
     return {};
   }
 
+  std::map<std::uint32_t, bool> is_shared_;
   const Unit& unit_;
   Tokens code_;
   std::string_view wanted_;

@@ -36,7 +36,8 @@ class Builder {
     return result;
   }
   Expression on_hopper(Expression test) const {
-    return apply(Op::logical_and, {apply(Op::greater_equal, {name("device.cc"), value(90)}), std::move(test)});
+    return apply(Op::logical_and,
+                 {apply(Op::greater_equal, {name("device.cc"), value(90)}), std::move(test)});
   }
 
  private:
@@ -98,7 +99,8 @@ TileLaunch launch_of_tiles(const Directive& tiles, const std::vector<Directive>&
   const Builder make(tiles.origin);
   const std::vector<Expression>& extents = tiles.expressions;
   const auto is_size = [&](const Directive& directive) {
-    return directive.subject == "block_sizes" && directive.element.value_or(extents.size()) + 1 >= extents.size();
+    return directive.subject == "block_sizes" &&
+           directive.element.value_or(extents.size()) + 1 >= extents.size();
   };
   if (std::ranges::none_of(directives, is_size)) {
     fail(tiles.location(), "'{}' needs a size for each extent; add 'tune block_sizes[{}] = ...'",
@@ -115,14 +117,14 @@ TileLaunch launch_of_tiles(const Directive& tiles, const std::vector<Directive>&
     counts.push_back(make.apply(Op::ceil_div, {extent, sizes.back()}));
   }
   const Expression is_flattened = make.item("flatten_loops", 0), elements = make.product(extents);
-  const Expression total =
-      make.choose(is_flattened, make.apply(Op::ceil_div, {elements, make.product(sizes)}), make.product(counts));
+  const Expression total = make.choose(
+      is_flattened, make.apply(Op::ceil_div, {elements, make.product(sizes)}), make.product(counts));
   const auto is_type = [&](const char* type) { return make.is(make.name("pid_type"), type); };
   const Expression has_axes = make.choose(is_flattened, make.value(false), is_type("xyz"));
   const Expression is_persistent =
       make.apply(Op::logical_or, {is_type("persistent_blocked"), is_type("persistent_interleaved")});
-  const Expression resident =
-      make.apply(Op::divide, {make.product({make.name("occupancy"), make.name("device.processors")}), blocks});
+  const Expression resident = make.apply(
+      Op::divide, {make.product({make.name("occupancy"), make.name("device.processors")}), blocks});
   const Expression in_line = make.choose(
       is_persistent, make.apply(Op::min, {total, make.apply(Op::max, {resident, make.value(1)})}), total);
 
@@ -135,17 +137,19 @@ TileLaunch launch_of_tiles(const Directive& tiles, const std::vector<Directive>&
 
   const Builder limit(std::make_shared<Origin>(
       Origin{tiles.location(), "fewer than 2^31 tiles, or with flatten_loops elements"}));
-  const auto fits = [&](const Expression& count) { return make.apply(Op::less, {count, make.value(1LL << 31)}); };
-  launch.requirement =
-      limit.choose(is_flattened, fits(make.apply(Op::add, {elements, make.product(sizes)})),
-                   make.apply(Op::logical_or, {is_type("flat"), fits(total)}));
+  const auto fits = [&](const Expression& count) {
+    return make.apply(Op::less, {count, make.value(1LL << 31)});
+  };
+  launch.requirement = limit.choose(is_flattened, fits(make.apply(Op::add, {elements, make.product(sizes)})),
+                                    make.apply(Op::logical_or, {is_type("flat"), fits(total)}));
   return launch;
 }
 
 TensorMap map_of_tiled(const Parameter& parameter, const std::shared_ptr<const Origin>& origin) {
   const Builder make(origin);
   if (parameter.text.find("__grid_constant__") == std::string::npos)
-    fail(origin->location, "TMA must read '{}' where it lies; declare it const __grid_constant__", parameter.text);
+    fail(origin->location, "TMA must read '{}' where it lies; declare it const __grid_constant__",
+         parameter.text);
   const std::vector<Tokens> written = split_at_commas(parameter.tiled);
   const auto argument = [&](std::size_t i, int fallback) {
     if (i >= written.size()) return make.value(fallback);
@@ -157,7 +161,8 @@ TensorMap map_of_tiled(const Parameter& parameter, const std::shared_ptr<const O
   };
   const Expression rank = argument(2, 2);
   if (written.size() < 2 || rank.op != Op::constant || rank.number < 2 || rank.number > 5) {
-    fail(origin->location, "write '{}' as hone::Tiled<type, access[, dimensions[, rows]]>, with 2 to 5 dimensions",
+    fail(origin->location,
+         "write '{}' as hone::Tiled<type, access[, dimensions[, rows]]>, with 2 to 5 dimensions",
          parameter.text);
   }
   const Expression item_size{.op = Op::item_size, .name = parameter.name, .origin = origin};
@@ -165,7 +170,8 @@ TensorMap map_of_tiled(const Parameter& parameter, const std::shared_ptr<const O
                 .swizzle = make.value(panel_bytes)};
   map.box.push_back(argument(3, 64));
   map.box.push_back(make.apply(Op::divide, {map.swizzle, item_size}));
-  map.is_wanted = make.on_hopper(make.is(element_of(make.name("indexing"), argument(1, 0)), "tensor_descriptor"));
+  map.is_wanted =
+      make.on_hopper(make.is(element_of(make.name("indexing"), argument(1, 0)), "tensor_descriptor"));
   return map;
 }
 

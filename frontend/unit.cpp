@@ -236,10 +236,10 @@ class Reader {
         line[2].is_identifier() ? spell(macros_.expand(line.subspan(2))) : spell(line.subspan(2));
     const std::string& header = inclusion.header;
     if (header.size() < 3 || (header[0] != '"' && header[0] != '<')) {
-      unit_.reads_all_fields = true;
+      unit_.has_unknown_header = true;
       return;
     }
-    unit_.reads_all_fields |= header.substr(1, header.size() - 2) == "hone/tile.cuh";
+    unit_.has_tiles |= header.substr(1, header.size() - 2) == "hone/tile.cuh";
     files_.resolve(inclusion);
     unit_.files[line[0].file].inclusions.emplace(line[0].begin, inclusion);
     inclusion.file ? read_file(*inclusion.file, depth + 1) : macros_.note_unread_header();

@@ -74,7 +74,9 @@ struct Unit {
   /// For each macro, the words in all its definitions. A launch counts as the word `<<<`.
   std::map<std::string, Words, std::less<>> macro_words;
   std::map<std::string, Location, std::less<>> macro_lines;
-  bool reads_all_fields = false;
+  /// Whether it includes <hone/tile.cuh>, and a file that only the compiler can name.
+  bool has_tiles = false;
+  bool has_unknown_header = false;
   /// Whether it has passed over the likes of CUB and CUTLASS, which would slow each load.
   bool has_unread_libraries = false;
 };

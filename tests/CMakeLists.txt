@@ -22,6 +22,26 @@ function(hone_test name)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
 endfunction()
 
+function(hone_test_run name run)
+  add_test(NAME ${name}-${run} COMMAND test-${name})
+  set_tests_properties(${name}-${run} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900 ENVIRONMENT "${ARGN}")
+endfunction()
+
+# hone_test_on_each_device(NAME): runs bin/test-NAME once for each HONE_TEST_DEVICE.
+function(hone_test_on_each_device name)
+  if(HONE_HAS_CPU)
+    hone_test_run(${name} cpu HONE_TEST_DEVICE=cpu)
+  endif()
+  if(HONE_HAS_CUDA)
+    hone_test_run(${name} gpu HONE_TEST_DEVICE=cuda)
+    add_dependencies(test-${name} hone_driver_stand_in)
+    foreach(cc 80 90)
+      hone_test_run(${name} sm${cc} HONE_TEST_DEVICE=stand-in HONE_STAND_IN_CC=${cc}
+                    LD_LIBRARY_PATH=${PROJECT_BINARY_DIR}/tests/driver)
+    endforeach()
+  endif()
+endfunction()
+
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt unit/*/CMakeLists.txt)
 foreach(suite IN LISTS suites)
   get_filename_component(folder ${suite} DIRECTORY)

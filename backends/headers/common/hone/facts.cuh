@@ -6,8 +6,9 @@ namespace hone::detail {
 
 template <long long Bytes, class T>
 __device__ __forceinline__ void assume_aligned(T* pointer) {
-  // NVRTC widens no access for a __builtin_assume on the low bits.
+  // NVRTC widens accesses only for the first, and decides a test of the address only for the second.
   (void)__builtin_assume_aligned((const void*)pointer, Bytes);
+  __builtin_assume((unsigned long long)pointer % Bytes == 0);
 }
 template <long long Bytes, class... Other>
 __device__ __forceinline__ void assume_aligned(const Other&...) {}

@@ -1,0 +1,65 @@
+// Attention in each dtype, with and without a causal mask, and by exp2 and by exp.
+#include "../common/checking.h"
+
+namespace {
+
+struct Sizes {
+  int batch, heads, queries, keys, dim;
+};
+
+/// Adds one query's result to `o`. `k` and `v` begin with its head's.
+void attend(std::vector<double>& o, const double* q, const double* k, const double* v, std::size_t keys,
+            std::size_t dim) {
+  std::vector<double> weights(keys);
+  for (std::size_t j = 0; j < keys; ++j) {
+    for (std::size_t d = 0; d < dim; ++d) weights[j] += q[d] * k[j * dim + d];
+  }
+  const double top = std::ranges::max(weights);
+  double sum = 0;
+  for (double& weight : weights)
+    sum += weight = std::exp((weight - top) / std::sqrt(static_cast<double>(dim)));
+  const std::size_t first = o.size();
+  o.resize(first + dim);
+  for (std::size_t j = 0; j < keys; ++j) {
+    for (std::size_t d = 0; d < dim; ++d) o[first + d] += weights[j] / sum * v[j * dim + d];
+  }
+}
+
+template <class T>
+bool check(const hone::Kernel& attention, Sizes sizes, bool causal,
+           std::initializer_list<bool> exp2_choices) {
+  const auto [batch, heads, queries, keys, dim] = sizes;
+  example::Array<T> q({batch, heads, queries, dim}, 1), o({batch, heads, queries, dim});
+  example::Array<T> k({batch, heads, keys, dim}, 1), v({batch, heads, keys, dim}, 1);
+  const std::vector<double> qs = q.values(), ks = k.values(), vs = v.values();
+  std::vector<double> expected;
+  for (int row = 0; row < batch * heads * queries; ++row) {
+    const std::ptrdiff_t head = std::ptrdiff_t{row / queries} * keys * dim;
+    attend(expected, qs.data() + std::ptrdiff_t{row} * dim, ks.data() + head, vs.data() + head,
+           causal ? std::min(keys, row % queries + 1) : keys, dim);
+  }
+
+  // Tensor cores take the weights in `T`, so they are rounded as well as the result.
+  const double bound = 4 * example::rounding<T> + 1e-5;
+  bool is_right = true;
+  for (const bool use_exp2 : exp2_choices) {
+    const std::string what = fmt::format("{}, {} keys{}, {}", q.describe(), keys, causal ? ", causal" : "",
+                                         use_exp2 ? "exp2" : "exp");
+    is_right &=
+        example::check(what, expected, bound, attention.with("causal", causal).with("use_exp2", use_exp2), o,
+                       q.tensor(), k.tensor(), v.tensor());
+  }
+  return is_right;
+}
+
+}  // namespace
+
+int main() {
+  return example::run([](const hone::Engine& engine) {
+    const hone::Kernel attention = engine.load(EXAMPLES_FOLDER "/attention/attention.cu", "attention");
+    const int length = example::best_device().is_cuda() ? 1024 : 128;
+    return std::vector{check<float>(attention, {1, 2, 77, 131, 64}, false, {true, false}),
+                       check<hone::f16>(attention, {2, 3, 301, 301, 64}, true, {true}),
+                       check<hone::bf16>(attention, {1, 4, length, length + 5, 128}, false, {true, false})};
+  });
+}

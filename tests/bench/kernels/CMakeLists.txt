@@ -1,0 +1,5 @@
+hone_bench(kernels main.cpp)
+add_library(bench-kernels-bridge MODULE EXCLUDE_FROM_ALL bridge.cpp)
+target_link_libraries(bench-kernels-bridge PRIVATE hone::hone)
+add_dependencies(bench-kernels bench-kernels-bridge)
+target_compile_definitions(bench-kernels PRIVATE BRIDGE="$<TARGET_FILE:bench-kernels-bridge>")
