@@ -7,29 +7,6 @@
 // tile's weights by its values while the threads make the next tile's weights.
 #include "online_softmax.cuh"
 
-/// Two warpgroups take turns to queue their products, so that one's softmax meets the other's products.
-template <bool IS_ON>
-struct Turns {
-  __device__ __forceinline__ void open() const {
-    if (group == 1) pass();
-  }
-  __device__ __forceinline__ void take() const {
-#if WGMMA
-    if constexpr (IS_ON) asm volatile("bar.sync %0, 256;" ::"r"(2 + group) : "memory");
-#endif
-  }
-  __device__ __forceinline__ void pass() const {
-#if WGMMA
-    if constexpr (IS_ON) asm volatile("bar.arrive %0, 256;" ::"r"(3 - group) : "memory");
-#endif
-  }
-  __device__ __forceinline__ void close() const {
-    if (group == 0) take();
-  }
-
-  const int group = threadIdx.x / 128;
-};
-
 #pragma hone option causal = false
 #pragma hone option use_exp2 = true
 #pragma hone let macro WGMMA = device.cc == 90 && sizeof(T) == 2
@@ -42,7 +19,6 @@ struct Turns {
 #pragma hone tune block_sizes[2] = 64, 128, 32
 #pragma hone tune num_stages = 4, 2, 6
 #pragma hone tune pid_type = "flat", "persistent_interleaved"
-#pragma hone tune TURNS = false, true
 #pragma hone let DIM = q.shape[3]
 #pragma hone let QUERIES = block_sizes[0]
 #pragma hone let KEYS = block_sizes[2]
@@ -59,7 +35,6 @@ struct Turns {
 #pragma hone require block_sizes[1] == 1 && WGMMA == (KEYS > 32)
 #pragma hone require WGMMA ? stages(0) >= 4 : stages(0) == 2
 #pragma hone require TMA || (pid_type == "flat" && num_stages <= 4)
-#pragma hone require !TURNS || (TMA && num_warps == 8)
 
 #pragma hone arg queries = q.shape[2]
 #pragma hone arg keys = k.shape[2]
@@ -68,7 +43,7 @@ struct Turns {
 #pragma hone tiles queries, all_heads
 #pragma hone shared stages(0) * KEYS* DIM * sizeof(T) + 256 * QUERIES
 #pragma hone output o
-template <bool causal, bool use_exp2, int DIM, int QUERIES, int KEYS, int WARP_ROWS, bool TURNS, class T>
+template <bool causal, bool use_exp2, int DIM, int QUERIES, int KEYS, int WARP_ROWS, class T>
 __global__ void __launch_bounds__(hone::block_threads, 1)
     attention(const __grid_constant__ hone::Tiled<T, 3, 4, WARP_ROWS> o,
               const __grid_constant__ hone::Tiled<const T, 0, 4, KEYS> q,
@@ -134,15 +109,11 @@ __global__ void __launch_bounds__(hone::block_threads, 1)
     set(weights, scores);
 
     Fragment<DIM> sums = {};
-    const Turns<TURNS> turns;
-    turns.open();
     const auto* ahead = &feed.next();
     hone::range<0>(key_tiles(tile) - 1, [&](int earlier) {
-      turns.take();
       multiply(scores, query, *ahead);
       softmax.rescale(sums);
       multiply_add(sums, weights, feed.next());
-      turns.pass();
       wait<1>(scores);
       feed.release();
       weigh(scores, (earlier + 1) * KEYS);
@@ -153,7 +124,6 @@ __global__ void __launch_bounds__(hone::block_threads, 1)
       feed.release();
       set(weights, scores);
     });
-    turns.close();
     softmax.rescale(sums);
     multiply_add(sums, weights, *ahead);
     wait<0>(sums);

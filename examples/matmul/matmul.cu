@@ -86,6 +86,7 @@ __global__ void __launch_bounds__(hone::block_threads, 1)
   auto outbox = hone::outbox<32>(c, storage.panels[threadIdx.x / 32 % (hone::workers / 32)]);
   const auto work = [&](auto tile, auto& feed) {
     Fragment<COLUMNS> sums = {};
+    pin(sums);
     hone::range<0>(steps, [&](int step) {
       const auto& stage = feed.next();
       if constexpr (APART) {

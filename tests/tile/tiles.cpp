@@ -25,7 +25,8 @@ std::string instructions_of(const std::string& elf) {
   for (std::size_t i = 0; i < header.e_shnum; ++i) {
     Elf64_Shdr section;
     std::memcpy(&section, &elf.at(header.e_shoff + i * sizeof section), sizeof section);
-    if ((section.sh_flags & SHF_EXECINSTR) != 0) instructions += elf.substr(section.sh_offset, section.sh_size);
+    if ((section.sh_flags & SHF_EXECINSTR) != 0)
+      instructions += elf.substr(section.sh_offset, section.sh_size);
   }
   return instructions;
 }

@@ -1,5 +1,6 @@
 """`./dev bench kernels [-v] [PART...]`: the examples beside their peers. -v lists the trials."""
 
+import random
 import statistics
 import sys
 
@@ -9,17 +10,18 @@ import triton_rows
 from bridge import Call
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
+random.seed(0)
 torch.manual_seed(0)
 FLUSH = torch.zeros(2**26, device="cuda")
 
 
-def microseconds(runs, rounds=31):
-    """The median of each. They take turns, in an order that rotates, and each begins with a cold L2 cache."""
+def microseconds(runs, rounds=101):
+    """The median of each. They take turns, in a new order each round, and each begins with a cold L2 cache."""
     events = [[] for _ in runs]
     for run in runs:
         run()
-    for turn in range(rounds):
-        for i in ((turn + j) % len(runs) for j in range(len(runs))):
+    for _ in range(rounds):
+        for i in random.sample(range(len(runs)), len(runs)):
             start, stop = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
             FLUSH.zero_()
             # The GPU must still be busy when the host has queued the run.
@@ -32,7 +34,7 @@ def microseconds(runs, rounds=31):
     return [1e3 * statistics.median(start.elapsed_time(stop) for start, stop in own) for own in events]
 
 
-def random(*shape, dtype=torch.bfloat16):
+def normal(*shape, dtype=torch.bfloat16):
     return torch.randn(shape, device="cuda").to(dtype)
 
 
@@ -50,17 +52,17 @@ def race(title, call, peers, amount, unit, goal, against=None):
     rates = "".join(f"  {name} {amount / time:.0f}" for name, time in times.items())
     ratio = (times[against] if against else min(others)) / own
     print(f"{title:<34}hone {amount / own:.0f}{rates} {unit}  ratio {ratio:.3f} (goal: {goal})")
-    print(f"    {default / own:.2f} of the default, by {len(call.trials)} trials in {call.seconds:.1f} s: {call.config}")
+    print(f"    tuning gained {default / own:.2f}, in {len(call.trials)} trials and {call.seconds:.1f} s: {call.config}")
     for trial in call.trials if "-v" in sys.argv else []:
         print(f"      {trial['us']:8.1f} {trial['config']} {trial['detail'][:200]}")
 
 
 def fastest(runs):
-    return min(zip(microseconds(runs, 9), runs, strict=True), key=lambda pair: pair[0])[1]
+    return min(zip(microseconds(runs, 21), runs, strict=True), key=lambda pair: pair[0])[1]
 
 
 def race_rows(name, shape, goal):
-    x, weights = random(*shape), random(shape[1])
+    x, weights = normal(*shape), normal(shape[1])
     y = torch.empty_like(x)
     arguments = (y, x) if name == "softmax" else (y, x, weights, 1e-6)
     in_torch = {"softmax": lambda: x.softmax(-1), "rmsnorm": lambda: F.rms_norm(x, shape[1:], weights, 1e-6)}[name]
@@ -85,7 +87,7 @@ def wide():
 
 
 def specialization():
-    x = random(16384, 4096)
+    x = normal(16384, 4096)
     call = Call("softmax", torch.empty_like(x), x)
     unaligned = ["specialize x none", "specialize y none"]
     unaligned += [f"specialize {name} multiple 1" for name in ("n", "x_stride", "y_stride")]
@@ -106,7 +108,7 @@ def matmul():
         check(c, in_cublas(), 2e-2)
         race(f"matmul 4096, {title}", call, {"cuBLAS": in_cublas}, 2e-6 * n**3, "TFLOP/s", goal)
 
-    a, b = random(n, n), random(n, n)
+    a, b = normal(n, n), normal(n, n)
     against("bf16", a, b, lambda: a @ b.T, 0.95)
     a, b = a.to(torch.float8_e4m3fn), b.to(torch.float8_e4m3fn)
     for fast in (False, True):
@@ -118,7 +120,7 @@ def matmul():
 
 
 def attention():
-    q, k, v = (random(4, 32, 4096, 128) for _ in range(3))
+    q, k, v = (normal(4, 32, 4096, 128) for _ in range(3))
     o = torch.empty_like(q)
 
     def by(backend):
