@@ -4,7 +4,7 @@
 // A block takes `block_sizes[0]` rows, with THREADS for each. A row too wide for one block's registers is
 // spread over a CLUSTER, or else read twice, in chunks.
 #pragma hone tune CLUSTER = 1, 2, 4, 8, 16
-#pragma hone tune num_warps = 4, 8, 16, 32
+#pragma hone tune num_warps = 4, 2, 8, 16, 32
 #pragma hone tune block_sizes[0] = 1, 2, 4, 8, 16, 32
 #pragma hone tune reduction_loops[0] = null, 256, 8192
 #pragma hone tune indexing = "block_ptr", "pointer"
@@ -19,8 +19,10 @@
 
 #pragma hone require y.shape[0] == rows&& y.shape[1] == n
 #pragma hone require n <= 1 || (x.stride[1] == 1 && y.stride[1] == 1)
-#pragma hone require CLUSTER == 1 || (device.cuda && n > 4096 * CLUSTER / 2 && num_warps <= 16)
+#pragma hone require CLUSTER == 1 || (device.cuda && n >= 2048 * CLUSTER && num_warps <= 16)
 #pragma hone require block_sizes[0] == 1 || (CLUSTER == 1 && num_warps <= 8)
+// Memory is fastest when a block has about 4 KiB.
+#pragma hone require block_sizes[0] == 1 || device.cpu || block_sizes[0] * WIDTH * sizeof(T) <= 4096
 #pragma hone require device.cuda || (THREADS == 32 && num_warps == 4)
 #pragma hone require IS_WHOLE || (n > WIDTH && device.cpu == (WIDTH == 256) && CLUSTER == 1)
 #pragma hone require device.cuda ? THREAD_BYTES >= 16 && THREAD_BYTES <= 128 : WIDTH <= 256

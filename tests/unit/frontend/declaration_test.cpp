@@ -203,6 +203,18 @@ TEST_CASE("a header is written out only if it must change") {
   CHECK_FALSE(testing::contains(text, folder.path()));
 }
 
+TEST_CASE("a header of nothing but directives serves the kernel that follows") {
+  const testing::TemporaryFolder folder;
+  folder.write("launch.cuh", "// Shared.\n#pragma hone grid 7\n");
+  const std::string text = "__global__ void a() {}\n#include \"launch.cuh\"\n__global__ void b() {}\n";
+  const auto pragmas = [&](const char* name) {
+    SourceFile file("f.cu", text);
+    return read_kernel(file, name, {.folders = {folder.path()}}).pragmas.size();
+  };
+  CHECK(pragmas("a") == 0);
+  CHECK(pragmas("b") == 1);
+}
+
 TEST_CASE("a large library is read only if the kernel cannot be found without it") {
   const testing::TemporaryFolder folder;
   folder.write("cutlass/macros.h", "#define CUTLASS_GLOBAL __global__\n");
