@@ -8,6 +8,7 @@
 #include <random>
 #include <thread>
 
+#include "cache/heartbeat.h"
 #include "cache/redis_store.h"
 #include "cache/shards.h"
 
@@ -25,6 +26,7 @@ Claim::Claim(const std::string& folder, const RedisStore* remote, const Digest& 
   const auto wait_until = [&](const auto& attempt) {
     for (auto pause = 1ms; !attempt(); pause = std::min(2 * pause, 25ms)) {
       if (Clock::now() >= deadline || stop.stop_requested()) return false;
+      Heartbeat::beat();
       std::this_thread::sleep_for(pause);
     }
     return true;

@@ -12,9 +12,13 @@ file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_
 set_target_properties(hone_cli PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
 install(TARGETS hone_cli)
 
-# hone::hone needs no other package, so the configuration file only includes the exported target.
+# hone::hone needs no other package, so the configuration file seeks none.
 install(EXPORT hone NAMESPACE hone:: FILE hone-targets.cmake DESTINATION ${package_dir})
-file(WRITE ${PROJECT_BINARY_DIR}/package/hone-config.cmake "include(\"\${CMAKE_CURRENT_LIST_DIR}/hone-targets.cmake\")\n")
+file(WRITE ${PROJECT_BINARY_DIR}/package/hone-config.cmake [[
+include("${CMAKE_CURRENT_LIST_DIR}/hone-targets.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/embed.cmake")
+]])
+install(FILES cmake/embed.cmake cmake/embed_files.cmake DESTINATION ${package_dir})
 # Before 1.0, a minor release may break its users.
-write_basic_package_version_file(package/hone-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(${PROJECT_BINARY_DIR}/package/hone-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/package/ DESTINATION ${package_dir})

@@ -7,6 +7,9 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+if(HONE_SANITIZE)
+  include(cmake/sanitize.cmake)
+endif()
 
 # The build tree has the layout of an installation: bin/, lib/, and lib/hone/ for the worker and
 # the plug-ins, which the library finds beside itself.

@@ -24,7 +24,13 @@ target_include_directories(hone PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_
 target_link_libraries(hone PRIVATE -Wl,--whole-archive $<TARGET_FILE:hone_types> $<TARGET_FILE:hone_tune> -Wl,--no-whole-archive hone_dispatch)
 # Fork handlers and loaded kernels point into the library, so it is never unloaded.
 target_link_options(hone PRIVATE LINKER:--no-undefined LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
-set_target_properties(hone PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+# A wheel cannot hold the links that go with a version.
+if(NOT SKBUILD)
+  set_target_properties(hone PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+endif()
 add_dependencies(hone hone-worker)
 
 add_subdirectory(cli)
+if(HONE_PYTHON)
+  add_subdirectory(python)
+endif()

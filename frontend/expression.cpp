@@ -27,7 +27,7 @@ std::optional<Literal> fold_values(const Expression& expression) {
       return Literal{text, Literal::Style::name};
     }
     case Op::element: {
-      const Literal list = operands[0].value();
+      Literal list = operands[0].value();
       if (operands[1].op != Op::constant || operands[1].number < 0) return std::nullopt;
       const bool has_fallback = operands.size() > 2;
       if (has_fallback && list.value.kind() == Value::Kind::string) return list;

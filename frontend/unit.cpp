@@ -47,6 +47,7 @@ class Files {
     for (const Tokens line : split_into_lines(file.tokens)) {
       if (is_hone_pragma(line)) add_macro_names(directed_macros, line);
     }
+    refuse_tests_for_memory(file);
     return unit_.files.size() - 1;
   }
 
@@ -54,7 +55,9 @@ class Files {
   void resolve(Inclusion& inclusion) {
     const std::string name = inclusion.header.substr(1, inclusion.header.size() - 2);
     const UnitFile& includer = unit_.files[inclusion.line[0].file];
-    if (!is_host_library(name)) {
+    if (const Header* header = find_in_memory(includer, name)) {
+      inclusion.file = open(*header);
+    } else if (!is_host_library(name)) {
       if (inclusion.header[0] == '"' && !includer.folder.empty())
         inclusion.file = open(includer.folder, fs::path(includer.name).parent_path() / name);
       inclusion.is_beside = inclusion.file.has_value();
@@ -71,6 +74,36 @@ class Files {
   Words directed_macros;
 
  private:
+  using Header = std::pair<const std::string, std::string>;
+
+  const Header* find_in_memory(const UnitFile& includer, const std::string& name) const {
+    if (host_.headers.empty()) return nullptr;
+    for (const std::string& beside : {includer.name, unit_.files[0].name, std::string()}) {
+      const fs::path wanted = (fs::path(beside).parent_path() / name).lexically_normal();
+      const auto found = std::ranges::find(
+          host_.headers, wanted, [](const Header& header) { return fs::path(header.first).lexically_normal(); });
+      if (found != host_.headers.end()) return &*found;
+    }
+    return nullptr;
+  }
+
+  /// The compiler would say that the header is missing.
+  void refuse_tests_for_memory(const UnitFile& file) const {
+    const Tokens tokens = file.tokens;
+    for (std::size_t i = 0; i + 3 < tokens.size() && !host_.headers.empty(); ++i) {
+      if (tokens[i] != "__has_include" || tokens[i + 1] != "(") continue;
+      const std::string header = spell(tokens.subspan(i + 2, find_closing(tokens, i + 1) - i - 2));
+      if (header.size() > 2 && find_in_memory(file, header.substr(1, header.size() - 2)) != nullptr)
+        fail({file.name, tokens[i].line}, "__has_include cannot see {}, which is in memory; just include it", header);
+    }
+  }
+
+  std::size_t open(const Header& header) {
+    const auto [known, is_new] = in_memory_.try_emplace(&header, unit_.files.size());
+    if (is_new) unit_.files[add(header.first, "", normalize_text(header.second, header.first))].is_in_memory = true;
+    return known->second;
+  }
+
   std::optional<std::size_t> open(const std::string& folder, const fs::path& name) {
     std::error_code error;
     const fs::path path = fs::canonical(folder / name, error);
@@ -95,6 +128,7 @@ class Files {
   const HostInput& host_;
   const bool reads_libraries_;
   std::map<fs::path, std::size_t> indices_;
+  std::map<const Header*, std::size_t> in_memory_;
 };
 
 /// One pass over the kernel's file and its headers.

@@ -16,6 +16,8 @@ struct HostInput {
   std::vector<std::string> flags;
   /// Where headers are sought, in order.
   std::vector<std::string> folders;
+  /// Those that are in memory, by their paths.
+  std::map<std::string, std::string> headers;
   /// The declaration stands for an op, whose body reads the tunables and options.
   bool is_op = false;
 };
@@ -51,6 +53,8 @@ struct UnitFile {
   /// Its `#pragma once`, if it has one.
   Tokens once;
   bool is_guarded = false;
+  /// Whether it is one of `HostInput::headers`, which no compiler can find.
+  bool is_in_memory = false;
   /// By their first bytes.
   std::map<std::size_t, Inclusion> inclusions;
 };

@@ -36,6 +36,8 @@ is_installed() {
     libclang-cpp19-dev) [[ -e $llvm/lib/libclang-cpp.so ]] ;;
     libclang-common-19-dev) [[ -e $llvm/lib/clang/19/include/stddef.h ]] ;;
     python3-venv) python3 -c 'import ensurepip' 2>/dev/null ;;
+    python3-dev) python3 -c 'import os, sysconfig; os.stat(sysconfig.get_path("include") + "/Python.h")' 2>/dev/null ;;
+    dpkg-dev) has dpkg-shlibdeps ;;
     *) has "$1" ;;
   esac
 }
@@ -105,15 +107,19 @@ install_cuda_wheels() {
   mv "$deps/cuda.partial" "$deps/cuda"
 }
 
-# python_tool NAME [ARGS...]: runs the one on the PATH, or else the project's own.
+# python_packages NAME...: those that the project's environment lacks.
+python_packages() {
+  local name missing=()
+  for name; do
+    compgen -G "$deps/python/lib/python3*/site-packages/$name-*.dist-info" >/dev/null || missing+=("$name")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  say "installing ${missing[*]} into .deps/"
+  private_pip install "${missing[@]}" || die "pip could not install ${missing[*]}"
+}
+
+# python_tool NAME [ARGS...]
 python_tool() {
-  if has "$1"; then
-    "$@"
-    return
-  fi
-  if ! "$deps/python/bin/python" -c "import $1" 2>/dev/null; then
-    say "installing $1 into .deps/"
-    private_pip install "$1" || die "pip could not install $1"
-  fi
+  python_packages "$1"
   "$deps/python/bin/python" -m "$@"
 }

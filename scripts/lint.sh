@@ -48,6 +48,7 @@ lint() {
   check clang-format "$(project_files '\.(h|hpp|c|cpp|cu|cuh)$')" clang-format-19 --dry-run -Werror
   check shellcheck "$(project_files '^dev$|^\.ci/run$|\.sh$')" shellcheck
   check ruff "$python" python_tool ruff check --no-cache
+  check "ruff format" "$python" python_tool ruff format --check --no-cache
   check mypy "$(grep -v '^tests/' <<<"$python" || true)" python_tool mypy --cache-dir "$build/mypy"
   check clang-tidy "$units" tidy
   ((${#failed[@]} == 0)) || die "lint failed: ${failed[*]}"

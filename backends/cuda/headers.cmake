@@ -14,6 +14,9 @@ if(nvcc)
   list(APPEND roots ${nvcc_root})
 endif()
 list(APPEND roots /usr/local/cuda /opt/cuda)
+# pip's build environment is among these.
+list(TRANSFORM CMAKE_PREFIX_PATH APPEND /nvidia OUTPUT_VARIABLE wheels)
+list(APPEND roots ${wheels})
 
 # NVIDIA's wheels unpack to nvidia/cu13, or for CUDA 12 to nvidia/cuda_runtime and nvidia/cuda_nvrtc.
 set(suffixes include targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include targets/sbsa-linux/include
@@ -42,5 +45,8 @@ set(folders ${HONE_CUDA_H_DIR} ${HONE_NVRTC_H_DIR})
 list(REMOVE_DUPLICATES folders)
 set(HONE_HAS_CUDA ON CACHE INTERNAL "")
 set(HONE_CUDA_INCLUDE_DIR "${folders}" CACHE INTERNAL "")
-get_filename_component(nvrtc_root ${HONE_NVRTC_H_DIR} DIRECTORY)
+# A wheel is used elsewhere, and its build environment is a temporary folder that anyone could make again.
+if(NOT SKBUILD)
+  get_filename_component(nvrtc_root ${HONE_NVRTC_H_DIR} DIRECTORY)
+endif()
 message(STATUS "hone: CUDA back end, with the headers in ${folders}")

@@ -45,19 +45,33 @@ fs::path library_under(const fs::path& root) {
   return {};
 }
 
-fs::path search() {
-  for (const char* name : {"CUDA_HOME", "CUDA_PATH"}) {
-    if (fs::path library = library_under(environment(name)); !library.empty()) return library;
-  }
-  for (std::string_view rest = environment("LD_LIBRARY_PATH"); !rest.empty();) {
+std::vector<fs::path> folders_in(const char* variable) {
+  std::vector<fs::path> folders;
+  for (std::string_view rest = environment(variable); !rest.empty();) {
     const std::string_view folder = rest.substr(0, rest.find(':'));
-    if (fs::path library = library_in(folder); !library.empty()) return library;
+    folders.emplace_back(folder);
     rest.remove_prefix(std::min(folder.size() + 1, rest.size()));
   }
-  for (const char* root : {HONE_BUILD_TOOLKIT, "/usr/local/cuda", "/opt/cuda", "/usr/local", "/usr"}) {
-    if (fs::path library = library_under(root); !library.empty()) return library;
+  return folders;
+}
+
+/// In NVIDIA's pip packages: beside hone's own, on Python's path, or in the active environment.
+fs::path library_of_pip() {
+  std::vector<fs::path> sites = folders_in("PYTHONPATH");
+  const fs::path package = private_folder().parent_path().parent_path();
+  if (is_file(package / "__init__.py")) sites.insert(sites.begin(), package.parent_path());
+  for (const char* variable : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
+    const fs::path prefix = environment(variable);
+    if (!prefix.is_absolute()) continue;
+    std::error_code error;
+    for (const auto& entry : fs::directory_iterator(prefix / "lib", error)) {
+      if (entry.path().filename().string().starts_with("python3")) sites.push_back(entry.path() / "site-packages");
+    }
   }
-  return library_in("/usr/lib/" HONE_LIBRARY_ARCHITECTURE);
+  for (const fs::path& site : sites) {
+    if (fs::path library = library_under(site / "nvidia"); !library.empty()) return library;
+  }
+  return {};
 }
 
 std::vector<std::string> include_folders_of(const fs::path& library) {
@@ -70,6 +84,24 @@ std::vector<std::string> include_folders_of(const fs::path& library) {
   // Debian keeps libraries one level deeper, in /usr/lib/ARCHITECTURE.
   const fs::path include = (root.filename() == "lib" ? above : root) / "include";
   return {include, include / "cccl"};
+}
+
+fs::path search() {
+  for (const char* name : {"CUDA_HOME", "CUDA_PATH"}) {
+    if (fs::path library = library_under(environment(name)); !library.empty()) return library;
+  }
+  for (const fs::path& folder : folders_in("LD_LIBRARY_PATH")) {
+    if (fs::path library = library_in(folder); !library.empty()) return library;
+  }
+  // PyTorch brings NVRTC without all the headers, so a toolkit is better than that.
+  fs::path of_pip = library_of_pip();
+  const auto has_cccl = [](const fs::path& folder) { return is_file(folder / "nv/target"); };
+  if (!of_pip.empty() && std::ranges::any_of(include_folders_of(of_pip), has_cccl)) return of_pip;
+  for (const char* root : {HONE_BUILD_TOOLKIT, "/usr/local/cuda", "/opt/cuda", "/usr/local", "/usr"}) {
+    if (fs::path library = library_under(root); !library.empty()) return library;
+  }
+  const fs::path of_debian = library_in("/usr/lib/" HONE_LIBRARY_ARCHITECTURE);
+  return of_debian.empty() ? of_pip : of_debian;
 }
 
 Toolkit found(const fs::path& library) { return {library, include_folders_of(library), {}}; }
@@ -89,7 +121,8 @@ Toolkit find_toolkit() {
     const fs::path library = search();
     if (!library.empty()) return found(library);
     return missing(
-        "libnvrtc is not in CUDA_HOME, CUDA_PATH, LD_LIBRARY_PATH, /usr/local/cuda or the system's folders");
+        "libnvrtc is not in CUDA_HOME, CUDA_PATH, LD_LIBRARY_PATH, NVIDIA's pip packages (pip install "
+"'hone-jit[cu13]'), /usr/local/cuda or the system's folders");
   }
   if (chosen == "none") return {.problem = "HONE_NVRTC is 'none'; unset it to compile for CUDA"};
   if (!chosen.is_absolute())

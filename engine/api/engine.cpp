@@ -4,6 +4,7 @@
 #include <cstring>
 #include <fstream>
 
+#include "cache/heartbeat.h"
 #include "engine/dispatch/body.h"
 
 namespace hone {
@@ -56,7 +57,7 @@ void warn_of_unfilled_globals(dispatch::Program& program) {
 std::shared_ptr<dispatch::Variant> load_program(const std::shared_ptr<dispatch::Runtime>& runtime,
                                                 frontend::SourceFile file, std::string_view name,
                                                 const LoadOptions& options,
-                                                std::vector<std::string> folders) {
+                                                std::vector<std::string> folders, const std::map<std::string, std::string>& headers = {}) {
   for (const fs::path& folder : options.includes) folders.push_back(folder_name(folder));
   for (const std::string& flag : options.flags) {
     for (const std::string_view prefix :
@@ -70,7 +71,7 @@ std::shared_ptr<dispatch::Variant> load_program(const std::shared_ptr<dispatch::
   }
   frontend::Definition definition(
       std::move(file), name,
-      {options.defines, options.directives, options.signature, options.flags, folders});
+      {options.defines, options.directives, options.signature, options.flags, folders, headers});
   const auto owner = std::make_shared<Owner>(
       Owner{runtime, std::make_shared<dispatch::Program>(*runtime, std::move(definition), std::move(folders),
                                                          options.flags)});
@@ -94,7 +95,7 @@ Kernel Engine::load(const fs::path& file, std::string_view name, const LoadOptio
 }
 
 Kernel Engine::load(const Source& source, std::string_view name, const LoadOptions& options) const {
-  return {load_program(runtime_, {source.name, source.text}, name, options, {}), {.mode = settings().tune}};
+  return {load_program(runtime_, {source.name, source.text}, name, options, {}, source.headers), {.mode = settings().tune}};
 }
 
 Kernel Engine::make_op(std::string_view signature, const std::vector<std::string>& directives,
@@ -107,7 +108,10 @@ Kernel Engine::make_op(std::string_view signature, const std::vector<std::string
   return {{owner, owner->program->variants.front().get()}, {.mode = settings().tune}};
 }
 
-void Engine::wait() const { runtime_->background.wait(); }
+void Engine::wait() const {
+  const cache::Heartbeat heartbeat(settings().on_wait);
+  runtime_->background.wait();
+}
 
 const Settings& Engine::settings() const { return runtime_->settings; }
 

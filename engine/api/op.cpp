@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "engine/dispatch/argument_copy.h"
 #include "engine/dispatch/body.h"
 
 namespace hone {
@@ -24,6 +25,11 @@ Tensor Run::scratch(DType dtype, const Dims& shape) {
 void Run::fill(const Tensor& tensor, std::uint8_t byte) { pass_.fill(tensor, byte); }
 
 void* Run::reserve(const Dims& shape, std::size_t item_size) { return pass_.reserve(shape, item_size); }
+
+void Run::launch_list(const Kernel& kernel, std::span<const Argument> arguments) {
+  dispatch::ArgumentCopy copy(arguments);
+  pass_.launch(*kernel.variant_, kernel.overrides_, copy.span(), Kernel::kinds_of(arguments));
+}
 
 void Run::launch_in_place(const Kernel& kernel, std::span<Argument> arguments, unsigned kinds) {
   pass_.launch(*kernel.variant_, kernel.overrides_,

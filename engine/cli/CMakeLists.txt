@@ -1,5 +1,3 @@
-find_package(CLI11 2.1 REQUIRED)
-
 # The readers of the command line and of .npy files. They take only headers from hone_types: the
 # program gets its code from libhone.so, as any user does.
 hone_part(hone_cli_input input)

@@ -8,6 +8,7 @@
 #include <thread>
 #include <utility>
 
+#include "cache/heartbeat.h"
 #include "engine/dispatch/locks.h"
 
 namespace hone::dispatch {
@@ -88,7 +89,7 @@ void Background::submit(Job job) {
 void Background::wait() {
   const std::shared_ptr<State> own = state();
   std::unique_lock lock(own->mutex);
-  if (!own->is_own_thread()) own->drained.wait(lock, [&] { return own->jobs.empty(); });
+  if (!own->is_own_thread()) cache::Heartbeat::wait(own->drained, lock, [&] { return own->jobs.empty(); });
 }
 
 }  // namespace hone::dispatch

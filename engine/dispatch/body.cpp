@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cache/heartbeat.h"
 #include "engine/dispatch/scratch.h"
 
 namespace hone::dispatch {
@@ -72,6 +73,7 @@ std::shared_ptr<void> Body::lend(const std::shared_ptr<Body>& body) {
     // Both go after the lock. The second must go now, since the body's own `lease` keeps this closure.
     const std::shared_ptr<Body> kept = std::move(owner);
     decltype(function) taken;
+    const cache::Heartbeat uninterrupted({});
     const KeyLock lock = ending->lock();
     taken.swap(ending->function);
   });

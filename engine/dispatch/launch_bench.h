@@ -5,6 +5,7 @@
 #include <mutex>
 #include <stop_token>
 
+#include "cache/heartbeat.h"
 #include "engine/dispatch/provenance.h"
 #include "engine/dispatch/trial_calls.h"
 #include "engine/tune/bench.h"
@@ -22,6 +23,7 @@ class LaunchBench final : public tune::Bench {
   bool overlaps() const override { return site_.device.is_cuda(); }
   tune::Result check(const tune::Point& point) override;
   tune::Result time(const tune::Point& point, int runs) override;
+  void idle() override { cache::Heartbeat::beat(); }
   double now() const override;
 
   const tune::Point& default_point() const { return default_point_; }

@@ -7,6 +7,8 @@
 #include <map>
 #include <thread>
 
+#include "cache/heartbeat.h"
+
 namespace hone::dispatch {
 namespace {
 
@@ -38,7 +40,7 @@ KeyLock::KeyLock(cache::Digest key) : key_(key) {
         "a callback launched the very specialization that is being compiled or tuned; launch it with "
         "TuneMode::off, or outside the callback");
   }
-  shared->released.wait(lock, [&] { return shared->held.emplace(key_, self).second; });
+  cache::Heartbeat::wait(shared->released, lock, [&] { return shared->held.emplace(key_, self).second; });
 }
 
 KeyLock::~KeyLock() {

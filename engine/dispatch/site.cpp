@@ -1,6 +1,7 @@
 #include "engine/dispatch/site.h"
 
 #include "backends/registry.h"
+#include "cache/heartbeat.h"
 #include "engine/dispatch/records.h"
 #include "engine/dispatch/script.h"
 
@@ -128,6 +129,7 @@ bool Site::runs_nothing(const Request& request) const {
 }
 
 Pick Site::pick(const Request& request, Launch& launch) {
+  const cache::Heartbeat heartbeat(program.runtime->settings.on_wait);
   const frontend::Inputs inputs = request.inputs();
   Bucket* bucket = buckets.find(inputs);
   if (Choice* known = bucket != nullptr ? bucket->choice.load(std::memory_order_acquire) : nullptr)

@@ -1,5 +1,6 @@
 #include "engine/dispatch/tuning.h"
 
+#include "cache/heartbeat.h"
 #include "engine/dispatch/checks.h"
 #include "engine/dispatch/launch_bench.h"
 #include "engine/dispatch/progress.h"
@@ -64,7 +65,18 @@ Tuned tune(Site& site, const Request& request, const TuningInput& input) {
   Runtime& runtime = *site.program.runtime;
   const Settings& settings = runtime.settings;
   ProgressReport progress(runtime, site.program.name(), site.device, !input.stop.stop_possible());
-  LaunchBench bench(site, request, input.snapshot, input.stop);
+  // Whatever ends the tuning also ends the compiles that other threads make for it.
+  std::stop_source ending;
+  const std::stop_callback on_stop(input.stop, [&] { ending.request_stop(); });
+  const cache::Heartbeat heartbeat([&] {
+    try {
+      if (settings.on_wait && !input.stop.stop_possible()) settings.on_wait();
+    } catch (...) {
+      ending.request_stop();
+      throw;
+    }
+  });
+  LaunchBench bench(site, request, input.snapshot, ending.get_token());
   const auto describe = [&](const tune::Trial& trial) {
     return Trial{frontend::config_at(definition, trial.point), trial.status,
                  trial.detail.substr(0, max_detail_bytes), trial.time, trial.point == bench.default_point()};
@@ -78,6 +90,7 @@ Tuned tune(Site& site, const Request& request, const TuningInput& input) {
   job.on_trial = [&](const tune::Trial& trial, std::size_t expected) {
     if (input.stop.stop_requested()) throw trial::Unavailable("the engine is closing");
     ++runtime.trials;
+    cache::Heartbeat::beat();
     if (request.overrides.checks && trial.point == bench.default_point() && trial.status != tune::Status::ok)
       input.on_default_rejected(trial.detail);
     progress.add(describe(trial), expected);
@@ -117,6 +130,7 @@ double measure(const Pick& pick, const Request& request, const Launch& launch) {
   const frontend::Definition& definition = site.program.definition;
   const backend::StreamHandle stream = request.overrides.stream.handle();
   const bool cold = site.program.runtime->settings.cold_l2;
+  const cache::Heartbeat heartbeat(site.program.runtime->settings.on_wait);
   try {
     if (site.backend.is_capturing(stream)) throw trial::Unavailable("its stream is being captured");
     TrialPlace place(site);

@@ -36,6 +36,8 @@ class Bench {
   /// Compares a built point's results with the reference.
   virtual Result check(const Point& point) = 0;
   virtual Result time(const Point& point, int runs) = 0;
+  /// Called now and then while the tuner waits for builds. What it throws ends the tuning.
+  virtual void idle() {}
   /// Seconds since some fixed moment.
   virtual double now() const = 0;
 };

@@ -30,9 +30,14 @@ Builder::Built Builder::take() {
     changed_.notify_all();
   }
   const auto needed = static_cast<std::ptrdiff_t>(bench_.overlaps() ? 1 : admitted_);
-  changed_.wait(lock, [&] {
+  const auto is_ready = [&] {
     return failure_ || std::ranges::all_of(tasks_.begin(), tasks_.begin() + needed, &Task::is_done);
-  });
+  };
+  while (!changed_.wait_for(lock, std::chrono::milliseconds(50), is_ready)) {
+    lock.unlock();
+    bench_.idle();
+    lock.lock();
+  }
   if (failure_) std::rethrow_exception(failure_);
   Built built = std::move(tasks_.front().built);
   tasks_.pop_front();

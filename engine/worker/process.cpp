@@ -9,6 +9,7 @@
 #include <array>
 #include <system_error>
 
+#include "cache/heartbeat.h"
 #include "engine/worker/protocol.h"
 
 namespace hone::worker {
@@ -25,7 +26,7 @@ constexpr double detach_seconds = 5;
 
 /// A child that the application forks at the wrong moment holds the worker's end of the socket open.
 /// So a death cannot be told from the socket alone, and is looked for this often, as is an interrupt.
-constexpr auto pulse = 50ms;
+constexpr auto pulse = cache::Heartbeat::interval;
 
 constexpr std::size_t error_tail_size = 2000;
 
@@ -88,7 +89,7 @@ Reply Process::call(MessageType type, std::string_view body, int runs, int file)
   post(type, body, file);
   bool has_started = false;
   while (!is_broken_) {
-    std::optional<Message> message = receive();
+    std::optional<Message> message = receive_message(socket_.get(), [&](short events) { return wait(events, true); });
     if (!message) break;
     if (message->type == MessageType::answer) return {Reply::Status::answered, std::move(message->body)};
     if (message->type != MessageType::started) return {Reply::Status::failed, std::move(message->body)};
@@ -121,7 +122,7 @@ void Process::allow(double seconds) {
               std::chrono::ceil<Clock::duration>(std::chrono::duration<double>(std::min(forever, seconds)));
 }
 
-bool Process::wait(short events) {
+bool Process::wait(short events, bool beats) {
   for (bool has_ended = false;; has_ended = child_->has_ended()) {
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline_ - Clock::now());
     const auto pause = has_ended ? 0ms : std::clamp(left, 0ms, pulse);
@@ -134,6 +135,7 @@ bool Process::wait(short events) {
     if (has_ended) return false;
     is_overdue_ = left <= 0ms || (interrupted_ != nullptr && *interrupted_);
     if (is_overdue_) return false;
+    if (beats) cache::Heartbeat::beat();
   }
 }
 

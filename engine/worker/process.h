@@ -40,7 +40,7 @@ class Process {
 
   /// Sends a message that has no answer. If that fails, so does the next call.
   void post(MessageType type, std::string_view body, int file = -1);
-  /// The worker gets the time-out `runs` times over.
+  /// The worker gets the time-out `runs` times over. If a heartbeat throws, this can only be destroyed.
   Reply call(MessageType type, std::string_view body, int runs = 1, int file = -1);
   /// Asks the worker to free its copies and unload its kernels, and returns at once.
   void detach();
@@ -58,7 +58,7 @@ class Process {
 
  private:
   void allow(double seconds);
-  bool wait(short events);
+  bool wait(short events, bool beats = false);
   bool read_errors();
   Reply give_up(bool has_started, int runs);
   std::optional<Message> receive();

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "backends/installation.h"
+#include "cache/heartbeat.h"
 #include "engine/trial/host.h"
 
 namespace hone::worker {
@@ -142,8 +143,7 @@ void Workers::give_back(Role role, std::unique_ptr<Process> process) {
 
 Workers::Permit::Permit(Workers& workers, bool is_urgent) : state_(workers.state()) {
   std::unique_lock lock(state_.mutex);
-  state_.permit_freed.wait(lock,
-                           [&] { return state_.compiling < (is_urgent ? 2 : 1) * state_.max_compilers; });
+  cache::Heartbeat::wait(state_.permit_freed, lock, [&] { return state_.compiling < (is_urgent ? 2 : 1) * state_.max_compilers; });
   ++state_.compiling;
 }
 

@@ -24,7 +24,7 @@
 #pragma hone let KEYS = block_sizes[2]
 #pragma hone let WARP_ROWS = WGMMA ? 16 : 32
 #pragma hone let num_warps = QUERIES / WARP_ROWS
-#pragma hone let TMA = indexing == "tensor_descriptor"
+#pragma hone let TMA = indexing[0] == "tensor_descriptor"
 
 #pragma hone require DIM == 64 || DIM == 128
 #pragma hone require k.shape[0] == q.shape[0] && k.shape[1] == q.shape[1] && k.shape[3] == DIM
@@ -33,6 +33,7 @@
 #pragma hone require o.shape[2] == q.shape[2] && v.shape[2] == k.shape[2] && (k.shape[2] > 0 || o.size == 0)
 #pragma hone require TMA ? WGMMA&& range_warp_specializes[0] : !range_warp_specializes[0]
 #pragma hone require block_sizes[1] == 1 && WGMMA == (KEYS > 32)
+#pragma hone require QUERIES % (WGMMA ? 64 : 32) == 0 && KEYS % WARP_ROWS == 0
 #pragma hone require WGMMA ? stages(0) >= 4 : stages(0) == 2
 #pragma hone require TMA || (pid_type == "flat" && num_stages <= 4)
 
@@ -50,6 +51,7 @@ __global__ void __launch_bounds__(hone::block_threads, 1)
               const __grid_constant__ hone::Tiled<const T, 1, 4, KEYS> k,
               const __grid_constant__ hone::Tiled<const T, 2, 4, KEYS> v, int queries, int keys, int heads,
               int all_heads) {
+  static_assert(std::is_same_v<hone::Wide<T>, float> && sizeof(T) >= 2, "attention takes f32, f16 and bf16");
   struct Storage {
     hone::SharedTile<T, KEYS, DIM> ring[hone::stages<0>];
     Panel<T> panels[hone::workers / 32][2];
@@ -103,7 +105,7 @@ __global__ void __launch_bounds__(hone::block_threads, 1)
     Fragment<KEYS> scores;
     multiply(scores, query, feed.next());
     wait<0>(scores);
-    feed.release();
+    feed.release(products_use_threads);
     weigh(scores, 0);
     Operand<T, KEYS> weights;
     set(weights, scores);
@@ -115,19 +117,19 @@ __global__ void __launch_bounds__(hone::block_threads, 1)
       softmax.rescale(sums);
       multiply_add(sums, weights, feed.next());
       wait<1>(scores);
-      feed.release();
+      feed.release(products_use_threads);
       weigh(scores, (earlier + 1) * KEYS);
       // Waiting for a stage here also keeps ptxas from moving the next wait ahead of the softmax.
       pin(scores);
       ahead = &feed.next();
       wait<0>(sums);
-      feed.release();
+      feed.release(products_use_threads);
       set(weights, scores);
     });
     softmax.rescale(sums);
     multiply_add(sums, weights, *ahead);
     wait<0>(sums);
-    feed.release();
+    feed.release(products_use_threads);
 
     softmax.normalize(sums);
     send<T>(outbox, sums, {tile.begin(1) / heads, tile.begin(1) % heads, own_query, 0});

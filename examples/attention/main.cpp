@@ -27,10 +27,10 @@ void attend(std::vector<double>& o, const double* q, const double* k, const doub
 
 template <class T>
 bool check(const hone::Kernel& attention, Sizes sizes, bool causal,
-           std::initializer_list<bool> exp2_choices) {
+           std::initializer_list<bool> exp2_choices, double spread = 1) {
   const auto [batch, heads, queries, keys, dim] = sizes;
-  example::Array<T> q({batch, heads, queries, dim}, 1), o({batch, heads, queries, dim});
-  example::Array<T> k({batch, heads, keys, dim}, 1), v({batch, heads, keys, dim}, 1);
+  example::Array<T> q({batch, heads, queries, dim}, spread), o({batch, heads, queries, dim});
+  example::Array<T> k({batch, heads, keys, dim}, spread), v({batch, heads, keys, dim}, 1);
   const std::vector<double> qs = q.values(), ks = k.values(), vs = v.values();
   std::vector<double> expected;
   for (int row = 0; row < batch * heads * queries; ++row) {
@@ -60,6 +60,8 @@ int main() {
     const int length = example::best_device().is_cuda() ? 1024 : 128;
     return std::vector{check<float>(attention, {1, 2, 77, 131, 64}, false, {true, false}),
                        check<hone::f16>(attention, {2, 3, 301, 301, 64}, true, {true}),
+                       // Scores of about 10^9, of which one counts in each row.
+                       check<hone::f16>(attention, {2, 3, 301, 301, 64}, true, {true}, 10000),
                        check<hone::bf16>(attention, {1, 4, length, length + 5, 128}, false, {true, false})};
   });
 }

@@ -31,6 +31,12 @@ class OnlineSoftmax {
       top_[r] = top[r];
       sum_[r] *= decay_[r];
     }
+    // The rounding of `highest * scale` goes into each exponent, so scores that are large are shifted first.
+    if (UseExp2 && fmaxf(fabsf(top[0]), fabsf(top[thread_rows - 1])) > 256 / scale) {
+      UNROLL
+      for (int i = 0; i < scores.size; ++i) scores[i] -= top[own_row_of(i)];
+      top[0] = top[thread_rows - 1] = 0;
+    }
     UNROLL
     for (int i = 0; i < scores.size; ++i) {
       const float highest = top[own_row_of(i)];

@@ -9,12 +9,16 @@
 #pragma once
 
 #include <hone/tile.cuh>
+#include <type_traits>
 
 #if WGMMA
 #include "wgmma.cuh"
 #else
 #include "portable.cuh"
 #endif
+
+/// What `feed.release` is told of a stage that only products have read.
+constexpr bool products_use_threads = !WGMMA;
 
 /// The first row of this warp, within its block's.
 __device__ __forceinline__ int warp_row() { return threadIdx.x / 32 * warp_rows; }

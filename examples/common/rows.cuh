@@ -17,7 +17,7 @@
 #pragma hone let WIDTH = IS_WHOLE ? max(ceil_div(n, STEP), 1) * STEP : reduction_loops[0]
 #pragma hone let THREAD_BYTES = WIDTH * sizeof(T) / (THREADS * CLUSTER)
 
-#pragma hone require y.shape[0] == rows&& y.shape[1] == n
+#pragma hone require y.shape[0] == rows&& y.shape[1] == n && x.size == rows * n && y.size == x.size
 #pragma hone require n <= 1 || (x.stride[1] == 1 && y.stride[1] == 1)
 #pragma hone require CLUSTER == 1 || (device.cuda && n >= 2048 * CLUSTER && num_warps <= 16)
 #pragma hone require block_sizes[0] == 1 || (CLUSTER == 1 && num_warps <= 8)
@@ -26,7 +26,7 @@
 #pragma hone require device.cuda || (THREADS == 32 && num_warps == 4)
 #pragma hone require IS_WHOLE || (n > WIDTH && device.cpu == (WIDTH == 256) && CLUSTER == 1)
 #pragma hone require device.cuda ? THREAD_BYTES >= 16 && THREAD_BYTES <= 128 : WIDTH <= 256
-#pragma hone require device.cuda ? indexing == "block_ptr" : load_eviction_policies[0] == ""
+#pragma hone require device.cuda ? indexing[0] != "pointer" : load_eviction_policies[0] == ""
 
 #pragma hone arg rows = x.shape[0]
 #pragma hone arg n = x.shape[1]

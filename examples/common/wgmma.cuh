@@ -6,6 +6,8 @@
 
 #define UNROLL _Pragma("unroll")
 
+static_assert(hone::workers % 128 == 0, "wgmma takes whole groups of four warps");
+
 constexpr int warp_rows = 16, thread_rows = 2;
 
 template <int N>

@@ -45,7 +45,7 @@ __device__ __forceinline__ void add_apart(Fragment<COLUMNS>& sums, const Stage& 
 #pragma hone let COLUMNS = block_sizes[1]
 #pragma hone let WARP_ROWS = WGMMA ? 16 : 32
 #pragma hone let num_warps = ROWS / WARP_ROWS
-#pragma hone let TMA = indexing == "tensor_descriptor"
+#pragma hone let TMA = indexing[0] == "tensor_descriptor"
 
 #pragma hone require a.shape[1] == b.shape[1] && c.shape[0] == a.shape[0] && c.shape[1] == b.shape[0]
 #pragma hone require TMA ? WGMMA&& range_warp_specializes[0] : !range_warp_specializes[0] && CLUSTER == 1
@@ -69,6 +69,8 @@ __global__ void __launch_bounds__(hone::block_threads, 1)
            const __grid_constant__ hone::Tiled<const T, 0, 2, ROWS> a,
            const __grid_constant__ hone::Tiled<const T, 1, 2, COLUMNS / CLUSTER> b, Index m, Index n,
            Index k) {
+  static_assert(std::is_same_v<hone::Wide<T>, float> && std::is_same_v<hone::Wide<Out>, float>,
+                "matmul takes f32, f16, bf16 and fp8");
   struct Storage {
     Stage<T, ROWS, COLUMNS> ring[hone::stages<0>];
     Panel<Out> panels[hone::workers / 32][2];
@@ -91,17 +93,17 @@ __global__ void __launch_bounds__(hone::block_threads, 1)
       const auto& stage = feed.next();
       if constexpr (APART) {
         add_apart(sums, stage);
-        feed.release();
+        feed.release(products_use_threads);
       } else {
         // This step's product is queued before the last one's is waited for.
         multiply_add(sums, stage.a, stage.b, 0);
         wait<1>(sums);
-        if (step > 0) feed.release();
+        if (step > 0) feed.release(products_use_threads);
       }
     });
     if constexpr (!APART) {
       wait<0>(sums);
-      if (steps > 0) feed.release();
+      if (steps > 0) feed.release(products_use_threads);
     }
     send<Out>(outbox, sums, {first_row(tile) + warp_row(), tile.begin(1)});
   };

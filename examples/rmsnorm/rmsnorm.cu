@@ -1,6 +1,7 @@
 // rmsnorm(y, x, weights, epsilon): each row of a matrix over its root mean square, times the weights.
 // y may be x.
 #include <hone/tile.cuh>
+#include <type_traits>
 
 #include "../common/rows.cuh"
 #pragma hone require weights.size == n && (n <= 1 || weights.stride[-1] == 1)
@@ -8,9 +9,10 @@ template <int CLUSTER, int THREADS, int WIDTH, class T, class Index>
 __global__ void __launch_bounds__(hone::block_threads)
     rmsnorm(T* y, const T* x, const T* weights, float epsilon, Index rows, Index n, Index y_stride,
             Index x_stride) {
+  static_assert(std::is_same_v<hone::Wide<T>, float>, "rmsnorm takes f32 and the narrow floats");
   for (const auto tile : hone::tiles<CLUSTER>(rows)) {
     const Index i = tile.begin(0) + Index(threadIdx.x / THREADS);
-    const hone::Row<0, T, WIDTH, THREADS, CLUSTER> row(n, i < rows);
+    const hone::Row<0, T, WIDTH, THREADS, CLUSTER> row(n, i < tile.end(0));
     const auto input = hone::read<0>(row, x + i * x_stride);
 
     float squares = 0;

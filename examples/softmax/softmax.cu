@@ -2,6 +2,7 @@
 #include <cfloat>
 #include <cmath>
 #include <hone/tile.cuh>
+#include <type_traits>
 
 #include "../common/exp2.cuh"
 
@@ -24,9 +25,10 @@ __device__ __forceinline__ Exponentials merge(Exponentials a, Exponentials b) {
 template <int CLUSTER, int THREADS, int WIDTH, class T, class Index>
 __global__ void __launch_bounds__(hone::block_threads)
     softmax(T* y, const T* x, Index rows, Index n, Index y_stride, Index x_stride) {
+  static_assert(std::is_same_v<hone::Wide<T>, float>, "softmax takes f32 and the narrow floats");
   for (const auto tile : hone::tiles<CLUSTER>(rows)) {
     const Index i = tile.begin(0) + Index(threadIdx.x / THREADS);
-    const hone::Row<0, T, WIDTH, THREADS, CLUSTER> row(n, i < rows);
+    const hone::Row<0, T, WIDTH, THREADS, CLUSTER> row(n, i < tile.end(0));
     const auto input = hone::read<0>(row, x + i * x_stride, -INFINITY);
 
     // A finite start keeps masked values, of minus infinity, from making NaN.

@@ -89,6 +89,8 @@ Tensor::Tensor(const void* data, DType dtype, std::size_t item_size, bool readon
       strides_(strides),
       footprint_(
           detail::footprint_of(reinterpret_cast<std::uintptr_t>(data), item_size, size_, shape, strides)) {
+  if (item_size == 0 || item_size > UINT16_MAX || (dtype != DType::opaque && item_size != size_of(dtype)))
+    throw ArgumentError(fmt::format("an element of {} cannot have {} bytes", to_string(dtype), item_size));
   if (strides.size() == shape.size()) return;
   std::array<std::int64_t, max_rank> row_major{};
   std::int64_t stride = 1;

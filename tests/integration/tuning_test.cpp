@@ -1,4 +1,7 @@
 // Tuning as a caller sees it.
+#include <atomic>
+#include <thread>
+
 #include "integration/rivals.h"
 
 namespace hone::testing {
@@ -184,6 +187,23 @@ TEST_CASE_FIXTURE(Fixture,
   REQUIRE(logged().size() == 1);
   CHECK(contains(logged()[0], "extent y"));
   CHECK_RESULT(y.to_vector()[1] == 4);
+}
+
+TEST_CASE_FIXTURE(Fixture, "what on_wait throws ends a tuning, which stores no record and can begin again") {
+  struct Interrupt {};
+  std::atomic<bool> is_pressed = false;
+  int presses = 0;
+  Settings own = settings();
+  own.on_progress = [&](const Progress& progress) { is_pressed = progress.done == 1 && presses++ == 0; };
+  own.on_wait = [&, caller = std::this_thread::get_id()] {
+    if (std::this_thread::get_id() == caller && is_pressed.exchange(false)) throw Interrupt();
+  };
+  const Kernel k = Engine(own).load(Source{"test.cu", axpy_source}, "k");
+  Buffer<float> y = filled(100, 1.0F);
+  CHECK_THROWS_AS(k(y, y, 2, 100), Interrupt);
+  CHECK_RESULT(y.to_vector()[0] == 1);
+  CHECK_ERROR(NotCachedError, load(axpy_source).with(TuneMode::cached_only)(y, y, 2, 100), "no tuning record");
+  CHECK(k.prepare(y, y, 2, 100).trials().size() == 2);
 }
 
 }  // namespace

@@ -45,7 +45,7 @@ TEST_CASE_FIXTURE(Tiles, "every schedule meets each element of three dimensions 
 TEST_CASE_FIXTURE(Tiles,
                   "tiles go to blocks in the order that the fields say" * doctest::skip(!kernels_run())) {
   const auto owners = [&](const std::string& config) {
-    Buffer<int> y(device(), 3 * 2);
+    Buffer<int> y(device(), 6);
     pinned("owners", config)(y, 3, 2);
     return y.to_vector();
   };
@@ -79,6 +79,25 @@ TEST_CASE_FIXTURE(Tiles, "rows that are no multiple of 16 bytes are read by elem
   if (capability() >= 90)
     CHECK_ERROR(Error, fold(R"({"indexing": "tensor_descriptor"})", 33, 67), "x.stride[0]",
                 "multiple of 16 bytes");
+}
+
+TEST_CASE_FIXTURE(Tiles, "a tile may lie outside any dimension, and work may follow a pipeline") {
+  for (const std::string mode : {"pointer", "block_ptr", "tensor_descriptor"}) {
+    INFO(mode);
+    const Kernel move = pinned("move", R"({"range_warp_specializes": [true], "indexing": ")" + mode + "\"}");
+    // The third plane of each is not the tensor's.
+    Buffer<int> output = filled(768, 7), threads(device(), 1);
+    const Buffer<int> input = filled(768, 1);
+    const Tensor y(output.data(), {2, 8, 32}, device()), x(input.data(), {2, 8, 32}, device());
+    move(y, x, threads, 0, 2, 0);
+    move(y, x, threads, 1, 1, 0);
+    move(y, x, threads, 2, 0, 0);
+    const std::vector<int> planes = output.to_vector();
+    CHECK_RESULT((planes[255] == 0 && planes[511] == 1 && planes[767] == 7));
+    CHECK_RESULT(threads.to_vector()[0] == 3 * 128 * 128);
+    if (mode == "tensor_descriptor" && device_under_test() == "cpu")
+      CHECK_ERROR(DeviceError, move(y, x, threads, 0, 0, 1), "a multiple of 16 bytes");
+  }
 }
 
 TEST_CASE_FIXTURE(Tiles, "a cluster shares a row where there are clusters") {

@@ -111,3 +111,29 @@ __global__ void fold(const __grid_constant__ hone::Tiled<int, 2, 2, 16> y,
   };
   hone::pipeline<0, 0, 1>(storage.ring, hone::tiles<CLUSTER>(rows), [&](auto) { return steps; }, load, work);
 }
+
+// Copies plane `from` of x to plane `to` of y, from `column` on. Then the workers count themselves.
+#pragma hone tune block_sizes[0] = 1
+#pragma hone tiles 1
+#pragma hone shared 2048
+__global__ void move(const __grid_constant__ hone::Tiled<int, 1, 3, 8> y,
+                     const __grid_constant__ hone::Tiled<const int, 0, 3, 8> x, int* threads, int to, int from,
+                     int column) {
+  using Tile = hone::SharedTile<int, 8, 32>;
+  struct Storage {
+    Tile ring[1], results[1];
+  };
+  Storage& storage = hone::shared<Storage>();
+  auto outbox = hone::outbox(y, storage.results);
+  const auto load = [&](Tile& stage, auto, int, auto& copy) { copy(stage, x, {from, 0, column}); };
+  const auto work = [&](auto, auto& feed) {
+    const Tile& stage = feed.next();
+    outbox.send({to, 0, 0}, [&](Tile& results) {
+      for (int i = threadIdx.x; i < 8 * 32; i += hone::workers) results(i / 32, i % 32) = stage(i / 32, i % 32);
+    });
+    feed.release();
+  };
+  hone::pipeline<0, 0>(storage.ring, hone::tiles(1), [](auto) { return 1; }, load, work);
+  const int count = hone::Row<0, int, 1>(1).reduce(1, [](int a, int b) { return a + b; });
+  if (hone::is_worker()) atomicAdd(threads, count);
+}

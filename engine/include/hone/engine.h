@@ -6,6 +6,7 @@
 #include <hone/settings.h>
 
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -19,6 +20,9 @@ struct Runtime;
 struct Source {
   std::string name;
   std::string text;
+  /// Texts by their paths. An `#include` seeks them beside the file that has it, beside `name`, and by the
+  /// whole path, before it looks in any folder.
+  std::map<std::string, std::string> headers{};
 };
 
 /// What the host adds to a kernel's source.
@@ -81,10 +85,11 @@ class HONE_API Engine {
   const Settings& settings() const;
   Stats stats() const;
 
- private:
+  /// For hone's own bindings to other languages. Not part of the API.
   Kernel make_op(std::string_view signature, const std::vector<std::string>& directives,
                  detail::OpBody body) const;
 
+ private:
   std::shared_ptr<dispatch::Runtime> runtime_;
 };
 

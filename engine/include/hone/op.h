@@ -44,6 +44,8 @@ class HONE_API Run {
     std::array<Argument, sizeof...(Args)> arguments{Argument(args)...};
     launch_in_place(kernel, arguments, Kernel::kinds_of(arguments));
   }
+  /// The same, for arguments gathered at run time.
+  void launch_list(const Kernel& kernel, std::span<const Argument> arguments);
 
  private:
   friend class dispatch::Pass;
@@ -67,6 +69,7 @@ struct OpBody {
     std::uint32_t size = 0;
   };
 
+  OpBody() = default;
   template <class... Args>
   explicit OpBody(std::function<void(Run&, Args...)> body)
       : parameters{parameter_of<std::remove_cvref_t<Args>>()...},

@@ -68,6 +68,9 @@ struct Settings {
   std::function<void(LogLevel, std::string_view)> on_log;
   /// Takes the place of the progress line, on the thread that tunes. What it throws ends the tuning.
   std::function<void(const Progress&)> on_progress;
+  /// Called about 20 times a second by any thread that waits for a compile or a tuning. What it throws ends
+  /// that wait, and reaches the caller: the way to act on Ctrl-C.
+  std::function<void()> on_wait;
   /// Gives launches their scratch memory, in place of hone's own pools. Trials do not use it.
   Allocator scratch;
 

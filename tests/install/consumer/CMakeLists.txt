@@ -2,6 +2,14 @@
 cmake_minimum_required(VERSION 3.22)
 project(consumer CXX)
 
-find_package(hone 0.1 REQUIRED)
+if(HONE_URL)
+  include(FetchContent)
+  FetchContent_Declare(hone GIT_REPOSITORY ${HONE_URL} GIT_TAG main)
+  FetchContent_MakeAvailable(hone)
+else()
+  find_package(hone 0.1 REQUIRED)
+endif()
+
 add_executable(consumer main.cpp)
 target_link_libraries(consumer PRIVATE hone::hone)
+hone_embed_kernels(consumer NAME kernels FILES kernels/scale.cu INCLUDES include)

@@ -137,7 +137,7 @@ TEST_CASE("shuffles take the lanes that CUDA defines") {
                     for (const auto [by, width] : {std::array{1U, 32U}, {9U, 8U}, {3U, 8U}, {16U, 32U}}) {
                       Words y(320);
                       kernel({.block = {row, 64 / row, 1}}, y.data(), by, width);
-                      CHECK(y == tabulate(320, [&, by = by, width = width](unsigned i) {
+                      CHECK(y == tabulate(320, [&](unsigned i) {
                               const unsigned t = i % 64, first = t - t % width, end = first + width;
                               return std::array{first + by % width, t >= first + by ? t - by : t,
                                                 t + by < end ? t + by : t, (t ^ by) < end ? t ^ by : t,

@@ -5,6 +5,8 @@
 #include <random>
 #include <vector>
 
+// The formatter breaks the long statements into adjacent literals.
+// NOLINTBEGIN(bugprone-suspicious-missing-comma)
 namespace hone::testing {
 namespace {
 
@@ -200,3 +202,4 @@ class Author {
 std::string random_kernel(std::uint32_t seed) { return Author(seed).kernel(); }
 
 }  // namespace hone::testing
+// NOLINTEND(bugprone-suspicious-missing-comma)

@@ -13,7 +13,7 @@ namespace {
 class Host {
  public:
   Host() {
-    for (const char* name : {"HONE_NVRTC", "CUDA_HOME", "CUDA_PATH", "LD_LIBRARY_PATH"}) {
+    for (const char* name : {"HONE_NVRTC", "CUDA_HOME", "CUDA_PATH", "LD_LIBRARY_PATH", "PYTHONPATH", "VIRTUAL_ENV", "CONDA_PREFIX"}) {
       const char* value = std::getenv(name);
       saved_.emplace_back(name, value == nullptr ? std::nullopt : std::optional<std::string>(value));
       unsetenv(name);
@@ -72,6 +72,17 @@ TEST_CASE_FIXTURE(Host, "a description tells builds apart, and names the headers
   CHECK(other.lowering == one.lowering);
   CHECK(other.system_folders.at(0).ends_with("nvidia/cuda_runtime/include"));
   CHECK_ERROR(DeviceError, cuda::open_compiler(), "cannot load NVRTC", "HONE_NVRTC");
+}
+
+TEST_CASE_FIXTURE(Host, "NVIDIA's pip packages come before a toolkit, if they have all the headers") {
+  const std::string site = "environment/lib/python3.12/site-packages";
+  const fs::path library = install(site + "/nvidia/cu13/lib/libnvrtc.so.13");
+  const fs::path otherwise = cuda::find_toolkit().library;
+  SUBCASE("an active environment") { set("VIRTUAL_ENV", root / "environment"); }
+  SUBCASE("Python's path") { set("PYTHONPATH", root / site); }
+  CHECK(cuda::find_toolkit().library == (otherwise.empty() ? library : otherwise));
+  install(site + "/nvidia/cu13/include/cccl/nv/target");
+  CHECK(cuda::find_toolkit().library == library);
 }
 
 TEST_CASE_FIXTURE(Host, "a wrong HONE_NVRTC is never passed over") {

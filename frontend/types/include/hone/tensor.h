@@ -58,6 +58,10 @@ class HONE_API Tensor {
   Tensor(const void* data, DType dtype, const Dims& shape, const Dims& strides = {}, Device device = {})
       : Tensor(data, dtype, size_of(dtype), true, shape, strides, device) {}
 
+  /// For structs whose size is known only at run time, with `opaque`; else `item_size` is the dtype's.
+  Tensor(const void* data, DType dtype, std::size_t item_size, bool readonly, const Dims& shape,
+         const Dims& strides, Device device);
+
   /// The address of the element whose indices are all zero.
   void* data() const { return data_; }
   DType dtype() const { return dtype_; }
@@ -71,9 +75,6 @@ class HONE_API Tensor {
 
  private:
   friend class Argument;
-
-  Tensor(const void* data, DType dtype, std::size_t item_size, bool readonly, const Dims& shape,
-         const Dims& strides, Device device);
 
   void* data_;
   DType dtype_;

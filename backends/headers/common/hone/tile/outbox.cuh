@@ -12,7 +12,11 @@ class Outbox {
   __device__ __forceinline__ Outbox(const Tensor& tensor, Buffer* buffers)
       : tensor_(tensor), buffers_(buffers) {}
   Outbox(const Outbox&) = delete;
-  __device__ __forceinline__ ~Outbox() { wait<0>(); }
+  __device__ __forceinline__ ~Outbox() {
+#if HONE_TILE_ARCH >= 900
+    if constexpr (IsTma) asm volatile("cp.async.bulk.wait_group 0;" ::: "memory");
+#endif
+  }
 
   /// Each thread of the team calls it, and writes its part in `fill(buffer)`. The buffer then goes to the
   /// tensor, with its first element `at` that place, but for what lies outside.

@@ -58,7 +58,7 @@ struct Copier {
   unsigned bytes = 0;
 };
 
-/// What a pipeline's `work` takes stages from. It calls `Source::before_taking(slot)` and `after_use(slot)`.
+/// What a pipeline's `work` takes stages from. `Source` has `take` and `release`.
 template <class Stage, int Depth, class Source>
 class Feed {
  public:
@@ -69,10 +69,10 @@ class Feed {
     HONE_TILE_CHECK(++held_ <= Depth, "the work holds more stages than the pipeline has");
     return stages_[source_.take()];
   }
-  /// Gives back the stage that has been held longest.
-  __device__ __forceinline__ void release() {
+  /// Gives back the stage that has been held longest. If only wgmma has read it, `false` spares a fence.
+  __device__ __forceinline__ void release(bool threads_have_read = true) {
     --held_;
-    source_.release();
+    source_.release(threads_have_read);
   }
 
  private:
@@ -84,7 +84,7 @@ class Feed {
 #if HONE_TILE_ARCH >= 800
 
 /// The workers' side of a ring. `refill` is called before each wait, with the stages released since the last.
-template <class Ring, int Depth, bool IsOnlyTma, class Refill>
+template <class Ring, int Depth, bool HasTma, bool IsOnlyTma, class Refill>
 struct RingSource {
   __device__ __forceinline__ unsigned take() {
     refill(free);
@@ -96,7 +96,10 @@ struct RingSource {
     taken.advance();
     return slot;
   }
-  __device__ __forceinline__ void release() {
+  __device__ __forceinline__ void release([[maybe_unused]] bool threads_have_read) {
+#if HONE_TILE_ARCH >= 900
+    if (HasTma && threads_have_read) fence_for_engines();
+#endif
     ring.mark_empty(released.slot);
     released.advance();
     ++free;
@@ -131,7 +134,8 @@ __device__ __forceinline__ void run_pipeline(Stage (&stages)[Depth], const Tiles
   constexpr bool is_only_tma = ((indexing<Accesses> == Indexing::tensor_descriptor) && ...);
   constexpr bool runs_across_tiles = is_persistent && config::range_flattens[Loop].value_or(true);
   constexpr int fillers = is_only_tma ? 1 : is_specialized<Loop> ? loader_threads : workers;
-  constexpr int blocks = ((indexing<Accesses> == Indexing::tensor_descriptor) || ...) ? Tiles::blocks : 1;
+  constexpr bool has_tma = ((indexing<Accesses> == Indexing::tensor_descriptor) || ...);
+  constexpr int blocks = has_tma ? Tiles::blocks : 1;
   using Barriers = Ring<Depth, fillers, blocks>;
   __shared__ uint64_t barriers[2 * Depth];
   const Barriers ring(barriers);
@@ -150,7 +154,7 @@ __device__ __forceinline__ void run_pipeline(Stage (&stages)[Depth], const Tiles
     if constexpr (blocks > 1) ring.drain(filled);
   };
   const auto work_through = [&](auto refill, auto before_tile) {
-    using Source = RingSource<Barriers, Depth, is_only_tma, decltype(refill)>;
+    using Source = RingSource<Barriers, Depth, has_tma, is_only_tma, decltype(refill)>;
     Source source{ring, refill};
     Feed<Stage, Depth, Source> feed(stages, source);
     for (auto next = tiles.begin_for_all(); next != tiles.end(); ++next) {
@@ -177,7 +181,7 @@ __device__ __forceinline__ void run_pipeline(Stage (&stages)[Depth], const Tiles
       if constexpr (Lends) move_registers<false, is_only_tma>();
       work_through([](int&) {}, [](const auto&) {});
     }
-  } else if (block_threads == workers || threadIdx.x < workers) {
+  } else if (is_worker()) {
     // The next step to load, which may be tiles ahead of the work.
     auto following = tiles.begin_for_all();
     decltype(*following) loading = {};
@@ -221,7 +225,7 @@ __device__ __forceinline__ void run_pipeline(Stage (&stages)[Depth], const Tiles
     struct Source {
       decltype(fill) take;
       int released = 0;
-      __device__ __forceinline__ void release() { ++released; }
+      __device__ __forceinline__ void release(bool) { ++released; }
     } source{fill};
     Feed<Stage, Depth, Source> feed(stages, source);
     work(tile, feed);

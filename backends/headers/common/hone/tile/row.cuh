@@ -37,7 +37,7 @@ class Row {
 
   /// Workers whose row is not `present` read only the fill and write nothing, and still call `reduce`.
   __device__ __forceinline__ explicit Row(int64_t length, bool present = true)
-      : length_(length), lane_(present ? blockIdx.x % Blocks * Threads + threadIdx.x % Threads : absent) {
+      : length_(length), lane_(present && is_worker() ? blockIdx.x % Blocks * Threads + threadIdx.x % Threads : absent) {
     if constexpr (is_whole) HONE_TILE_CHECK(length <= size * lanes, "a row is longer than its Width");
   }
 
@@ -54,6 +54,7 @@ class Row {
     constexpr int in_warp = Threads < 32 ? Threads : 32, in_block = Threads / in_warp,
                   parts = in_block * Blocks;
     static_assert((Blocks & (Blocks - 1)) == 0, "a row's blocks are a power of two");
+    if (!is_worker()) return value;
     value = butterfly<in_warp>(value, combine);
     if constexpr (parts > 1) {
       constexpr int width = parts < in_warp ? parts : in_warp;

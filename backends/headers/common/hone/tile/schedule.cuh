@@ -123,7 +123,7 @@ class Tiles {
   /// Warps that only load have none.
   __device__ __forceinline__ Iterator begin() const {
     Iterator first = begin_for_all();
-    if constexpr (block_threads != workers) first.is_left &= threadIdx.x < workers;
+    first.is_left &= is_worker();
     return first;
   }
   __device__ __forceinline__ End end() const { return {}; }

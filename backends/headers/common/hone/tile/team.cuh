@@ -48,11 +48,14 @@ constexpr int workers = 32 * config::num_warps;
 /// Those and the warps that only load, if a pipeline has any: the block that `tiles` launches.
 constexpr int block_threads = workers + (detail::has_loader_warps() ? detail::loader_threads : 0);
 
-/// A barrier for the workers.
+/// Warps that only load run all of a kernel but its tiles and a pipeline's work.
+__device__ __forceinline__ bool is_worker() { return block_threads == workers || threadIdx.x < workers; }
+
+/// A barrier for the workers. Other threads pass it.
 __device__ __forceinline__ void sync_workers() {
 #if HONE_TILE_ARCH >= 900
   if constexpr (block_threads != workers) {
-    asm volatile("bar.sync 1, %0;" ::"n"(workers) : "memory");
+    if (is_worker()) asm volatile("bar.sync 1, %0;" ::"n"(workers) : "memory");
     return;
   }
 #endif

@@ -1,0 +1,137 @@
+"""Engines, and the one that the module's functions use."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from . import _native
+from ._kernel import Kernel
+from ._reports import Progress, Stats, TrialFields, trial_of
+from ._run import make_op
+
+Path = str | os.PathLike[str]
+
+
+@dataclasses.dataclass(frozen=True)
+class Source:
+    """A kernel's source held in memory. `name` stands for the file in messages; `headers` has texts by path."""
+
+    name: str
+    text: str
+    headers: Mapping[str, str] = dataclasses.field(default_factory=dict)
+
+
+def _listed(items: object) -> list[Any]:
+    """One string is one item, and not its letters."""
+    return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
+
+
+def _adapt(on_progress: Callable[[Progress], object]) -> Callable[..., None]:
+    def report(
+        kernel: str,
+        device: str,
+        done: int,
+        expected: int,
+        seconds: float,
+        latest: TrialFields,
+        best: TrialFields | None,
+        finished: bool,
+    ) -> None:
+        winner = trial_of(best) if best else None
+        on_progress(Progress(kernel, device, done, expected, seconds, trial_of(latest), winner, finished))
+
+    return report
+
+
+class Engine:
+    """Loads kernels, and owns what they share: settings, the cache and worker processes.
+
+    Its settings are the environment's, changed by the keywords: `Engine(cache_dir="cache", tune="off")`.
+    """
+
+    __slots__ = ("_native",)
+
+    def __init__(self, **settings: Any) -> None:
+        if callable(settings.get("on_progress")):
+            settings["on_progress"] = _adapt(settings["on_progress"])
+        self._native = _native.Engine({name: value for name, value in settings.items() if value is not None})
+
+    def load(
+        self,
+        source: Path | Source,
+        name: str,
+        *,
+        includes: Iterable[Path] | Path = (),
+        defines: Mapping[str, object] | Iterable[str] = (),
+        flags: Iterable[str] = (),
+        directives: Iterable[str] = (),
+        signature: str = "",
+    ) -> Kernel:
+        """Reads the kernel's declaration and directives; compiles nothing."""
+        if isinstance(defines, Mapping):
+            defines = [f"{key}={int(value) if isinstance(value, bool) else value}" for key, value in defines.items()]
+        options = _native.LoadOptions(_listed(includes), _listed(defines), _listed(flags), _listed(directives), signature)
+        if isinstance(source, Source):
+            return Kernel(self._native.load_source(source.name, source.text, dict(source.headers), name, options))
+        return Kernel(self._native.load_file(os.fspath(source), name, options))
+
+    def op(self, *directives: str, name: str | None = None) -> Callable[[Callable[..., object]], Kernel]:
+        """A decorator that makes several launches, or rival ways to one result, into one tuned unit.
+
+        The function takes a Run, then a Tensor for each parameter that is not annotated int, float or bool. It
+        only describes: it is called several times for each launch, also on other threads.
+        """
+        if not all(isinstance(directive, str) for directive in directives):
+            raise TypeError("op takes each directive as a string; without any, write @hone.op()")
+        return lambda body: make_op(self._native, body, directives, name or body.__name__.strip("<>"))
+
+    def wait(self) -> None:
+        """Returns once no background tuning is left."""
+        self._native.wait()
+
+    def stats(self) -> Stats:
+        return Stats(*self._native.stats())
+
+
+_defaults: list[Engine] = []
+
+
+def _default() -> Engine:
+    """Made at its first use, so that a program can set the variables after the import. If threads race, one wins."""
+    if not _defaults:
+        _defaults.append(Engine())
+    return _defaults[0]
+
+
+def load(
+    source: Path | Source,
+    name: str,
+    *,
+    includes: Iterable[Path] | Path = (),
+    defines: Mapping[str, object] | Iterable[str] = (),
+    flags: Iterable[str] = (),
+    directives: Iterable[str] = (),
+    signature: str = "",
+) -> Kernel:
+    """`Engine.load`, by an engine that the whole process shares, and that has the environment's settings."""
+    return _default().load(
+        source, name, includes=includes, defines=defines, flags=flags, directives=directives, signature=signature
+    )
+
+
+def op(*directives: str, name: str | None = None) -> Callable[[Callable[..., object]], Kernel]:
+    """`Engine.op`, by the engine of `load`."""
+    return _default().op(*directives, name=name)
+
+
+def wait() -> None:
+    """`Engine.wait`, for the engine of `load`."""
+    _default().wait()
+
+
+def stats() -> Stats:
+    """`Engine.stats`, of the engine of `load`."""
+    return _default().stats()

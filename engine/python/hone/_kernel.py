@@ -1,0 +1,162 @@
+"""A loaded kernel, or an op."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Mapping
+from typing import Any, Literal, NoReturn
+
+from . import _native
+from ._arrays import to_numpy
+from ._config import Config, to_json
+from ._errors import ArgumentError, ConfigError
+from ._reports import Plan, trial_of
+
+Mode = Literal["on", "background", "off", "cached-only"]
+
+_MAX_REMEMBERED = 256
+
+
+def _handle_of(stream: Any) -> int:
+    if hasattr(stream, "__cuda_stream__"):
+        handle = stream.__cuda_stream__()[1]
+    else:
+        handle = getattr(stream, "cuda_stream", getattr(stream, "ptr", stream))
+    if not isinstance(handle, int) or not 0 <= handle < 2**64:
+        raise ArgumentError(f"{stream!r} is neither a device, such as 'cuda:0', nor a CUDA stream or its handle")
+    return handle
+
+
+class Kernel:
+    """Made by `load` or `op`. Each modifier returns a changed copy; all share what was compiled and tuned.
+
+    A keyword of a call names an option, or one of the kernel's parameters.
+    """
+
+    __slots__ = ("__weakref__", "_by_options", "_kept", "_native", "_parameters", "_stream")
+
+    def __init__(self, native: _native.Kernel, kept: tuple[object, ...] = (), stream: object = None) -> None:
+        self._native = native
+        # The bodies of ops, which the native side refers to only weakly, so that cycles can be collected.
+        self._kept = kept
+        self._stream = stream
+        self._parameters: tuple[str, ...] | None = None
+        self._by_options: dict[object, _native.Kernel] = {}
+
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> None:
+        """Launches, first compiling and tuning if this specialization is new. On a GPU it is asynchronous."""
+        if keywords:
+            native, arguments = self._bind(arguments, keywords)
+            native.launch(arguments)
+        else:
+            self._native.launch(arguments)
+
+    def prepare(self, /, *arguments: Any, **keywords: Any) -> Plan:
+        """Compiles and tunes as a call would, and launches nothing."""
+        native, arguments = self._bind(arguments, keywords)
+        config, types, device, grid, block, cluster, shared, trials = native.prepare(arguments)
+        return Plan(Config.from_json(config), types, device, grid, block, cluster, shared, tuple(map(trial_of, trials)))
+
+    def measure(self, /, *arguments: Any, **keywords: Any) -> float:
+        """The median microseconds of a launch on private copies of the arrays."""
+        native, arguments = self._bind(arguments, keywords)
+        return native.measure(arguments)
+
+    @property
+    def name(self) -> str:
+        return self._native.name()
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        """The names of those that the caller passes, in order."""
+        if self._parameters is None:
+            self._parameters = tuple(self._native.parameters())
+        return self._parameters
+
+    def on(self, where: Any) -> Kernel:
+        """Launches in a stream: a framework's, or its handle. For a kernel without arrays, on a device."""
+        if isinstance(where, str) or type(where).__name__ == "device":
+            return self._derive(self._native.on_device(str(where)))
+        return Kernel(self._native.on_stream(_handle_of(where)), self._kept, where)
+
+    def with_options(self, /, **options: Any) -> Kernel:
+        return self._derive(self._set(options))
+
+    def with_config(self, config: Mapping[str, Any]) -> Kernel:
+        """Pins a config, so that nothing is tuned. Tunables that it leaves out take their first value."""
+        if not isinstance(config, Mapping):
+            raise ConfigError(f"{self.name}: a config is a hone.Config or a dict, not {config!r}")
+        return self._derive(self._native.with_config(Config(config).to_json()))
+
+    def with_mode(self, mode: Mode) -> Kernel:
+        """Takes the place of the engine's setting `tune`."""
+        return self._derive(self._native.with_mode(mode))
+
+    def reference(self, kernel: Kernel) -> Kernel:
+        """In tuning, configs must agree with `kernel` rather than with the default config."""
+        return Kernel(self._native.reference(kernel._native), self._kept + kernel._kept, self._stream)
+
+    def verify(self, verifier: Callable[[dict[str, Any]], Any], name: str = "") -> Kernel:
+        """In tuning, `verifier` judges each config by NumPy copies of what it left in the arrays.
+
+        Records know it only by `name`, so change that when its verdicts change.
+        """
+
+        def judge(tensors: dict[str, Any]) -> bool:
+            verdict = verifier({parameter: to_numpy(fields) for parameter, fields in tensors.items()})
+            if verdict is None:
+                raise ConfigError("a verifier returned None; it must return whether the results are right")
+            return bool(verdict)
+
+        return self._derive(self._native.verify(judge, name))
+
+    def grid(self, x: int, y: int = 1, z: int = 1) -> Kernel:
+        """Stands in for the directive of that name, as do `block` and `shared`."""
+        return self._derive(self._native.grid(*map(operator.index, (x, y, z))))
+
+    def block(self, x: int, y: int = 1, z: int = 1) -> Kernel:
+        return self._derive(self._native.block(*map(operator.index, (x, y, z))))
+
+    def shared(self, size: int) -> Kernel:
+        return self._derive(self._native.shared(operator.index(size)))
+
+    def __repr__(self) -> str:
+        return f"<hone.Kernel {self.name}({', '.join(self.parameters)})>"
+
+    def __deepcopy__(self, memo: object) -> Kernel:
+        return self
+
+    def __copy__(self) -> Kernel:
+        return self
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(f"{self!r} cannot be pickled; load it in each process, and the cache will serve them all")
+
+    def _derive(self, native: _native.Kernel) -> Kernel:
+        return Kernel(native, self._kept, self._stream)
+
+    def _set(self, options: dict[str, Any]) -> _native.Kernel:
+        # By repr, since 1, 1.0 and True differ to a compiler, and a list has no hash.
+        is_plain = all(type(value) in (bool, int, float, str) for value in options.values())
+        key = repr(options) if is_plain else None
+        native = self._by_options.get(key)
+        if native is None:
+            native = self._native
+            for name, value in options.items():
+                native = native.with_option(name, to_json(f"{self.name}: the option '{name}'", value))
+            if key is not None and len(self._by_options) < _MAX_REMEMBERED:
+                self._by_options[key] = native
+        return native
+
+    def _bind(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[_native.Kernel, tuple[Any, ...]]:
+        parameters = self.parameters
+        if keywords.keys().isdisjoint(parameters):
+            return self._set(keywords), arguments
+        for name in parameters[: len(arguments)]:
+            if name in keywords:
+                raise ArgumentError(f"{self.name} was given '{name}' twice")
+        for name in parameters[len(arguments) :]:
+            if name not in keywords:
+                raise ArgumentError(f"{self.name} takes ({', '.join(parameters)}), but was not given '{name}'")
+            arguments += (keywords.pop(name),)
+        return self._set(keywords), arguments

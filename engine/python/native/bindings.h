@@ -1,0 +1,25 @@
+// The parts of `hone._native`, whose types are in _native.pyi. The package wraps them all, and passes values
+// and configs as JSON.
+#pragma once
+
+#include <hone/hone.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include "arguments.h"
+
+namespace hone::python {
+
+void bind_kernel(nb::module_& module);
+void bind_run(nb::module_& module);
+
+/// `given` has the fields that differ from the environment's.
+Settings settings_of(const nb::dict& given);
+TuneMode mode_named(const std::string& name);
+
+/// A `kind` is "tensor" or a dtype. `body` is given a Run and a list of the arguments.
+detail::OpBody body_of(const std::vector<std::string>& kinds, nb::handle body);
+
+nb::tuple fields_of(const Trial& trial);
+
+}  // namespace hone::python

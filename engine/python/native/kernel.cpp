@@ -1,0 +1,76 @@
+#include "bindings.h"
+
+namespace hone::python {
+namespace {
+
+/// Gives `action(kernel, arguments)`, which runs in the right stream and without the GIL.
+template <class Action>
+auto call(const Handle& handle, const nb::tuple& given, const Action& action) {
+  drop_deferred();
+  const Arguments arguments(handle, given);
+  const nb::gil_scoped_release released;
+  if (arguments.stream() == nullptr) return action(*handle.kernel, arguments.list());
+  return action(handle.kernel->on(Stream(arguments.stream())), arguments.list());
+}
+
+void launch(const Handle& handle, const nb::tuple& given) { call(handle, given, std::mem_fn(&Kernel::launch_list)); }
+
+double measure(const Handle& handle, const nb::tuple& given) {
+  return call(handle, given, std::mem_fn(&Kernel::measure_list));
+}
+
+nb::tuple prepare(const Handle& handle, const nb::tuple& given) {
+  const Plan plan = call(handle, given, std::mem_fn(&Kernel::prepare_list));
+  const nb::dict types;
+  for (const auto& [name, type] : plan.types()) types[name.c_str()] = type;
+  nb::list trials;
+  for (const Trial& trial : plan.trials()) trials.append(fields_of(trial));
+  const auto triple = [](Dim3 extents) { return nb::make_tuple(extents.x, extents.y, extents.z); };
+  return nb::make_tuple(plan.config().to_json(), types, to_string(plan.device()), triple(plan.grid()),
+                        triple(plan.block()), triple(plan.cluster()), plan.shared(), trials);
+}
+
+Handle verify(const Handle& handle, nb::handle verifier, std::string name) {
+  const auto judge = [shared = share(verifier)](const std::map<std::string, Tensor>& tensors) {
+    bool is_right = false;
+    in_python([&] {
+      const nb::dict views;
+      for (const auto& [parameter, tensor] : tensors) views[parameter.c_str()] = fields_of(tensor);
+      is_right = nb::cast<bool>(nb::handle(shared.get())(views));
+    });
+    return is_right;
+  };
+  return handle.derive(handle.kernel->verify(judge, std::move(name)));
+}
+
+}  // namespace
+
+nb::tuple fields_of(const Trial& trial) {
+  return nb::make_tuple(trial.config.to_json(), std::string(to_string(trial.status)), text_of(trial.detail),
+                        trial.time_us, trial.is_default);
+}
+
+void bind_kernel(nb::module_& module) {
+  using Self = const Handle&;
+  using Text = const std::string&;
+  using Count = std::int64_t;
+  nb::class_<Handle>(module, "Kernel")
+      .def("launch", launch)
+      .def("prepare", prepare)
+      .def("measure", measure)
+      .def("verify", verify)
+      .def("name", [](Self self) { return self.kernel->name(); })
+      .def("parameters", [](Self self) { return self.kernel->parameters(); })
+      .def("on_stream", [](Self self, std::uintptr_t stream) { return Handle{Owned(*self.kernel), stream}; })
+      .def("on_device", [](Self self, Text device) { return self.derive(self.kernel->on(Device::parse(device))); })
+      .def("with_option",
+           [](Self self, Text name, Text json) { return self.derive(self.kernel->with(name, Value::from_json(json))); })
+      .def("with_config", [](Self self, Text json) { return self.derive(self.kernel->with(Config::from_json(json))); })
+      .def("with_mode", [](Self self, Text mode) { return self.derive(self.kernel->with(mode_named(mode))); })
+      .def("reference", [](Self self, Self other) { return self.derive(self.kernel->reference(*other.kernel)); })
+      .def("grid", [](Self self, Count x, Count y, Count z) { return self.derive(self.kernel->grid(x, y, z)); })
+      .def("block", [](Self self, Count x, Count y, Count z) { return self.derive(self.kernel->block(x, y, z)); })
+      .def("shared", [](Self self, Count bytes) { return self.derive(self.kernel->shared(bytes)); });
+}
+
+}  // namespace hone::python

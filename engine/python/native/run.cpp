@@ -1,0 +1,75 @@
+// Ops whose bodies are Python's.
+#include <fmt/format.h>
+
+#include "bindings.h"
+
+namespace hone::python {
+namespace {
+
+using Parameter = detail::OpBody::Parameter;
+
+/// Python may keep it for longer than the Run lasts.
+struct Loan {
+  Run& get() const {
+    if (run == nullptr) throw ConfigError("a Run lasts for one call of the op's body, and that has returned");
+    return *run;
+  }
+
+  Run* run;
+};
+
+nb::object object_of(const Parameter& parameter, const detail::ArgumentData& argument, const void* bytes) {
+  using detail::OpBody;
+  if (parameter.kind == Parameter::Kind::tensor) return fields_of(OpBody::take<Tensor>(argument, bytes));
+  if (parameter.dtype == DType::boolean) return nb::bool_(OpBody::take<bool>(argument, bytes));
+  if (parameter.dtype == DType::i64) return nb::int_(OpBody::take<std::int64_t>(argument, bytes));
+  return nb::float_(OpBody::take<double>(argument, bytes));
+}
+
+void launch(const Loan& loan, const Handle& handle, const nb::tuple& given) {
+  Run& run = loan.get();
+  const Arguments arguments(handle, given);
+  const nb::gil_scoped_release released;
+  run.launch_list(*handle.kernel, arguments.list());
+}
+
+}  // namespace
+
+detail::OpBody body_of(const std::vector<std::string>& kinds, nb::handle body) {
+  detail::OpBody erased;
+  for (const std::string& kind : kinds) {
+    Parameter& parameter = erased.parameters.emplace_back();
+    if (kind == "tensor") continue;
+    const DType dtype = dtype_named(kind);
+    parameter = {Parameter::Kind::value, dtype, static_cast<std::uint32_t>(size_of(dtype))};
+  }
+  erased.function = [parameters = erased.parameters, shared = share(body)](
+                        Run& run, const detail::ArgumentData* arguments, void* const* bytes) {
+    in_python([&] {
+      nb::list objects;
+      for (std::size_t i = 0; i < parameters.size(); ++i)
+        objects.append(object_of(parameters[i], arguments[i], bytes[i]));
+      const nb::object loan = nb::cast(Loan{&run});
+      const std::unique_ptr<Loan, void (*)(Loan*)> ending(nb::inst_ptr<Loan>(loan),
+                                                          [](Loan* ended) { ended->run = nullptr; });
+      nb::handle(shared.get())(loan, objects);
+    });
+  };
+  return erased;
+}
+
+void bind_run(nb::module_& module) {
+  nb::class_<Loan>(module, "Run")
+      .def("launch", launch)
+      .def("value", [](const Loan& loan, const std::string& name) { return loan.get()[name].to_json(); })
+      .def("device", [](const Loan& loan) { return to_string(loan.get().device()); })
+      .def("scratch",
+           [](const Loan& loan, const std::vector<std::int64_t>& shape, const std::string& dtype) {
+             return fields_of(loan.get().scratch(dtype_named(dtype), Dims(shape)));
+           })
+      .def("fill", [](const Loan& loan, const nb::tuple& tensor, std::uint8_t byte) {
+        loan.get().fill(tensor_of(tensor), byte);
+      });
+}
+
+}  // namespace hone::python

@@ -1,0 +1,51 @@
+# shellcheck shell=bash
+# What the checks of an installation share. They work in $scratch, with none of hone's variables but a cache.
+
+here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+unset DESTDIR LD_LIBRARY_PATH PYTHONPATH "${!HONE_@}"
+export HONE_CACHE_DIR=$scratch/cache
+
+# expect TEXT PART...
+expect() {
+  local part
+  for part in "${@:2}"; do
+    if [[ $1 != *"$part"* ]]; then
+      echo "FAILED: '$part' is not in: $1"
+      exit 1
+    fi
+  done
+}
+
+# build_consumer [OPTIONS FOR CMAKE...]: in $scratch/project, which becomes the working directory.
+build_consumer() {
+  rm -rf "$scratch/project"
+  cp -r "$here/consumer" "$scratch/project"
+  cd "$scratch/project" || exit
+  cmake -S . -B build "$@"
+  cmake --build build --parallel "$(nproc)"
+}
+
+# Runs it without its kernels' files; then with a header changed, which the build must notice.
+check_consumer() {
+  rm -rf "$HONE_CACHE_DIR"
+  mkdir hidden
+  mv kernels include hidden
+  expect "$(build/consumer)" '2 4 6 after 2 trials'
+  mv hidden/* .
+  sed -i 's/= 0/= 1/' include/bias.h
+  cmake --build build --target consumer
+  expect "$(build/consumer)" '3 5 7 after 2 trials'
+}
+
+# check_tool PROGRAM
+check_tool() {
+  local input=$here/../unit/cli/fixtures/f32.npy
+  local run=("$1" run "$here/consumer/kernels/scale.cu" scale -I "$here/consumer/include" n=6 --json)
+  rm -rf "$HONE_CACHE_DIR"
+  expect "$("${run[@]}" x=@"$input" factor=2 --save x="$scratch/doubled.npy")" '"compiles": 2,' '"trials": 2,'
+  expect "$(od -An -v -t f4 -j 128 "$scratch/doubled.npy" | xargs)" '0 2 4 6 8 10'
+  expect "$("${run[@]}" x=@"$scratch/doubled.npy" factor=0.5 --save x="$scratch/again.npy")" '"compiles": 0,' '"trials": 0,'
+  cmp "$input" "$scratch/again.npy"
+}

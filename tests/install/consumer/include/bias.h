@@ -1,0 +1,1 @@
+constexpr int bias = 0;

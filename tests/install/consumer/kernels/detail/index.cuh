@@ -1,0 +1,11 @@
+#pragma once
+
+#include <bias.h>
+
+#include "../detail/index.cuh"
+
+// Bytes that a C++ literal or a CMake list might mistake: "\0 ; é ]] @NAME@ ${x}
+template <int BLOCK, class Index>
+__device__ Index thread_index() {
+  return Index(blockIdx.x) * BLOCK + threadIdx.x;
+}

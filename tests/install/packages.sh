@@ -1,0 +1,74 @@
+#!/usr/bin/env bash
+# `./dev test --packages`: each way to install hone, from a copy of the sources. The copy and its build are gone
+# before what they made is used.
+set -euo pipefail
+# shellcheck source=tests/install/common.sh
+source "$(dirname "$0")/common.sh"
+root=${here%/tests/install}
+export CMAKE_GENERATOR=Ninja PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_QUIET=1 NINJA_STATUS='[ninja] '
+exec > >(grep --line-buffered -v '^\[ninja\]\|^-- ')
+
+# The builds compile the same files, so they use the folders that FetchContent does, and share a ccache.
+if command -v ccache >/dev/null; then
+  export CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$scratch CCACHE_NOHASHDIR=1
+fi
+copy=$scratch/project/build/_deps/hone-src
+export SKBUILD_BUILD_DIR=$scratch/project/build/_deps/hone-build
+
+# With the changes that are not yet committed.
+git init --quiet --initial-branch main "$scratch/origin"
+git -C "$root" ls-files -z --cached --others --exclude-standard |
+  tar -C "$root" --null --ignore-failed-read -T - -c | tar -C "$scratch/origin" -x
+git -C "$scratch/origin" add --all
+git -C "$scratch/origin" -c user.name=test -c user.email=test@localhost commit --quiet -m "All the sources"
+
+# check_python ENVIRONMENT
+check_python() {
+  cd "$scratch"
+  rm -rf "$scratch/project"
+  check_tool "$1/bin/hone"
+  "$1/bin/python" "$here/readme.py" "$root/README.md" python
+}
+
+echo "== A wheel"
+git clone --quiet "$scratch/origin" "$copy"
+"$root/dev" wheel "$scratch/wheels" "$copy"
+python3 -m venv "$scratch/of wheel"
+"$scratch/of wheel/bin/python" -m pip install "$(echo "$scratch"/wheels/*.whl)[cu13]"
+check_python "$scratch/of wheel"
+if [[ -e $root/build/tests/driver/libcuda.so.1 ]]; then
+  # NVIDIA's packages must come before this machine's toolkit, if it has one.
+  expect "$(env -u CUDA_HOME -u CUDA_PATH LD_LIBRARY_PATH="$root/build/tests/driver" "$scratch/of wheel/bin/python" -c '
+import hone, subprocess, os
+kernel = hone.load(hone.Source("k.cu", "#include <cooperative_groups.h>\n__global__ void k(__nv_bfloat16* x) {}"), "k")
+kernel.on("cuda").grid(1).block(1).prepare(None)
+for child in subprocess.check_output(f"cat /proc/{os.getpid()}/task/*/children", shell=True).split():
+    os.system(f"grep -s nvrtc /proc/{int(child)}/maps")')" "of wheel/lib/python3" site-packages/nvidia/cu13/lib/libnvrtc
+fi
+
+echo "== pip install git+file://"
+python3 -m venv "$scratch/of git"
+"$scratch/of git/bin/python" -m pip install "git+file://$scratch/origin"
+check_python "$scratch/of git"
+
+echo "== cmake --install, and a .deb"
+git clone --quiet "$scratch/origin" "$copy"
+cmake -S "$copy" -B "$SKBUILD_BUILD_DIR" -DHONE_TESTS=OFF
+cmake --build "$SKBUILD_BUILD_DIR"
+cmake --install "$SKBUILD_BUILD_DIR" --prefix "$scratch/installed"
+cpack --config "$SKBUILD_BUILD_DIR/CPackConfig.cmake" -B "$scratch/debs"
+rm -rf "$scratch/project"
+expect "$(dpkg-deb --field "$scratch"/debs/*.deb Depends)" libclang-cpp19 libtbb12 libsodium
+apt-get install --simulate "$scratch"/debs/*.deb >/dev/null
+dpkg-deb --extract "$scratch"/debs/*.deb "$scratch/unpacked"
+for prefix in "$scratch/installed" "$scratch/unpacked/usr"; do
+  check_tool "$prefix/bin/hone"
+  build_consumer -DCMAKE_PREFIX_PATH="$prefix"
+  check_consumer
+  cd "$scratch"
+done
+
+echo "== FetchContent"
+build_consumer -DHONE_URL="file://$scratch/origin" -DCMAKE_BUILD_TYPE=Release
+check_consumer
+echo "Every way to install works."

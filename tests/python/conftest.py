@@ -1,0 +1,15 @@
+import pytest
+
+import hone
+
+
+@pytest.fixture(autouse=True, scope="session")
+def private_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HONE_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture
+def engine(tmp_path):
+    return hone.Engine(cache_dir=tmp_path / "cache")

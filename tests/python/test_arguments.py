@@ -1,0 +1,123 @@
+import ctypes
+import enum
+import weakref
+
+import ml_dtypes
+import numpy as np
+import pytest
+from kernels import AXPY, GATHER, ONE_THREAD, load
+
+import hone
+
+NAMES = {
+    "bool": np.bool_,
+    "i8": np.int8,
+    "u64": np.uint64,
+    "f16": np.float16,
+    "f64": np.float64,
+    "bf16": ml_dtypes.bfloat16,
+    "f8e4m3fn": ml_dtypes.float8_e4m3fn,
+    "f8e5m2": ml_dtypes.float8_e5m2,
+    "f8e4m3fnuz": ml_dtypes.float8_e4m3fnuz,
+    "f8e8m0fnu": ml_dtypes.float8_e8m0fnu,
+}
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_arrays_of_each_dtype_go_without_a_copy_and_with_their_strides(name):
+    gather = load(GATHER)
+    x = np.arange(1, 49).astype(NAMES[name]).reshape(6, 8)
+    for view in (x, x.T, x[::-1, 1::3], np.broadcast_to(x[2], (3, 8))):
+        y = np.zeros(view.shape, x.dtype)
+        gather(y, view)
+        assert y.tobytes() == view.tobytes()
+    assert gather.prepare(y, x).types["x"] == name
+
+
+@pytest.mark.parametrize("dtype", [np.float32, ml_dtypes.bfloat16])
+def test_a_read_only_array_is_refused_for_a_parameter_that_is_written(dtype):
+    frozen, y = np.ones(8, dtype), np.ones(8, dtype)
+    frozen.flags.writeable = False
+    load(AXPY)(y, frozen, 2.0, 8)
+    with pytest.raises(hone.ArgumentError, match=r"'y'.*read-only"):
+        load(AXPY)(frozen, y, 2.0, 8)
+    assert (y == 3).all() and (frozen == 1).all()
+
+
+def test_numbers_have_the_types_that_specialization_gives_them():
+    kernel = load(ONE_THREAD + "template <class S> __global__ void k(double* y, S s) { *y = double(s); }")
+    y = np.zeros(1)
+    cases = [(True, "bool"), (np.True_, "bool"), (-7, "i32"), (np.int64(7), "i32"), (2**31, "i64"), (2**63, "u64")]
+    cases += [(0.1, "f64"), (np.float32(0.1), "f32"), (ml_dtypes.bfloat16(1.5), "bf16")]
+    cases += [(enum.IntEnum("Mode", "a b").b, "i32")]
+    for value, name in cases:
+        kernel(y, value)
+        assert (y[0], kernel.prepare(y, value).types["s"]) == (float(value), name)
+
+
+def test_none_structs_and_arrays_of_structs():
+    class Pair(ctypes.Structure):
+        _fields_ = (("count", ctypes.c_int), ("weight", ctypes.c_double))
+
+    text = """struct Pair { int count; double weight; };
+        __global__ void k(Pair* pairs, Pair by, const int* more) {
+          pairs[1] = {pairs[0].count + by.count + (more ? *more : 0), pairs[0].weight * by.weight};
+        }"""
+    pairs = np.array([(1, 0.5), (0, 0)], np.dtype([("count", "i4"), ("weight", "f8")], align=True))
+    load(ONE_THREAD + text)(pairs, Pair(2, 3), None)
+    assert pairs[1].tolist() == (3, 1.5)
+    load(ONE_THREAD + text)(pairs, pairs[1], np.array(10, np.int32))
+    assert pairs[1].tolist() == (14, 0.75)
+
+
+class Foreign:
+    """An array of some other library, from before DLPack had versions."""
+
+    def __init__(self, array):
+        self.array = array
+
+    def __dlpack__(self, stream=None):
+        return self.array.__dlpack__()
+
+    def __dlpack_device__(self):
+        return self.array.__dlpack_device__()
+
+
+def test_any_array_with_dlpack_will_do_and_is_let_go():
+    y = np.ones(8, np.float32)
+    watch = weakref.ref(y)
+    load(AXPY)(Foreign(y), Foreign(np.ones(8, np.float32)), 2.0, 8)
+    assert (y == 3).all()
+    del y
+    assert watch() is None
+
+
+@pytest.mark.parametrize(
+    ("value", "cause"),
+    [
+        ([1.0], "a list is no number"),
+        ("text", "a str is no number"),
+        (2**64, "does not fit 64 bits"),
+        (np.ones(8, np.complex64), "no dtype"),
+        (np.ones(8, object), "no dtype for object"),
+        (np.ones(8, ">f4"), "bytes are swapped"),
+        (np.ones(8, "f4,i1")["f0"], "no multiples"),
+        (np.ones((1,) * 9, np.float32), "9 dimensions"),
+        (np.ma.ones(8, np.float32), "mask"),
+        (np.ones(8), "f64"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_argument_is_named_and_nothing_runs(value, cause):
+    y = np.ones(8, np.float32)
+    with pytest.raises(hone.ArgumentError, match=f"'x'.*{cause}|{cause}.*'x'"):
+        load(AXPY)(y, value, 2.0, 8)
+    assert (y == 1).all()
+
+
+def test_a_wrong_number_of_arguments():
+    for count in (0, 5, 64):
+        with pytest.raises(hone.ArgumentError, match=rf"takes 4 arguments \(y, x, a, n\), but was given {count}"):
+            load(AXPY)(*[1] * count)
+    with pytest.raises(hone.ArgumentError, match="so many"):
+        load(AXPY)(*[1] * 65)
