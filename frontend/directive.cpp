@@ -241,6 +241,7 @@ void refuse_repeats(const std::vector<Directive>& directives) {
 }  // namespace
 
 std::vector<Directive> parse_directive(Tokens tokens, const Location& where) {
+  refuse_lookalikes(tokens, where);
   std::vector<std::string_view> words;
   for (const Syntax& syntax : syntaxes) {
     if (!tokens.empty() && tokens[0] == syntax.word) return Parser(syntax, tokens, where).run();

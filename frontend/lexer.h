@@ -44,6 +44,14 @@ std::string normalize_text(std::string_view text, const std::string& file);
 /// Never fails: what is not C++ is for the compiler to judge.
 std::vector<Token> tokenize(std::string_view text);
 
+/// Far past what compilers take, and little enough that no search for a bracket's end is slow.
+inline constexpr int max_source_nesting = 1024;
+/// Throws SourceError if brackets or conditions nest deeper.
+void check_nesting(Tokens tokens, const std::string& file);
+
+/// Throws SourceError for a space, quote or dash from a word processor or a web page, outside strings.
+void refuse_lookalikes(Tokens tokens, const Location& where);
+
 /// Splits before each token that is the first on its line.
 std::vector<Tokens> split_into_lines(Tokens tokens);
 

@@ -44,7 +44,11 @@ class Files {
     UnitFile& file = unit_.files.emplace_back(std::move(name), std::move(folder), std::move(text));
     file.tokens = tokenize(file.text);
     for (Token& token : file.tokens) token.file = static_cast<std::uint32_t>(unit_.files.size() - 1);
+    check_nesting(file.tokens, file.name);
     for (const Tokens line : split_into_lines(file.tokens)) {
+      // With one of those after `hone`, a directive would pass for some other pragma.
+      if (line.size() > 1 && line[0] == "#" && line[1].text.starts_with("pragma"))
+        refuse_lookalikes(line.first(std::min<std::size_t>(3, line.size())), {file.name, line[0].line});
       if (is_hone_pragma(line)) add_macro_names(directed_macros, line);
     }
     refuse_tests_for_memory(file);
@@ -116,12 +120,7 @@ class Files {
     } else {
       return std::nullopt;
     }
-    try {
-      return indices_[path] = add(name, folder, normalize_text(content.view(), name));
-    } catch (const SourceError&) {
-      // The compiler may make more of it.
-      return std::nullopt;
-    }
+    return indices_[path] = add(name, folder, normalize_text(content.view(), name));
   }
 
   Unit& unit_;

@@ -141,7 +141,7 @@ Value Value::from_json(std::string_view text) {
                                   1 + std::ranges::count(text.substr(0, zero), '\n')));
   }
   Builder builder;
-  Json::sax_parse(text, &builder);
+  Json::sax_parse(text, &builder, Json::input_format_t::json, /*strict=*/true, /*ignore_comments=*/true);
   return builder.take();
 }
 

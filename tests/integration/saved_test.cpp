@@ -83,6 +83,7 @@ TEST_CASE_FIXTURE(Saved, "what cannot be read as it is names its cause") {
   folder.write("scale.h", wide);
   CHECK_ERROR(SourceError, engine.load(folder.write("k.cu", source), "k"), "scale.h", "UTF-16");
   CHECK_ERROR(SourceError, load("#pragma hone grid\xC2\xA0" "1\n__global__ void k() {}"), "U+00A0");
+  CHECK_ERROR(SourceError, load("#pragma hone\xC2\xA0require 0\n__global__ void k() {}"), "U+00A0");
   CHECK_ERROR(SourceError, load("#pragma hone option A = \xE2\x80\x9Cx\xE2\x80\x9D\n__global__ void k() {}"), "U+201C");
 }
 

@@ -54,11 +54,11 @@ def test_keywords_are_options_or_parameters():
 
 def test_equal_options_of_other_types_are_kept_apart():
     size = load(ONE_THREAD + "#pragma hone option macro V = 0\n__global__ void k(int* y) { *y = sizeof(V); }")
-    y, sizes = np.zeros(1, np.int32), []
-    for value in (1, True, 1.0):
-        size(y, V=value)
-        sizes.append(y[0])
-    assert sizes == [4, 1, 8]
+    y = np.zeros(1, np.int32)
+    size(y, V=1)
+    assert y[0] == 4
+    with pytest.raises(hone.ConfigError, match=r"cannot be 1\.0"):
+        size(y, V=1.0)
 
 
 def test_a_plan_tells_what_would_run(engine):

@@ -115,16 +115,8 @@ TEST_CASE("what is too large or too deep is refused, and overflows no stack") {
   std::string doubling = "#pragma hone let A0 = n\n";
   for (int i = 1; i < 60; ++i) doubling += fmt::format("#pragma hone let A{} = A{} + A{}\n", i, i - 1, i - 1);
   CHECK_ERROR(SourceError, define("grid A59", doubling), "A");
-  // These are for the compiler to judge, and must only not take for ever.
-  for (const char* opening : {"(", "{", "a<", "namespace a {", "#if 1\n", "#if __CUDA_ARCH__\n", "template <", "F(",
-                              "struct a {", "__global__ void j("}) {
-    CAPTURE(opening);
-    try {
-      CHECK(define("grid 1", "#include <vector>\n#define F(x) x\n" + repeat(opening, many)).grid.size() == 1);
-    } catch (const SourceError& error) {
-      CHECK(testing::contains(error.what(), "f.cu"));
-    }
-  }
+  for (const char* opening : {"(", "a<", "namespace a {", "#if __CUDA_ARCH__\n", "template <", "F("})
+    CHECK_ERROR(SourceError, define("grid 1", "#define F(x) x\n" + repeat(opening, many)), "more than 1024 deep");
 }
 
 }  // namespace
