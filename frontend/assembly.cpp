@@ -26,7 +26,8 @@ class Assembler {
         host_(host),
         files_(unit.files.size()) {
     for (std::size_t i = 0; i < files_.size(); ++i) {
-      files_[i] = {.text = unit.files[i].text, .is_written_out = i == 0 || host_code.is_in_file[i] || unit.files[i].is_in_memory};
+      files_[i] = {.text = unit.files[i].text,
+                   .is_written_out = i == 0 || host_code.is_in_file[i] || unit.files[i].is_only_here};
     }
     blank_host_code();
     // All that the declaration was read from must be what is compiled, even if it changes meanwhile.

@@ -251,7 +251,7 @@ class Sieve {
     if (is_only_for_host(item)) return false;
     // A kernel's variable may have the name of a host function.
     return item.is_implicit || is_invocation || !item.is_function || is_among(called_) ||
-           unit_.code[item.begin] == "typedef" || is_for_device(words_of(item));
+           unit_.code[item.begin] == "typedef" || words_of(item).contains("__device__");
   }
 
   void keep(const Item& item) {

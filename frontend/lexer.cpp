@@ -162,8 +162,8 @@ void check_nesting(Tokens tokens, const std::string& file) {
     if (i > 0 && tokens[i - 1].first && tokens[i - 1] == "#")
       conditions = std::max(conditions + token.text.starts_with("if") - (token == "endif"), 0);
     if (std::max({brackets, angles, conditions}) > max_source_nesting) {
-      fail({file, token.line}, "{} nest more than {} deep", conditions > max_source_nesting ? "conditions" : "brackets",
-           max_source_nesting);
+      fail({file, token.line}, "{} nest more than {} deep",
+           conditions > max_source_nesting ? "conditions" : "brackets", max_source_nesting);
     }
   }
 }
@@ -172,13 +172,15 @@ void refuse_lookalikes(Tokens tokens, const Location& where) {
   for (const Token& token : tokens) {
     for (std::size_t i = 0; token.kind != Token::Kind::string && i + 1 < token.text.size(); ++i) {
       const auto byte = [&](std::size_t ahead) { return static_cast<unsigned char>(token.text[i + ahead]); };
-      const int code = byte(0) >> 5 == 0b110    ? (byte(0) & 0x1F) << 6 | (byte(1) & 0x3F)
-                       : byte(0) >> 4 == 0b1110 ? (byte(0) & 0xF) << 12 | (byte(1) & 0x3F) << 6 | (byte(2) & 0x3F)
-                                                : 0;
+      const int code = byte(0) >> 5 == 0b110 ? (byte(0) & 0x1F) << 6 | (byte(1) & 0x3F)
+                       : byte(0) >> 4 == 0b1110
+                           ? (byte(0) & 0xF) << 12 | (byte(1) & 0x3F) << 6 | (byte(2) & 0x3F)
+                           : 0;
       // Latin-1's symbols; punctuation and operators; CJK's punctuation; a byte order mark and wide forms.
       if ((code >= 0xA0 && code < 0xC0) || code == 0xD7 || (code >= 0x2000 && code < 0x2300) ||
           (code >= 0x3000 && code < 0x3040) || code >= 0xFEFF) {
-        fail(where, "'{}' has the character U+{:04X}, which only looks like C++; type it again", token.text, code);
+        fail(where, "'{}' has the character U+{:04X}, which only looks like C++; type it again", token.text,
+             code);
       }
     }
   }

@@ -84,8 +84,9 @@ class Files {
     if (host_.headers.empty()) return nullptr;
     for (const std::string& beside : {includer.name, unit_.files[0].name, std::string()}) {
       const fs::path wanted = (fs::path(beside).parent_path() / name).lexically_normal();
-      const auto found = std::ranges::find(
-          host_.headers, wanted, [](const Header& header) { return fs::path(header.first).lexically_normal(); });
+      const auto found = std::ranges::find(host_.headers, wanted, [](const Header& header) {
+        return fs::path(header.first).lexically_normal();
+      });
       if (found != host_.headers.end()) return &*found;
     }
     return nullptr;
@@ -98,13 +99,15 @@ class Files {
       if (tokens[i] != "__has_include" || tokens[i + 1] != "(") continue;
       const std::string header = spell(tokens.subspan(i + 2, find_closing(tokens, i + 1) - i - 2));
       if (header.size() > 2 && find_in_memory(file, header.substr(1, header.size() - 2)) != nullptr)
-        fail({file.name, tokens[i].line}, "__has_include cannot see {}, which is in memory; just include it", header);
+        fail({file.name, tokens[i].line}, "__has_include cannot see {}, which is in memory; just include it",
+             header);
     }
   }
 
   std::size_t open(const Header& header) {
     const auto [known, is_new] = in_memory_.try_emplace(&header, unit_.files.size());
-    if (is_new) unit_.files[add(header.first, "", normalize_text(header.second, header.first))].is_in_memory = true;
+    if (is_new)
+      unit_.files[add(header.first, "", normalize_text(header.second, header.first))].is_only_here = true;
     return known->second;
   }
 
@@ -120,7 +123,12 @@ class Files {
     } else {
       return std::nullopt;
     }
-    return indices_[path] = add(name, folder, normalize_text(content.view(), name));
+    const std::string_view bytes = content.view();
+    const std::size_t index = add(name, folder, normalize_text(bytes, name));
+    const auto is_lone = [](char first, char second) { return first == '\r' && second != '\n'; };
+    unit_.files[index].is_only_here =
+        bytes.ends_with('\r') || std::ranges::adjacent_find(bytes, is_lone) != bytes.end();
+    return indices_[path] = index;
   }
 
   Unit& unit_;

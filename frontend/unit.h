@@ -53,8 +53,9 @@ struct UnitFile {
   /// Its `#pragma once`, if it has one.
   Tokens once;
   bool is_guarded = false;
-  /// Whether it is one of `HostInput::headers`, which no compiler can find.
-  bool is_in_memory = false;
+  /// Whether no compiler can be left to read it: it is one of `HostInput::headers`, or its lines end in CR
+  /// alone.
+  bool is_only_here = false;
   /// By their first bytes.
   std::map<std::size_t, Inclusion> inclusions;
 };

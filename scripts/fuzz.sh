@@ -17,6 +17,7 @@ seed() {
       done
       ;;
     directive)
+      # shellcheck disable=SC2016 # The backquotes are Markdown's.
       grep -ohE '`(tune|option|let|require|grid|tiles|block|cluster|specialize|key|output|readonly|extent|tolerance|arg|scratch|param|global|view|tensor_map) [^`]*' docs/*.md |
         tr -d '`' | split -l 1 - "$2/docs-"
       printf 'tune block_sizes[0] = 8, 16\ntune macro BODY = 1\nlet A = n / 2\narg m = x.shape[0]\ntiles n\n' >"$2/tiles"

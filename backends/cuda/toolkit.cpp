@@ -65,7 +65,8 @@ fs::path library_of_pip() {
     if (!prefix.is_absolute()) continue;
     std::error_code error;
     for (const auto& entry : fs::directory_iterator(prefix / "lib", error)) {
-      if (entry.path().filename().string().starts_with("python3")) sites.push_back(entry.path() / "site-packages");
+      if (entry.path().filename().string().starts_with("python3"))
+        sites.push_back(entry.path() / "site-packages");
     }
   }
   for (const fs::path& site : sites) {
@@ -122,7 +123,7 @@ Toolkit find_toolkit() {
     if (!library.empty()) return found(library);
     return missing(
         "libnvrtc is not in CUDA_HOME, CUDA_PATH, LD_LIBRARY_PATH, NVIDIA's pip packages (pip install "
-"'hone-jit[cu13]'), /usr/local/cuda or the system's folders");
+        "'hone-jit[cu13]'), /usr/local/cuda or the system's folders");
   }
   if (chosen == "none") return {.problem = "HONE_NVRTC is 'none'; unset it to compile for CUDA"};
   if (!chosen.is_absolute())

@@ -56,8 +56,8 @@ void warn_of_unfilled_globals(dispatch::Program& program) {
 
 std::shared_ptr<dispatch::Variant> load_program(const std::shared_ptr<dispatch::Runtime>& runtime,
                                                 frontend::SourceFile file, std::string_view name,
-                                                const LoadOptions& options,
-                                                std::vector<std::string> folders, const std::map<std::string, std::string>& headers = {}) {
+                                                const LoadOptions& options, std::vector<std::string> folders,
+                                                const std::map<std::string, std::string>& headers = {}) {
   for (const fs::path& folder : options.includes) folders.push_back(folder_name(folder));
   for (const std::string& flag : options.flags) {
     for (const std::string_view prefix :
@@ -95,7 +95,8 @@ Kernel Engine::load(const fs::path& file, std::string_view name, const LoadOptio
 }
 
 Kernel Engine::load(const Source& source, std::string_view name, const LoadOptions& options) const {
-  return {load_program(runtime_, {source.name, source.text}, name, options, {}, source.headers), {.mode = settings().tune}};
+  return {load_program(runtime_, {source.name, source.text}, name, options, {}, source.headers),
+          {.mode = settings().tune}};
 }
 
 Kernel Engine::make_op(std::string_view signature, const std::vector<std::string>& directives,

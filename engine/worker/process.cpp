@@ -89,7 +89,8 @@ Reply Process::call(MessageType type, std::string_view body, int runs, int file)
   post(type, body, file);
   bool has_started = false;
   while (!is_broken_) {
-    std::optional<Message> message = receive_message(socket_.get(), [&](short events) { return wait(events, true); });
+    std::optional<Message> message =
+        receive_message(socket_.get(), [&](short events) { return wait(events, true); });
     if (!message) break;
     if (message->type == MessageType::answer) return {Reply::Status::answered, std::move(message->body)};
     if (message->type != MessageType::started) return {Reply::Status::failed, std::move(message->body)};

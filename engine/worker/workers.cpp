@@ -143,7 +143,8 @@ void Workers::give_back(Role role, std::unique_ptr<Process> process) {
 
 Workers::Permit::Permit(Workers& workers, bool is_urgent) : state_(workers.state()) {
   std::unique_lock lock(state_.mutex);
-  cache::Heartbeat::wait(state_.permit_freed, lock, [&] { return state_.compiling < (is_urgent ? 2 : 1) * state_.max_compilers; });
+  cache::Heartbeat::wait(state_.permit_freed, lock,
+                         [&] { return state_.compiling < (is_urgent ? 2 : 1) * state_.max_compilers; });
   ++state_.compiling;
 }
 

@@ -26,8 +26,8 @@ void attend(std::vector<double>& o, const double* q, const double* k, const doub
 }
 
 template <class T>
-bool check(const hone::Kernel& attention, Sizes sizes, bool causal,
-           std::initializer_list<bool> exp2_choices, double spread = 1) {
+bool check(const hone::Kernel& attention, Sizes sizes, bool causal, std::initializer_list<bool> exp2_choices,
+           double spread = 1) {
   const auto [batch, heads, queries, keys, dim] = sizes;
   example::Array<T> q({batch, heads, queries, dim}, spread), o({batch, heads, queries, dim});
   example::Array<T> k({batch, heads, keys, dim}, spread), v({batch, heads, keys, dim}, 1);

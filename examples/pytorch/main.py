@@ -2,9 +2,8 @@
 
 import pathlib
 
-import torch
-
 import hone
+import torch
 
 softmax_kernel = hone.load(pathlib.Path(__file__).parents[1] / "softmax/softmax.cu", "softmax")
 

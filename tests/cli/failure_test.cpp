@@ -48,7 +48,9 @@ TEST_CASE("bad input gives status 1, and leaves cache and files as they were") {
       {"x=@cut.npy", "cut.npy: it is truncated"},
       {"'x=f64[4]'", "f64"},
       {"x=3", "'x'"},
+#ifndef HONE_SANITIZED  // A sanitizer's `new` ends the program, and throws nothing.
       {"'x=u8[0x7000000000000000]'", "argument 'x' does not fit in memory"},
+#endif
       {"x=@x.npy --config bad.json", "bad.json"},
       {"x=@x.npy --directive 'gird 1'", "gird"},
       {"x=@x.npy --device cuda:200", "cuda:200"},

@@ -134,7 +134,7 @@ TEST_SUITE("gdb") {
     CHECK(matches(printed, R"(#0 +swap .* at .*swap.cu:6\n)"));
     for (const char* value : {"$1 = 101", "$2 = {x = 1, y = 0, z = 0}", "$3 = 64", "$4 = 105"})
       CHECK(contains(printed, value));
-    CHECK(contains(printed, "hone::Kernel::launch_list"));
+    CHECK(contains(printed, "launch_list"));
     CHECK(contains(printed, "already hit 64 times"));
   }
 }

@@ -12,7 +12,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     return 0;
   }
   const hone::Config again = hone::Config::from_json(config.to_json());
-  if (again != config || again.hash() != config.hash() || to_string(again) != to_string(config)) __builtin_trap();
+  if (again != config || again.hash() != config.hash() || to_string(again) != to_string(config))
+    __builtin_trap();
   hone::frontend::config_constants(config);
   return 0;
 }

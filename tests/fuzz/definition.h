@@ -25,7 +25,8 @@ inline void define_and_generate(const std::string& text, const std::vector<std::
     scope.values.insert({std::string("device.") + name, {90}});
   scope = scope.with(config_at(definition, std::vector<std::uint32_t>(definition.tunables.size())));
   generate(definition, specialize(scope, arguments));
-  for (const auto* list : {&definition.requirements, &definition.grid, &definition.block, &definition.shared}) {
+  for (const auto* list :
+       {&definition.requirements, &definition.grid, &definition.block, &definition.shared}) {
     for (const Expression& expression : *list) {
       const Expression bound = scope.bind(expression);
       if (is_bound(bound) && !reads_occupancy(bound)) evaluate(bound, {arguments.data()});

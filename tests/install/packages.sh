@@ -5,15 +5,14 @@ set -euo pipefail
 # shellcheck source=tests/install/common.sh
 source "$(dirname "$0")/common.sh"
 root=${here%/tests/install}
-export CMAKE_GENERATOR=Ninja PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_QUIET=1 NINJA_STATUS='[ninja] '
-exec > >(grep --line-buffered -v '^\[ninja\]\|^-- ')
+export PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_QUIET=1 CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+exec > >(grep --line-buffered -v '^\[ *[0-9]*%\]\|^-- ')
 
-# The builds compile the same files, so they use the folders that FetchContent does, and share a ccache.
-if command -v ccache >/dev/null; then
-  export CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$scratch CCACHE_NOHASHDIR=1
-fi
-copy=$scratch/project/build/_deps/hone-src
-export SKBUILD_BUILD_DIR=$scratch/project/build/_deps/hone-build
+# The four builds compile the same files. With Make, and each in the folder `build` of its sources, they have the
+# same relative paths too, so that ccache spares three.
+export CMAKE_GENERATOR='Unix Makefiles' SKBUILD_BUILD_DIR=build TMPDIR=$scratch
+export CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$scratch
+copy=$scratch/copy
 
 # With the changes that are not yet committed.
 git init --quiet --initial-branch main "$scratch/origin"
@@ -25,7 +24,7 @@ git -C "$scratch/origin" -c user.name=test -c user.email=test@localhost commit -
 # check_python ENVIRONMENT
 check_python() {
   cd "$scratch"
-  rm -rf "$scratch/project"
+  rm -rf "$copy"
   check_tool "$1/bin/hone"
   "$1/bin/python" "$here/readme.py" "$root/README.md" python
 }
@@ -53,11 +52,11 @@ check_python "$scratch/of git"
 
 echo "== cmake --install, and a .deb"
 git clone --quiet "$scratch/origin" "$copy"
-cmake -S "$copy" -B "$SKBUILD_BUILD_DIR" -DHONE_TESTS=OFF
-cmake --build "$SKBUILD_BUILD_DIR"
-cmake --install "$SKBUILD_BUILD_DIR" --prefix "$scratch/installed"
-cpack --config "$SKBUILD_BUILD_DIR/CPackConfig.cmake" -B "$scratch/debs"
-rm -rf "$scratch/project"
+cmake -S "$copy" -B "$copy/build" -DHONE_TESTS=OFF
+cmake --build "$copy/build"
+cmake --install "$copy/build" --prefix "$scratch/installed"
+cpack --config "$copy/build/CPackConfig.cmake" -B "$scratch/debs"
+rm -rf "$copy"
 expect "$(dpkg-deb --field "$scratch"/debs/*.deb Depends)" libclang-cpp19 libtbb12 libsodium
 apt-get install --simulate "$scratch"/debs/*.deb >/dev/null
 dpkg-deb --extract "$scratch"/debs/*.deb "$scratch/unpacked"

@@ -45,32 +45,45 @@ struct Saved : Fixture {
 
 TEST_CASE_FIXTURE(Saved, "sources and headers, however they were saved") {
   const std::vector<std::pair<const char*, const char*>> edits = {
-      {"\n", "\r\n"},         {"\n", "\r"},
-      {"^", "\xEF\xBB\xBF"},  {" ", "\t"},
-      {" ", " \\\n "},        {" ", " \\\r\n "},
-      {"pragma", "pra\\\ngma"}, {" ", " /* a, b) */ "},
-      {" ", " /*\n*/ "},      {"\n", " // caf\xE9 \xFF\n"},
-      {"\n", " // \xE6\xBC\xA2\xE5\xAD\x97 #pragma hone grid 0\n"}, {"\n", "  \n\n\f\n"},
-      {"#", "  #  "},         {"\n$", ""},
+      {"\n", "\r\n"},
+      {"\n", "\r"},
+      {"^", "\xEF\xBB\xBF"},
+      {" ", "\t"},
+      {" ", " \\\n "},
+      {" ", " \\\r\n "},
+      {"pragma", "pra\\\ngma"},
+      {" ", " /* a, b) */ "},
+      {" ", " /*\n*/ "},
+      {"\n", " // caf\xE9 \xFF\n"},
+      {"\n", " // \xE6\xBC\xA2\xE5\xAD\x97 #pragma hone grid 0\n"},
+      {"\n", "  \n\n\f\n"},
+      {"#", "  #  "},
+      {"\n$", ""},
   };
   for (std::size_t i = 0; i < edits.size(); ++i) {
     CAPTURE(i);
     check([&](const std::string& text) { return replaced(text, edits[i].first, edits[i].second); });
   }
-  check([](const std::string& text) { return text; }, "mes donn\xC3\xA9" "es \xE6\xBC\xA2 (1)");
+  check([](const std::string& text) { return text; },
+        "mes donn\xC3\xA9"
+        "es \xE6\xBC\xA2 (1)");
   check([](const std::string& text) { return text; }, "latin \xE9");
 }
 
 TEST_CASE_FIXTURE(Saved, "any mixture of white space and comments") {
-  const std::vector<std::string> gaps = {" ", " ", "\t", "  ", " \\\n", "/**/", " /* \" ' < */ ", "/* \xE9\n */"};
-  const std::vector<std::string> ends = {"\n", "\r\n", " \n", " // \xE6\xBC\xA2 */ \"\n", "\n\n", " /* // */\n"};
+  const std::vector<std::string> gaps = {" ",           " ", "\t", "  ", " \\\n", "/**/", " /* \" ' < */ ",
+                                         "/* \xE9\n */"};
+  const std::vector<std::string> ends = {"\n",   "\r\n",       " \n", " // \xE6\xBC\xA2 */ \"\n",
+                                         "\n\n", " /* // */\n"};
   std::mt19937 random;
   for (int round = 0; round < (kernels_run() ? 20 : 3); ++round) {
     CAPTURE(round);
     check([&](const std::string& text) {
       std::string mixed;
       for (const char c : text)
-        mixed += c == ' ' ? gaps[random() % gaps.size()] : c == '\n' ? ends[random() % ends.size()] : std::string(1, c);
+        mixed += c == ' '    ? gaps[random() % gaps.size()]
+                 : c == '\n' ? ends[random() % ends.size()]
+                             : std::string(1, c);
       return mixed;
     });
   }
@@ -82,9 +95,13 @@ TEST_CASE_FIXTURE(Saved, "what cannot be read as it is names its cause") {
   CHECK_ERROR(SourceError, engine.load(folder.write("wide.cu", wide), "k"), "wide.cu", "UTF-16");
   folder.write("scale.h", wide);
   CHECK_ERROR(SourceError, engine.load(folder.write("k.cu", source), "k"), "scale.h", "UTF-16");
-  CHECK_ERROR(SourceError, load("#pragma hone grid\xC2\xA0" "1\n__global__ void k() {}"), "U+00A0");
+  CHECK_ERROR(SourceError,
+              load("#pragma hone grid\xC2\xA0"
+                   "1\n__global__ void k() {}"),
+              "U+00A0");
   CHECK_ERROR(SourceError, load("#pragma hone\xC2\xA0require 0\n__global__ void k() {}"), "U+00A0");
-  CHECK_ERROR(SourceError, load("#pragma hone option A = \xE2\x80\x9Cx\xE2\x80\x9D\n__global__ void k() {}"), "U+201C");
+  CHECK_ERROR(SourceError, load("#pragma hone option A = \xE2\x80\x9Cx\xE2\x80\x9D\n__global__ void k() {}"),
+              "U+201C");
 }
 
 TEST_CASE_FIXTURE(Fixture, "config files, however they were saved") {
@@ -95,14 +112,17 @@ TEST_CASE_FIXTURE(Fixture, "config files, however they were saved") {
         replaced(text, "\n", " // caf\xE9\n"), replaced(text, " ", " /* \xE6\xBC\xA2 */ ")}) {
     CHECK(Config::load(folder.write("r\xC3\xA9glages 1.json", saved)) == clean);
   }
-  CHECK_ERROR(ConfigError, Config::load(folder.write("comma.json", "{\n\"A\": 1,\n}")), "comma.json", "line 3");
-  CHECK_ERROR(ConfigError, Config::load(folder.write("wide.json", std::string("\xFF\xFE{\0}\0", 6))), "UTF-16");
+  CHECK_ERROR(ConfigError, Config::load(folder.write("comma.json", "{\n\"A\": 1,\n}")), "comma.json",
+              "line 3");
+  CHECK_ERROR(ConfigError, Config::load(folder.write("wide.json", std::string("\xFF\xFE{\0}\0", 6))),
+              "UTF-16");
 }
 
 TEST_CASE_FIXTURE(Fixture, "headers in memory are found as those in folders are") {
   const std::map<std::string, std::string> headers = {
       {"src/a.h", "#pragma once\r\n#include \"../lib/b.h\"\r\nconstexpr int a = b + 1;"},
-      {"lib/b.h", "#ifndef B\n#define B\n#include <c.h>\n#include \"b.h\"\nconstexpr int b = c + 10;\n#endif"},
+      {"lib/b.h",
+       "#ifndef B\n#define B\n#include <c.h>\n#include \"b.h\"\nconstexpr int b = c + 10;\n#endif"},
       {"./c.h", "#if V == 1\nconstexpr int c = 100;\n#else\noops\n#endif"}};
   const std::string text = "#include \"a.h\"\n#include \"a.h\"\n" + one_thread +
                            "#pragma hone option macro V = 1\n__global__ void k(int* y) { *y = a; }";
@@ -115,8 +135,8 @@ TEST_CASE_FIXTURE(Fixture, "headers in memory are found as those in folders are"
   edited["./c.h"] = "constexpr int c = 200 * V;";
   engine.load(Source{"src/k.cu", text, edited}, "k")(y);
   CHECK_RESULT(y.to_vector()[0] == 211);
-  CHECK_ERROR(SourceError, engine.load(Source{"k.cu", "#if __has_include(<c.h>)\n#endif", headers}, "k"), "<c.h>",
-              "in memory");
+  CHECK_ERROR(SourceError, engine.load(Source{"k.cu", "#if __has_include(<c.h>)\n#endif", headers}, "k"),
+              "<c.h>", "in memory");
 }
 
 }  // namespace

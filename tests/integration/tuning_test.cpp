@@ -202,7 +202,8 @@ TEST_CASE_FIXTURE(Fixture, "what on_wait throws ends a tuning, which stores no r
   Buffer<float> y = filled(100, 1.0F);
   CHECK_THROWS_AS(k(y, y, 2, 100), Interrupt);
   CHECK_RESULT(y.to_vector()[0] == 1);
-  CHECK_ERROR(NotCachedError, load(axpy_source).with(TuneMode::cached_only)(y, y, 2, 100), "no tuning record");
+  CHECK_ERROR(NotCachedError, load(axpy_source).with(TuneMode::cached_only)(y, y, 2, 100),
+              "no tuning record");
   CHECK(k.prepare(y, y, 2, 100).trials().size() == 2);
 }
 

@@ -1,6 +1,5 @@
-import pytest
-
 import hone
+import pytest
 
 
 @pytest.fixture(autouse=True, scope="session")

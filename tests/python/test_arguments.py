@@ -2,12 +2,11 @@ import ctypes
 import enum
 import weakref
 
+import hone
 import ml_dtypes
 import numpy as np
 import pytest
 from kernels import AXPY, GATHER, ONE_THREAD, load
-
-import hone
 
 NAMES = {
     "bool": np.bool_,

@@ -1,10 +1,9 @@
 import copy
 import pickle
 
+import hone
 import numpy as np
 import pytest
-
-import hone
 
 
 def test_a_config_is_an_immutable_hashable_mapping():

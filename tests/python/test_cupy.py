@@ -1,8 +1,7 @@
+import hone
 import numpy as np
 import pytest
 from kernels import AXPY, GATHER, load
-
-import hone
 
 if hone.cuda_device_count() == 0:
     pytest.skip("there is no GPU", allow_module_level=True)

@@ -3,11 +3,10 @@ import pickle
 import subprocess
 import sys
 
+import hone
 import numpy as np
 import pytest
 from kernels import AXPY, ONE_THREAD, load
-
-import hone
 
 
 def ones(n=100):

@@ -1,11 +1,10 @@
 import gc
 import weakref
 
+import hone
 import numpy as np
 import pytest
 from kernels import AXPY, load
-
-import hone
 
 
 def test_an_op_is_tuned_checked_and_run_as_one(engine):

@@ -1,10 +1,9 @@
 import runpy
 
-import pytest
-from kernels import AXPY, GATHER, ROOT, load
-
 import hone
+import pytest
 from hone import _arrays
+from kernels import AXPY, GATHER, ROOT, load
 
 torch = pytest.importorskip("torch")
 needs_gpu = pytest.mark.skipif(hone.cuda_device_count() == 0, reason="there is no GPU")

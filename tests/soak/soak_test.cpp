@@ -1,4 +1,5 @@
-// Ten million launches over a thousand specializations, from eight threads. HONE_TEST_DEVICE=cuda takes a GPU.
+// Ten million launches over a thousand specializations, from eight threads. HONE_TEST_DEVICE=cuda takes a
+// GPU.
 #include <hone/hone.h>
 #include <malloc.h>
 #include <unistd.h>
@@ -73,8 +74,8 @@ TEST_CASE("memory, descriptors and processes do not grow") {
   CHECK(engine.stats().memory_hits == 10'000'000);
   const Usage first = usages.front(), last = usages.back();
   MESSAGE("heap ", first.heap, " to ", last.heap, "; resident ", first.resident, " to ", last.resident,
-          "; descriptors ", first.descriptors, " to ", last.descriptors, "; processes ", first.processes, " to ",
-          last.processes);
+          "; descriptors ", first.descriptors, " to ", last.descriptors, "; processes ", first.processes,
+          " to ", last.processes);
   // Each thread's cache of freed blocks counts as used. One byte for each launch would be ten million.
   CHECK(last.heap - first.heap < 256 << 10);
   CHECK(last.resident - first.resident < 1 << 20);

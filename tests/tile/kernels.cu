@@ -117,8 +117,8 @@ __global__ void fold(const __grid_constant__ hone::Tiled<int, 2, 2, 16> y,
 #pragma hone tiles 1
 #pragma hone shared 2048
 __global__ void move(const __grid_constant__ hone::Tiled<int, 1, 3, 8> y,
-                     const __grid_constant__ hone::Tiled<const int, 0, 3, 8> x, int* threads, int to, int from,
-                     int column) {
+                     const __grid_constant__ hone::Tiled<const int, 0, 3, 8> x, int* threads, int to,
+                     int from, int column) {
   using Tile = hone::SharedTile<int, 8, 32>;
   struct Storage {
     Tile ring[1], results[1];
@@ -129,7 +129,8 @@ __global__ void move(const __grid_constant__ hone::Tiled<int, 1, 3, 8> y,
   const auto work = [&](auto, auto& feed) {
     const Tile& stage = feed.next();
     outbox.send({to, 0, 0}, [&](Tile& results) {
-      for (int i = threadIdx.x; i < 8 * 32; i += hone::workers) results(i / 32, i % 32) = stage(i / 32, i % 32);
+      for (int i = threadIdx.x; i < 8 * 32; i += hone::workers)
+        results(i / 32, i % 32) = stage(i / 32, i % 32);
     });
     feed.release();
   };

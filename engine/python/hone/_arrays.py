@@ -71,7 +71,8 @@ def _from_numpy(array: Any) -> Adapted:
 
 def _from_cupy(array: Any) -> Adapted:
     stream = sys.modules["cupy"].cuda.get_current_stream(array.device.id).ptr
-    if array.dtype.kind in "biuf" and array.dtype.itemsize > 1:
+    # CuPy 14 exports a negative stride as a huge positive one.
+    if array.dtype.kind in "biuf" and array.dtype.itemsize > 1 and min(array.strides, default=0) >= 0:
         return _CAPSULE, _capsule(array, stream=-1), stream
     return _VIEW, _view(array, array.data.ptr, f"cuda:{array.device.id}", False), stream
 

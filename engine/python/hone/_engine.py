@@ -73,7 +73,9 @@ class Engine:
         """Reads the kernel's declaration and directives; compiles nothing."""
         if isinstance(defines, Mapping):
             defines = [f"{key}={int(value) if isinstance(value, bool) else value}" for key, value in defines.items()]
-        options = _native.LoadOptions(_listed(includes), _listed(defines), _listed(flags), _listed(directives), signature)
+        options = _native.LoadOptions(
+            _listed(includes), _listed(defines), _listed(flags), _listed(directives), signature
+        )
         if isinstance(source, Source):
             return Kernel(self._native.load_source(source.name, source.text, dict(source.headers), name, options))
         return Kernel(self._native.load_file(os.fspath(source), name, options))

@@ -66,7 +66,9 @@ def make_op(engine: _native.Engine, function: Callable[..., object], directives:
     parameters = list(inspect.signature(function).parameters.values())
     is_plain = all(p.kind <= p.POSITIONAL_OR_KEYWORD and p.default is p.empty for p in parameters)
     if not parameters or not is_plain:
-        raise SourceError(f"{name}: an op's body takes the Run and then its arguments, by position and with no defaults")
+        raise SourceError(
+            f"{name}: an op's body takes the Run and then its arguments, by position and with no defaults"
+        )
     # An annotation may be the type or its text.
     kinds = [_KINDS.get(getattr(p.annotation, "__name__", str(p.annotation)), "tensor") for p in parameters[1:]]
     body = _Body(function, kinds)

@@ -33,7 +33,8 @@ Producer producer_of(nb::handle type) {
   Producer producer{.is_torch = nb::cast<bool>(helper("is_torch")(type))};
   const nb::object capsule = nb::getattr(type, "__dlpack_c_exchange_api__", nb::none());
   if (PyCapsule_IsValid(capsule.ptr(), "dlpack_exchange_api") != 0)
-    producer.exchange = static_cast<dlpack::Exchange*>(PyCapsule_GetPointer(capsule.ptr(), "dlpack_exchange_api"));
+    producer.exchange =
+        static_cast<dlpack::Exchange*>(PyCapsule_GetPointer(capsule.ptr(), "dlpack_exchange_api"));
   while (producer.exchange != nullptr && producer.exchange->version.major != 1)
     producer.exchange = producer.exchange->older;
   return known[type.inc_ref().ptr()] = producer;
@@ -57,14 +58,15 @@ void check(int status) {
 
 [[noreturn]] void refuse(const Kernel& kernel, std::size_t position, std::string_view problem) {
   const std::vector<std::string> names = kernel.parameters();
-  throw ArgumentError(fmt::format("{}: argument {}: {}", kernel.name(),
-                                  position < names.size() ? "'" + names[position] + "'" : std::to_string(position + 1),
-                                  problem));
+  throw ArgumentError(fmt::format(
+      "{}: argument {}: {}", kernel.name(),
+      position < names.size() ? "'" + names[position] + "'" : std::to_string(position + 1), problem));
 }
 
 }  // namespace
 
-Arguments::Arguments(const Handle& handle, const nb::tuple& given) : chosen_(handle.stream), stream_(chosen_) {
+Arguments::Arguments(const Handle& handle, const nb::tuple& given)
+    : chosen_(handle.stream), stream_(chosen_) {
   if (given.size() > max_count) refuse(*handle.kernel, max_count, "no kernel takes so many");
   for (const nb::handle object : given) {
     try {
@@ -88,9 +90,11 @@ Data Arguments::convert(nb::handle object) {
   if (producer.is_torch) {
     // DLPack has no word for it, so the values would come with the wrong sign.
     static const nb::handle is_neg = PyUnicode_InternFromString("is_neg");
-    if (object.attr(is_neg)().is(Py_True)) throw ArgumentError("it is a negated view; pass its .resolve_neg()");
+    if (object.attr(is_neg)().is(Py_True))
+      throw ArgumentError("it is a negated view; pass its .resolve_neg()");
   }
-  return producer.exchange != nullptr ? exchange(object, *producer.exchange, producer.is_torch) : adapt(object);
+  return producer.exchange != nullptr ? exchange(object, *producer.exchange, producer.is_torch)
+                                      : adapt(object);
 }
 
 Data Arguments::exchange(nb::handle object, const dlpack::Exchange& functions, bool is_never_readonly) {
@@ -127,26 +131,32 @@ Data Arguments::adapt(nb::handle object) {
     case Form::capsule: return from_capsule(value);
     case Form::view: return data_of(views_.emplace_front(tensor_of(nb::cast<nb::tuple>(value))));
     case Form::number:
-      return {{Data::Kind::number, dtype_named(nb::cast<std::string>(value[0]))}, nb::cast<std::uint64_t>(value[1])};
+      return {{Data::Kind::number, dtype_named(nb::cast<std::string>(value[0]))},
+              nb::cast<std::uint64_t>(value[1])};
     case Form::structure: break;
   }
   const auto bytes = nb::cast<nb::bytes>(value);
   if (bytes.size() == 0 || bytes.size() > UINT16_MAX) throw ArgumentError("a struct has 1 to 65,535 bytes");
-  return {{.kind = Data::Kind::object, .dtype = DType::opaque, .item_size = static_cast<std::uint16_t>(bytes.size())},
+  return {{.kind = Data::Kind::object,
+           .dtype = DType::opaque,
+           .item_size = static_cast<std::uint16_t>(bytes.size())},
           reinterpret_cast<std::uintptr_t>(bytes.data())};
 }
 
 // The capsule is kept and not renamed, so its own destructor ends the loan.
 Data Arguments::from_capsule(nb::handle capsule) {
   if (PyCapsule_IsValid(capsule.ptr(), "dltensor_versioned") != 0)
-    return from_versioned(*static_cast<dlpack::Versioned*>(PyCapsule_GetPointer(capsule.ptr(), "dltensor_versioned")));
-  if (PyCapsule_IsValid(capsule.ptr(), "dltensor") == 0) throw ArgumentError("its __dlpack__ gave no DLPack capsule");
+    return from_versioned(
+        *static_cast<dlpack::Versioned*>(PyCapsule_GetPointer(capsule.ptr(), "dltensor_versioned")));
+  if (PyCapsule_IsValid(capsule.ptr(), "dltensor") == 0)
+    throw ArgumentError("its __dlpack__ gave no DLPack capsule");
   return from_dlpack(*static_cast<dlpack::Tensor*>(PyCapsule_GetPointer(capsule.ptr(), "dltensor")), false);
 }
 
 Data Arguments::from_versioned(const dlpack::Versioned& versioned) {
   if (versioned.version.major != 1)
-    throw ArgumentError(fmt::format("it comes by DLPack {}, and hone reads DLPack 1", versioned.version.major));
+    throw ArgumentError(
+        fmt::format("it comes by DLPack {}, and hone reads DLPack 1", versioned.version.major));
   // What a kernel wrote to a copy would be lost.
   return from_dlpack(versioned.tensor,
                      (versioned.flags & (dlpack::Versioned::is_readonly | dlpack::Versioned::is_copy)) != 0);
@@ -175,10 +185,12 @@ void Arguments::note_stream(std::uintptr_t current) {
 }
 
 nb::tuple fields_of(const Tensor& tensor) {
-  const auto tuple_of = [](const Dims& dims) { return nb::tuple(nb::cast(std::vector(dims.begin(), dims.end()))); };
-  return nb::make_tuple(reinterpret_cast<std::uintptr_t>(tensor.data()), std::string(to_string(tensor.dtype())),
-                        tensor.item_size(), tuple_of(tensor.shape()), tuple_of(tensor.strides()),
-                        to_string(tensor.device()), tensor.readonly());
+  const auto tuple_of = [](const Dims& dims) {
+    return nb::tuple(nb::cast(std::vector(dims.begin(), dims.end())));
+  };
+  return nb::make_tuple(reinterpret_cast<std::uintptr_t>(tensor.data()),
+                        std::string(to_string(tensor.dtype())), tensor.item_size(), tuple_of(tensor.shape()),
+                        tuple_of(tensor.strides()), to_string(tensor.device()), tensor.readonly());
 }
 
 Tensor tensor_of(const nb::tuple& fields) {

@@ -19,7 +19,8 @@ struct Handle {
   std::optional<std::uintptr_t> stream;
 };
 
-/// Made and destroyed with the GIL; `list` needs none. For numbers and PyTorch's tensors it allocates nothing.
+/// Made and destroyed with the GIL; `list` needs none. For numbers and PyTorch's tensors it allocates
+/// nothing.
 class Arguments {
  public:
   /// Throws ArgumentError.

@@ -13,7 +13,9 @@ auto call(const Handle& handle, const nb::tuple& given, const Action& action) {
   return action(handle.kernel->on(Stream(arguments.stream())), arguments.list());
 }
 
-void launch(const Handle& handle, const nb::tuple& given) { call(handle, given, std::mem_fn(&Kernel::launch_list)); }
+void launch(const Handle& handle, const nb::tuple& given) {
+  call(handle, given, std::mem_fn(&Kernel::launch_list));
+}
 
 double measure(const Handle& handle, const nb::tuple& given) {
   return call(handle, given, std::mem_fn(&Kernel::measure_list));
@@ -62,14 +64,21 @@ void bind_kernel(nb::module_& module) {
       .def("name", [](Self self) { return self.kernel->name(); })
       .def("parameters", [](Self self) { return self.kernel->parameters(); })
       .def("on_stream", [](Self self, std::uintptr_t stream) { return Handle{Owned(*self.kernel), stream}; })
-      .def("on_device", [](Self self, Text device) { return self.derive(self.kernel->on(Device::parse(device))); })
+      .def("on_device",
+           [](Self self, Text device) { return self.derive(self.kernel->on(Device::parse(device))); })
       .def("with_option",
-           [](Self self, Text name, Text json) { return self.derive(self.kernel->with(name, Value::from_json(json))); })
-      .def("with_config", [](Self self, Text json) { return self.derive(self.kernel->with(Config::from_json(json))); })
+           [](Self self, Text name, Text json) {
+             return self.derive(self.kernel->with(name, Value::from_json(json)));
+           })
+      .def("with_config",
+           [](Self self, Text json) { return self.derive(self.kernel->with(Config::from_json(json))); })
       .def("with_mode", [](Self self, Text mode) { return self.derive(self.kernel->with(mode_named(mode))); })
-      .def("reference", [](Self self, Self other) { return self.derive(self.kernel->reference(*other.kernel)); })
-      .def("grid", [](Self self, Count x, Count y, Count z) { return self.derive(self.kernel->grid(x, y, z)); })
-      .def("block", [](Self self, Count x, Count y, Count z) { return self.derive(self.kernel->block(x, y, z)); })
+      .def("reference",
+           [](Self self, Self other) { return self.derive(self.kernel->reference(*other.kernel)); })
+      .def("grid",
+           [](Self self, Count x, Count y, Count z) { return self.derive(self.kernel->grid(x, y, z)); })
+      .def("block",
+           [](Self self, Count x, Count y, Count z) { return self.derive(self.kernel->block(x, y, z)); })
       .def("shared", [](Self self, Count bytes) { return self.derive(self.kernel->shared(bytes)); });
 }
 

@@ -15,8 +15,10 @@ Handle load_file(const Owned<Engine>& engine, const fs::path& file, const std::s
 }
 
 Handle load_source(const Owned<Engine>& engine, std::string file, std::string text,
-                   std::map<std::string, std::string> headers, const std::string& name, const LoadOptions& options) {
-  return {Owned(engine->load(Source{std::move(file), std::move(text), std::move(headers)}, name, options)), {}};
+                   std::map<std::string, std::string> headers, const std::string& name,
+                   const LoadOptions& options) {
+  return {Owned(engine->load(Source{std::move(file), std::move(text), std::move(headers)}, name, options)),
+          {}};
 }
 
 Handle make_op(const Owned<Engine>& engine, const std::string& signature, const Strings& directives,
@@ -28,15 +30,18 @@ void bind_engine(nb::module_& module) {
   nb::class_<LoadOptions>(module, "LoadOptions")
       .def(nb::init<std::vector<fs::path>, Strings, Strings, Strings, std::string>());
   nb::class_<Owned<Engine>>(module, "Engine")
-      .def("__init__",
-           [](Owned<Engine>* self, const nb::dict& given) { new (self) Owned<Engine>(Engine(settings_of(given))); })
+      .def("__init__", [](Owned<Engine>* self,
+                          const nb::dict& given) { new (self) Owned<Engine>(Engine(settings_of(given))); })
       .def("load_file", load_file)
       .def("load_source", load_source)
       .def("op", make_op)
-      .def("wait", [](const Owned<Engine>& engine) { engine->wait(); }, nb::call_guard<nb::gil_scoped_release>())
+      .def(
+          "wait", [](const Owned<Engine>& engine) { engine->wait(); },
+          nb::call_guard<nb::gil_scoped_release>())
       .def("stats", [](const Owned<Engine>& engine) {
         const Stats stats = engine->stats();
-        return nb::make_tuple(stats.compiles, stats.trials, stats.memory_hits, stats.disk_hits, stats.remote_hits);
+        return nb::make_tuple(stats.compiles, stats.trials, stats.memory_hits, stats.disk_hits,
+                              stats.remote_hits);
       });
 }
 

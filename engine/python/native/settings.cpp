@@ -28,7 +28,8 @@ class Reader {
     known_.emplace_back(name);
     if (!given_.contains(name)) return false;
     if (nb::try_cast(given_[name], value)) return true;
-    throw ConfigError(fmt::format("the setting {} is {}; it must be {}", name, nb::repr(given_[name]).c_str(), wanted));
+    throw ConfigError(
+        fmt::format("the setting {} is {}; it must be {}", name, nb::repr(given_[name]).c_str(), wanted));
   }
 
   void refuse_others() const {
@@ -47,7 +48,8 @@ class Reader {
 void read_callbacks(Reader& reader, Settings& settings) {
   if (nb::callable on_log; reader.read("on_log", on_log, "a function")) {
     settings.on_log = [shared = share(on_log)](LogLevel level, std::string_view message) {
-      in_python([&] { nb::handle(shared.get())(text_of(levels[static_cast<int>(level)]), text_of(message)); });
+      in_python(
+          [&] { nb::handle(shared.get())(text_of(levels[static_cast<int>(level)]), text_of(message)); });
     };
   }
   if (nb::callable on_progress; reader.read("on_progress", on_progress, "a function")) {
@@ -96,8 +98,8 @@ Settings settings_of(const nb::dict& given) {
   if (reader.read("search", word, "a string")) {
     const std::array<Search::Factory, 5> searches{nullptr, Search::model, Search::exhaustive, Search::random,
                                                   Search::pattern};
-    settings.search =
-        searches[named<std::size_t>("the setting search", word, {"auto", "model", "exhaustive", "random", "pattern"})];
+    settings.search = searches[named<std::size_t>("the setting search", word,
+                                                  {"auto", "model", "exhaustive", "random", "pattern"})];
   }
   read_callbacks(reader, settings);
   reader.refuse_others();

@@ -52,7 +52,9 @@ def race(title, call, peers, amount, unit, goal, against=None):
     rates = "".join(f"  {name} {amount / time:.0f}" for name, time in times.items())
     ratio = (times[against] if against else min(others)) / own
     print(f"{title:<34}hone {amount / own:.0f}{rates} {unit}  ratio {ratio:.3f} (goal: {goal})")
-    print(f"    tuning gained {default / own:.2f}, in {len(call.trials)} trials and {call.seconds:.1f} s: {call.config}")
+    print(
+        f"    tuning gained {default / own:.2f}, in {len(call.trials)} trials and {call.seconds:.1f} s: {call.config}"
+    )
     for trial in call.trials if "-v" in sys.argv else []:
         print(f"      {trial['us']:8.1f} {trial['config']} {trial['detail'][:200]}")
 

@@ -13,7 +13,8 @@ namespace {
 class Host {
  public:
   Host() {
-    for (const char* name : {"HONE_NVRTC", "CUDA_HOME", "CUDA_PATH", "LD_LIBRARY_PATH", "PYTHONPATH", "VIRTUAL_ENV", "CONDA_PREFIX"}) {
+    for (const char* name : {"HONE_NVRTC", "CUDA_HOME", "CUDA_PATH", "LD_LIBRARY_PATH", "PYTHONPATH",
+                             "VIRTUAL_ENV", "CONDA_PREFIX"}) {
       const char* value = std::getenv(name);
       saved_.emplace_back(name, value == nullptr ? std::nullopt : std::optional<std::string>(value));
       unsetenv(name);

@@ -128,7 +128,10 @@ TEST_CASE("macros in a declaration expand as the compiler's preprocessor expands
 #define JOIN(a, b) a##b
 #define LATE(a, b) JOIN(a, b)
 #define WIDTH 4
-#define PAIR(type, ...) type first, ##__VA_ARGS__  // NOLINT(clang-diagnostic-gnu-zero-variadic-macro-arguments)
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wgnu-zero-variadic-macro-arguments"
+#endif
+#define PAIR(type, ...) type first, ##__VA_ARGS__
 #define INDIRECT PAIR
 #define self self
   const std::string macros = R"(

@@ -40,8 +40,9 @@ Sample sample(std::mt19937_64& random, std::int64_t n, int depth) {
   const Sample left = sample(random, n, depth - 1), right = sample(random, n, depth - 1);
   if (random() % 10 == 0) {
     const Sample test = sample(random, n, depth - 1);
-    return {"(" + test.text + " ? " + left.text + " : " + right.text + ")",
-            !test.value ? std::nullopt : *test.value != 0 ? left.value : right.value};
+    return {"(" + test.text + " ? " + left.text + " : " + right.text + ")", !test.value        ? std::nullopt
+                                                                            : *test.value != 0 ? left.value
+                                                                                               : right.value};
   }
   const std::array ops = {"+", "-", "*", "/", "%", "^", "<", "==", "&&", "||"};
   const std::string op = ops[random() % ops.size()];
@@ -78,8 +79,10 @@ Value any_value(std::mt19937_64& random, int depth) {
     case 1: return random() % 2 == 0;
     case 2: return static_cast<std::int64_t>(random()) >> random() % 64;
     case 3: return random();
-    case 4: return std::ldexp(static_cast<double>(static_cast<std::int64_t>(random())), int(random() % 1800) - 900);
-    case 5: return std::string(random() % 3, static_cast<char>(random() % 128)) + (random() % 2 != 0 ? "é漢" : "");
+    case 4:
+      return std::ldexp(static_cast<double>(static_cast<std::int64_t>(random())), int(random() % 1800) - 900);
+    case 5:
+      return std::string(random() % 3, static_cast<char>(random() % 128)) + (random() % 2 != 0 ? "é漢" : "");
     case 6: return Value::List{any_value(random, depth - 1), any_value(random, depth - 1)};
     default: return Value::Object{{std::to_string(random() % 9), any_value(random, depth - 1)}};
   }
@@ -116,7 +119,8 @@ TEST_CASE("what is too large or too deep is refused, and overflows no stack") {
   for (int i = 1; i < 60; ++i) doubling += fmt::format("#pragma hone let A{} = A{} + A{}\n", i, i - 1, i - 1);
   CHECK_ERROR(SourceError, define("grid A59", doubling), "A");
   for (const char* opening : {"(", "a<", "namespace a {", "#if __CUDA_ARCH__\n", "template <", "F("})
-    CHECK_ERROR(SourceError, define("grid 1", "#define F(x) x\n" + repeat(opening, many)), "more than 1024 deep");
+    CHECK_ERROR(SourceError, define("grid 1", "#define F(x) x\n" + repeat(opening, many)),
+                "more than 1024 deep");
 }
 
 }  // namespace

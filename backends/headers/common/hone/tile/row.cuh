@@ -37,7 +37,8 @@ class Row {
 
   /// Workers whose row is not `present` read only the fill and write nothing, and still call `reduce`.
   __device__ __forceinline__ explicit Row(int64_t length, bool present = true)
-      : length_(length), lane_(present && is_worker() ? blockIdx.x % Blocks * Threads + threadIdx.x % Threads : absent) {
+      : length_(length),
+        lane_(present && is_worker() ? blockIdx.x % Blocks * Threads + threadIdx.x % Threads : absent) {
     if constexpr (is_whole) HONE_TILE_CHECK(length <= size * lanes, "a row is longer than its Width");
   }
 

@@ -83,7 +83,8 @@ struct Window {
     for (int axis = 0; axis < Rank - 2; ++axis) rows = at[axis] < tensor.shape[axis] ? rows : 0;
     // TMA would fault by itself.
     if constexpr (HONE_TILE_ARCH == 0 && config::indexing[Access] == Indexing::tensor_descriptor)
-      HONE_TILE_CHECK(at[Rank - 1] * sizeof(T) % 16 == 0, "for tensor_descriptor, a tile's first column is a multiple of 16 bytes");
+      HONE_TILE_CHECK(at[Rank - 1] * sizeof(T) % 16 == 0,
+                      "for tensor_descriptor, a tile's first column is a multiple of 16 bytes");
   }
 
   __device__ __forceinline__ bool has_pieces() const {
