@@ -30,6 +30,7 @@ namespace {
   if (kind < ArgumentKind::null) refuse(expression, "argument '{0}' must be a tensor or a pointer");
   switch (expression.op) {
     case Op::item_size: return argument.type.item_size;
+    case Op::contiguous: return kind != ArgumentKind::tensor || is_contiguous(argument) ? 1 : 0;
     case Op::aligned: {
       const std::int64_t bytes = evaluate(expression.operands[0], inputs);
       if (bytes <= 0) refuse(expression, "'{0}' cannot be aligned to {1} bytes", bytes);
@@ -146,6 +147,16 @@ std::int64_t evaluate_operation(const Expression& expression, Inputs inputs) {
     default: __builtin_unreachable();
   }
   refuse(expression, "integer overflow");
+}
+
+bool is_contiguous(const ArgumentData& tensor) {
+  std::int64_t adjacent = 1;
+  for (std::size_t axis = tensor.type.rank; axis-- > 0 && tensor.size != 0;) {
+    const std::int64_t size = shape_of(tensor, axis);
+    if (size > 1 && stride_of(tensor, axis) != adjacent) return false;
+    adjacent *= size;
+  }
+  return true;
 }
 
 }  // namespace hone::frontend

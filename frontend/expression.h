@@ -33,6 +33,7 @@ enum class Op : std::uint8_t {
   size,
   shape,
   stride,
+  contiguous,
   aligned,
   item_size,
   /// How many blocks of the loaded kernel a processor runs at once.
@@ -96,6 +97,8 @@ struct Expression {
 };
 
 bool reads_occupancy(const Expression& expression);
+/// Whether a tensor is row-major, without gaps.
+bool is_contiguous(const ArgumentData& tensor);
 
 /// Integers and bools become `Op::constant`.
 Expression make_constant(const Literal& literal, std::shared_ptr<const Origin> origin = {});

@@ -172,6 +172,10 @@ class Parser {
       need(operands.size() == 2 && operands[0].op == Op::name, "pointer, bytes");
       return leaf(Op::aligned, operands[0].name, {std::move(operands[1])});
     }
+    if (function == "contiguous") {
+      need(operands.size() == 1 && operands[0].op == Op::name, "tensor");
+      return leaf(Op::contiguous, operands[0].name);
+    }
     if (function == "ceil_div") {
       need(operands.size() == 2, "a, b");
       return make_operation(Op::ceil_div, std::move(operands));
@@ -185,7 +189,8 @@ class Parser {
       return stages_of(operands[0]);
     }
     fail(origin_->location,
-         "'{}' is not a function; there are min, max, ceil_div, next_pow2, stages, sizeof, aligned and type",
+         "'{}' is not a function; there are min, max, ceil_div, next_pow2, stages, sizeof, aligned, "
+         "contiguous and type",
          function);
   }
 

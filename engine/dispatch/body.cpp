@@ -106,10 +106,10 @@ Instance instance_of_body(const Site& site, const Request& request) {
     } else if (given.kind == ArgumentKind::tensor) {
       artifact.parameters.push_back({given.dtype, true, given.readonly, given.item_size});
     } else {
-      frontend::refuse_argument(
-          site.program.definition, i,
-          fmt::format("takes a tensor, but was given {}; give it an 'extent', or let the body take a pointer",
-                      frontend::describe(request.arguments[i])));
+      frontend::refuse_argument(site.program.definition, i,
+                                fmt::format("takes a tensor, but was given {}; give it an 'extent', or "
+                                            "change the type of the body's parameter",
+                                            frontend::describe(request.arguments[i])));
     }
   }
   Instance instance{std::make_shared<Binary>(), checked_packing(site.scope, artifact.parameters, request)};

@@ -176,12 +176,7 @@ void Packing::check_filling(const Step& step, const ArgumentData& tensor) const 
   }
   if (tensor.size > step.high)
     refuse(fmt::format("has {} elements, and the variable holds {}", tensor.size, step.high));
-  std::int64_t adjacent = 1;
-  for (std::size_t axis = tensor.type.rank; axis-- > 0 && tensor.size != 0;) {
-    const std::int64_t size = frontend::shape_of(tensor, axis);
-    if (size > 1 && frontend::stride_of(tensor, axis) != adjacent) refuse("must be contiguous and row-major");
-    adjacent *= size;
-  }
+  if (!frontend::is_contiguous(tensor)) refuse("must be contiguous and row-major");
 }
 
 std::uint64_t Packing::convert(const Step& step, std::uint64_t bits) const {

@@ -31,7 +31,7 @@
 #pragma hone require v.shape[0] == q.shape[0] && v.shape[1] == q.shape[1] && v.shape[3] == DIM
 #pragma hone require o.shape[0] == q.shape[0] && o.shape[1] == q.shape[1] && o.shape[3] == DIM
 #pragma hone require o.shape[2] == q.shape[2] && v.shape[2] == k.shape[2] && (k.shape[2] > 0 || o.size == 0)
-#pragma hone require TMA ? WGMMA&& range_warp_specializes[0] : !range_warp_specializes[0]
+#pragma hone require TMA == (range_warp_specializes[0] == true) && (WGMMA || !TMA)
 #pragma hone require block_sizes[1] == 1 && WGMMA == (KEYS > 32)
 #pragma hone require QUERIES % (WGMMA ? 64 : 32) == 0 && KEYS % WARP_ROWS == 0
 #pragma hone require WGMMA ? stages(0) >= 4 : stages(0) == 2
@@ -42,7 +42,7 @@
 #pragma hone arg heads = q.shape[1]
 #pragma hone arg all_heads = q.shape[0] * q.shape[1]
 #pragma hone tiles queries, all_heads
-#pragma hone shared stages(0) * KEYS* DIM * sizeof(T) + 256 * QUERIES
+#pragma hone shared stages(0) * KEYS * sizeof(T) * DIM + 256 * QUERIES
 #pragma hone output o
 template <bool causal, bool use_exp2, int DIM, int QUERIES, int KEYS, int WARP_ROWS, class T>
 __global__ void __launch_bounds__(hone::block_threads, 1)

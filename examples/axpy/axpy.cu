@@ -7,10 +7,12 @@ __device__ float widen(T value) {
 }
 __device__ inline double widen(double value) { return value; }
 
+// clang-format off
 #pragma hone tune BLOCK = 256, 128, 512
 #pragma hone tune ITEMS = 4, 1, 2, 8
 #pragma hone block BLOCK
-#pragma hone grid ceil_div(n, BLOCK* ITEMS)
+#pragma hone grid ceil_div(n, BLOCK * ITEMS)
+// clang-format on
 template <int BLOCK, int ITEMS, class T, class Index>
 __global__ void axpy(T* y, const T* x, float a, Index n) {
   const Index first = (Index(blockIdx.x) * BLOCK + Index(threadIdx.x)) * ITEMS;

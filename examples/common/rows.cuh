@@ -17,7 +17,8 @@
 #pragma hone let WIDTH = IS_WHOLE ? max(ceil_div(n, STEP), 1) * STEP : reduction_loops[0]
 #pragma hone let THREAD_BYTES = WIDTH * sizeof(T) / (THREADS * CLUSTER)
 
-#pragma hone require y.shape[0] == rows&& y.shape[1] == n&& x.size == rows* n&& y.size == x.size
+#pragma hone require y.shape[0] == x.shape[0] && y.shape[1] == x.shape[1]
+#pragma hone require x.size == x.shape[0] * x.shape[1] && y.size == x.size
 #pragma hone require n <= 1 || (x.stride[1] == 1 && y.stride[1] == 1)
 #pragma hone require CLUSTER == 1 || (device.cuda && n >= 2048 * CLUSTER && num_warps <= 16)
 #pragma hone require block_sizes[0] == 1 || (CLUSTER == 1 && num_warps <= 8)

@@ -48,7 +48,7 @@ __device__ __forceinline__ void add_apart(Fragment<COLUMNS>& sums, const Stage& 
 #pragma hone let TMA = indexing[0] == "tensor_descriptor"
 
 #pragma hone require a.shape[1] == b.shape[1] && c.shape[0] == a.shape[0] && c.shape[1] == b.shape[0]
-#pragma hone require TMA ? WGMMA&& range_warp_specializes[0] : !range_warp_specializes[0] && CLUSTER == 1
+#pragma hone require TMA == (range_warp_specializes[0] == true) && (TMA ? WGMMA : CLUSTER == 1)
 #pragma hone require ROWS == 128 || (ROWS == 64 && CLUSTER == 1)
 #pragma hone require COLUMNS * sizeof(Out) >= 128 && (WGMMA ? COLUMNS >= 128 : COLUMNS <= 128)
 #pragma hone require device.cpu ? num_stages == 2 : num_stages <= 3 || TMA

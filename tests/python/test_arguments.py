@@ -120,3 +120,12 @@ def test_a_wrong_number_of_arguments():
             load(AXPY)(*[1] * count)
     with pytest.raises(hone.ArgumentError, match="so many"):
         load(AXPY)(*[1] * 65)
+
+
+def test_a_kernel_can_require_contiguous_arrays():
+    axpy, matrix = load(AXPY, directives="require contiguous(y)"), np.ones((4, 4), np.float32)
+    for view in (matrix[:, :2], matrix.T, matrix[0, ::-1], matrix[0, ::2]):
+        with pytest.raises(hone.ArgumentError, match=r"contiguous\(y\)' does not hold"):
+            axpy(view, matrix, 2.0, view.size)
+    axpy(matrix[1:2, 1:], matrix[0], 2.0, 3)
+    assert matrix.sum() == 16 + 6

@@ -81,6 +81,7 @@ def test_a_verifier_and_a_reference_judge_configs(engine):
     assert rivals.verify(lambda arrays: seen.append(arrays) or arrays["y"][0] == 2).prepare(y).config == {"V": 2}
     assert sorted(arrays["y"][0] for arrays in seen) == [1, 2]
     assert rivals.reference(rivals.with_config({"V": 2})).prepare(y).config == {"V": 2}
+    assert rivals.verify(lambda arrays: arrays["y"][0] == 1).prepare(y).config == {"V": 1}
     with pytest.raises(ZeroDivisionError):
         rivals.verify(lambda arrays: 1 / 0, "faulty")(y)
     with pytest.raises(hone.ConfigError, match="returned None"):

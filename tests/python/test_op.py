@@ -31,10 +31,11 @@ def test_an_op_is_tuned_checked_and_run_as_one(engine):
 def test_a_part_of_a_tensor_is_where_numpy_has_it():
     array = np.zeros((4, 5, 6), np.int16)
     tensor = hone.Tensor(array.ctypes.data, "i16", 2, array.shape, (30, 6, 1), "cpu", False)
-    for key in (1, np.s_[-1, 1:], np.s_[::-2, 3, 1::2], np.s_[:, :, -1]):
+    for key in (1, np.s_[-1, 1:], np.s_[::-2, 3, 1::2], np.s_[:, :, -1], np.s_[1, ..., 2:]):
         part, expected = tensor[key], array[key]
         assert (part.address, part.shape) == (expected.ctypes.data, expected.shape)
         assert tuple(2 * stride for stride in part.strides) == expected.strides
+    assert tensor[2].reshape(3, 10) == tensor[2].reshape((-1, 10))
     assert tensor[2].reshape(3, 10).strides == (10, 1)
     with pytest.raises(hone.ArgumentError):
         tensor[:, 1].reshape(24)
@@ -52,22 +53,33 @@ def test_faults_of_a_body_reach_the_caller(engine):
         engine.op()(lambda run, y: run.scratch(8, "float32"))(y)
     with pytest.raises(hone.SourceError, match="no defaults"):
         engine.op()(lambda run, y=None: None)
+    warm = load(AXPY, engine)
+    warm(y, y, 0.0, 8)
+    with pytest.raises(hone.ConfigError, match="calls k directly"):
+        engine.op()(lambda run, y: warm(y, y, 2.0, 8))(y)
     engine.op()(lambda run, y: runs.append(run))(y)
     with pytest.raises(hone.ConfigError, match="has returned"):
         runs[0].scratch(8, "f32")
     assert (y == 1).all()
 
 
-def test_an_op_whose_body_refers_to_its_owner_is_collected():
+def test_an_object_whose_methods_are_callbacks_is_collected():
     class Layer:
         def __init__(self):
-            self.clear = hone.op()(self.body)
+            self.engine = hone.Engine(on_log=self.notice, on_progress=self.notice)
+            self.clear = self.engine.op("tune A = 1, 2")(self.body).verify(self.notice)
+            self.notices = 0
+
+        def notice(self, *_):
+            self.notices += 1
+            return True
 
         def body(self, run, y):
             run.zero(y)
 
     layer, y = Layer(), np.ones(8)
     layer.clear(y)
+    assert layer.notices > 2
     watch = weakref.ref(layer)
     del layer
     gc.collect()

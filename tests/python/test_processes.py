@@ -105,6 +105,22 @@ def test_python_may_end_during_a_background_tuning_of_its_op(tmp_path):
     assert finish(start(script, tmp_path)) == "2.0\n"
 
 
+def test_python_may_end_while_a_daemon_thread_launches(tmp_path):
+    script = """
+        import threading
+        axpy, y, has_begun = load(AXPY), np.ones(8, np.float32), threading.Event()
+
+        def work():
+            while True:
+                axpy(y, y, 0.0, 8)
+                has_begun.set()
+
+        threading.Thread(target=work, daemon=True).start()
+        print(has_begun.wait())
+        """
+    assert finish(start(script, tmp_path)) == "True\n"
+
+
 OTHER_JITS = """
     import numba, triton, triton.language as tl
     from triton.backends.compiler import GPUTarget

@@ -101,7 +101,7 @@ def _from_scalar(scalar: Any) -> Adapted:
 
 
 def adapt(value: Any, stream: int) -> Adapted:
-    """`stream` is the one that the caller chose, else 0."""
+    """`stream` is the launch's, as far as that is known."""
     kind = type(value)
     if _is_of(kind, "numpy", "ndarray"):
         return _from_numpy(value)

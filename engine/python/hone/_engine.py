@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from . import _native
+from ._callbacks import loosely
+from ._errors import SourceError
 from ._kernel import Kernel
 from ._reports import Progress, Stats, TrialFields, trial_of
 from ._run import make_op
@@ -26,7 +28,13 @@ class Source:
 
 def _listed(items: object) -> list[Any]:
     """One string is one item, and not its letters."""
+    if items is None:
+        return []
     return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
+
+
+def _define(name: str, value: object) -> str:
+    return name if value is None else f"{name}={int(value) if isinstance(value, bool) else value}"
 
 
 def _adapt(on_progress: Callable[[Progress], object]) -> Callable[..., None]:
@@ -52,12 +60,16 @@ class Engine:
     Its settings are the environment's, changed by the keywords: `Engine(cache_dir="cache", tune="off")`.
     """
 
-    __slots__ = ("_native",)
+    __slots__ = ("_kept", "_native")
 
     def __init__(self, **settings: Any) -> None:
-        if callable(settings.get("on_progress")):
-            settings["on_progress"] = _adapt(settings["on_progress"])
-        self._native = _native.Engine({name: value for name, value in settings.items() if value is not None})
+        settings = {name: value for name, value in settings.items() if value is not None}
+        self._kept = settings.get("on_log"), settings.get("on_progress")
+        if "on_log" in settings:
+            settings["on_log"] = loosely("on_log", settings["on_log"])
+        if "on_progress" in settings:
+            settings["on_progress"] = _adapt(loosely("on_progress", settings["on_progress"]))
+        self._native = _native.Engine(settings)
 
     def load(
         self,
@@ -72,13 +84,16 @@ class Engine:
     ) -> Kernel:
         """Reads the kernel's declaration and directives; compiles nothing."""
         if isinstance(defines, Mapping):
-            defines = [f"{key}={int(value) if isinstance(value, bool) else value}" for key, value in defines.items()]
+            defines = [_define(key, value) for key, value in defines.items()]
         options = _native.LoadOptions(
             _listed(includes), _listed(defines), _listed(flags), _listed(directives), signature
         )
-        if isinstance(source, Source):
-            return Kernel(self._native.load_source(source.name, source.text, dict(source.headers), name, options))
-        return Kernel(self._native.load_file(os.fspath(source), name, options))
+        if not isinstance(source, Source):
+            return Kernel(self._native.load_file(os.fspath(source), name, options), self._kept)
+        if not all(isinstance(text, str) for text in (source.text, *source.headers.values())):
+            raise SourceError(f"{source.name}: the texts of a Source are str; decode them")
+        headers = {os.fspath(path): text for path, text in source.headers.items()}
+        return Kernel(self._native.load_source(os.fspath(source.name), source.text, headers, name, options), self._kept)
 
     def op(self, *directives: str, name: str | None = None) -> Callable[[Callable[..., object]], Kernel]:
         """A decorator that makes several launches, or rival ways to one result, into one tuned unit.
@@ -88,7 +103,7 @@ class Engine:
         """
         if not all(isinstance(directive, str) for directive in directives):
             raise TypeError("op takes each directive as a string; without any, write @hone.op()")
-        return lambda body: make_op(self._native, body, directives, name or body.__name__.strip("<>"))
+        return lambda body: make_op(self._native, body, directives, name or body.__name__.strip("<>"), self._kept)
 
     def wait(self) -> None:
         """Returns once no background tuning is left."""

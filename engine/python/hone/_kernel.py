@@ -8,6 +8,7 @@ from typing import Any, Literal, NoReturn
 
 from . import _native
 from ._arrays import to_numpy
+from ._callbacks import fingerprint, loosely
 from ._config import Config, to_json
 from ._errors import ArgumentError, ConfigError
 from ._reports import Plan, trial_of
@@ -37,7 +38,7 @@ class Kernel:
 
     def __init__(self, native: _native.Kernel, kept: tuple[object, ...] = (), stream: object = None) -> None:
         self._native = native
-        # The bodies of ops, which the native side refers to only weakly, so that cycles can be collected.
+        # Callbacks, which the native side refers to only weakly, so that cycles can be collected.
         self._kept = kept
         self._stream = stream
         self._parameters: tuple[str, ...] | None = None
@@ -90,25 +91,32 @@ class Kernel:
 
     def with_mode(self, mode: Mode) -> Kernel:
         """Takes the place of the engine's setting `tune`."""
-        return self._derive(self._native.with_mode(mode))
+        return self._derive(self._native.with_mode(str(mode)))
 
     def reference(self, kernel: Kernel) -> Kernel:
         """In tuning, configs must agree with `kernel` rather than with the default config."""
+        if not isinstance(kernel, Kernel):
+            raise ConfigError(f"{self.name}: a reference is another kernel; to check with a function, use .verify()")
         return Kernel(self._native.reference(kernel._native), self._kept + kernel._kept, self._stream)
 
     def verify(self, verifier: Callable[[dict[str, Any]], Any], name: str = "") -> Kernel:
         """In tuning, `verifier` judges each config by NumPy copies of what it left in the arrays.
 
-        Records know it only by `name`, so change that when its verdicts change.
+        Records know it only by `name`, or without one by its own code.
         """
 
+        def gone(_: object) -> NoReturn:
+            raise ConfigError("the verifier's object has been collected; keep the kernel that .verify() returns")
+
+        held = loosely("a verifier", verifier, gone)
+
         def judge(tensors: dict[str, Any]) -> bool:
-            verdict = verifier({parameter: to_numpy(fields) for parameter, fields in tensors.items()})
+            verdict = held({parameter: to_numpy(fields) for parameter, fields in tensors.items()})
             if verdict is None:
                 raise ConfigError("a verifier returned None; it must return whether the results are right")
             return bool(verdict)
 
-        return self._derive(self._native.verify(judge, name))
+        return Kernel(self._native.verify(judge, name or fingerprint(verifier)), (*self._kept, verifier), self._stream)
 
     def grid(self, x: int, y: int = 1, z: int = 1) -> Kernel:
         """Stands in for the directive of that name, as do `block` and `shared`."""
@@ -143,7 +151,13 @@ class Kernel:
         if native is None:
             native = self._native
             for name, value in options.items():
-                native = native.with_option(name, to_json(f"{self.name}: the option '{name}'", value))
+                if name == "stream" and not isinstance(value, int | str):
+                    raise ConfigError(f"{self.name}: a stream is no option; choose one with .on(stream)")
+                text = to_json(f"{self.name}: the option '{name}'", value)
+                try:
+                    native = native.with_option(name, text)
+                except ConfigError as error:
+                    raise ConfigError(f"{error} (its parameters are {', '.join(self.parameters)})") from None
             if key is not None and len(self._by_options) < _MAX_REMEMBERED:
                 self._by_options[key] = native
         return native

@@ -36,7 +36,7 @@ class Run:
     def scratch(self, shape: int | Sequence[int], dtype: str) -> Tensor:
         """Working memory until the op ends: row-major, and not initialized. A dtype is named like "f32"."""
         extents = shape if isinstance(shape, Sequence) else [shape]
-        return Tensor(*self._native.scratch([operator.index(extent) for extent in extents], dtype))
+        return Tensor(*self._native.scratch([operator.index(extent) for extent in extents], str(dtype)))
 
     def fill(self, tensor: Tensor, byte: int) -> None:
         """Sets each byte of a tensor that has no gaps."""
@@ -62,7 +62,13 @@ class _Body:
         self.function(Run(run), *(Tensor(*value) if kind == "tensor" else value for kind, value in given))
 
 
-def make_op(engine: _native.Engine, function: Callable[..., object], directives: Sequence[str], name: str) -> Kernel:
+def make_op(
+    engine: _native.Engine,
+    function: Callable[..., object],
+    directives: Sequence[str],
+    name: str,
+    kept: tuple[object, ...],
+) -> Kernel:
     parameters = list(inspect.signature(function).parameters.values())
     is_plain = all(p.kind <= p.POSITIONAL_OR_KEYWORD and p.default is p.empty for p in parameters)
     if not parameters or not is_plain:
@@ -81,4 +87,4 @@ def make_op(engine: _native.Engine, function: Callable[..., object], directives:
         alive.describe(run, arguments)
 
     signature = f"{name}({', '.join(parameter.name for parameter in parameters[1:])})"
-    return Kernel(engine.op(signature, directives, kinds, describe), (body,))
+    return Kernel(engine.op(signature, directives, kinds, describe), (*kept, body))

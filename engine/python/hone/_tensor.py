@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import math
+from typing import Any
 
 from ._errors import ArgumentError
 
@@ -30,9 +31,12 @@ class Tensor:
     def size(self) -> int:
         return math.prod(self.shape)
 
-    def __getitem__(self, key: int | slice | tuple[int | slice, ...]) -> Tensor:
-        """A part of it, by integers and slices, as in NumPy."""
+    def __getitem__(self, key: Any) -> Tensor:
+        """A part of it, by integers, slices and `...`, as in NumPy."""
         keys = key if isinstance(key, tuple) else (key,)
+        if ... in keys:
+            place = keys.index(...)
+            keys = (*keys[:place], *[slice(None)] * (len(self.shape) - len(keys) + 1), *keys[place + 1 :])
         if len(keys) > len(self.shape):
             raise IndexError(f"{len(keys)} indices for a tensor of {len(self.shape)} dimensions")
         offset = 0
@@ -52,8 +56,11 @@ class Tensor:
             strides=(*strides, *self.strides[len(keys) :]),
         )
 
-    def reshape(self, *shape: int) -> Tensor:
+    def reshape(self, *extents: Any) -> Tensor:
         """The same elements in another shape. The tensor must be row-major."""
+        shape = tuple(extents[0]) if len(extents) == 1 and isinstance(extents[0], tuple | list) else extents
+        if shape.count(-1) == 1 and math.prod(shape) < 0:
+            shape = tuple(self.size // -math.prod(shape) if extent == -1 else extent for extent in shape)
         steps = zip(self.shape, self.strides, row_major(self.shape), strict=True)
         if math.prod(shape) != self.size or any(extent > 1 and own != packed for extent, own, packed in steps):
             raise ArgumentError(f"a tensor of shape {self.shape} and strides {self.strides} cannot be seen as {shape}")

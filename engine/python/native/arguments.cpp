@@ -21,9 +21,12 @@ struct Producer {
   bool is_torch = false;
 };
 
+/// The GIL guards it. A static's own guard would be held while the import lets other threads run.
+constinit PyObject* arrays = nullptr;
+
 nb::object helper(const char* name) {
-  static const nb::handle arrays = nb::module_::import_("hone._arrays").release();
-  return arrays.attr(name);
+  if (arrays == nullptr) arrays = nb::module_::import_("hone._arrays").release().ptr();
+  return nb::handle(arrays).attr(name);
 }
 
 Producer producer_of(nb::handle type) {
@@ -76,7 +79,9 @@ Arguments::Arguments(const Handle& handle, const nb::tuple& given)
       refuse(*handle.kernel, count_, error.what());
     } catch (const nb::python_error& error) {
       if (!error.matches(PyExc_Exception)) throw;
-      refuse(*handle.kernel, count_, nb::str(error.value()).c_str());
+      // PyTorch adds a backtrace of its own.
+      const std::string message = nb::str(error.value()).c_str();
+      refuse(*handle.kernel, count_, message.substr(0, message.find('\n')));
     }
   }
 }
@@ -122,8 +127,7 @@ Data Arguments::exchange(nb::handle object, const dlpack::Exchange& functions, b
 }
 
 Data Arguments::adapt(nb::handle object) {
-  static const nb::handle adapter = helper("adapt").release();
-  const auto answer = nb::cast<nb::tuple>(adapter(object, chosen_.value_or(0)));
+  const auto answer = nb::cast<nb::tuple>(helper("adapt")(object, stream_.value_or(0)));
   const nb::handle value = kept_.emplace_front(answer[1]);
   if (!chosen_ && !answer[2].is_none()) note_stream(nb::cast<std::uintptr_t>(answer[2]));
   switch (static_cast<Form>(nb::cast<int>(answer[0]))) {
@@ -164,6 +168,8 @@ Data Arguments::from_versioned(const dlpack::Versioned& versioned) {
 
 Data Arguments::from_dlpack(const dlpack::Tensor& tensor, bool is_readonly) {
   Data data = data_of(tensor);
+  // No memory lies there. A view of a storage that has been freed does, by its offset.
+  if (data.size != 0 && data.bits < 4096) throw ArgumentError("its memory has been freed");
   data.type.readonly = is_readonly;
   auto& [shape, strides] = layouts_[count_];
   std::copy_n(data.shape, data.type.rank, shape);

@@ -1,5 +1,6 @@
 #include "interpreter.h"
 
+#include <cxxabi.h>
 #include <hone/error.h>
 #include <pthread.h>
 #include <unistd.h>
@@ -35,7 +36,7 @@ struct Visit {
 void wait_for_visitors() {
   using namespace std::chrono_literals;
   is_ending = true;
-  const nb::gil_scoped_release released;
+  const Unlocked released;
   // One may be a daemon thread in a callback that never returns.
   for (int waits = 0; visitors > 0 && waits < 2000; ++waits) std::this_thread::sleep_for(1ms);
 }
@@ -67,6 +68,15 @@ void translate(const std::exception_ptr& thrown, void* /*unused*/) {
 }
 
 }  // namespace
+
+Unlocked::~Unlocked() {
+  try {
+    PyEval_RestoreThread(state_);
+  } catch (const abi::__forced_unwind&) {
+    // Python is ending, and tries to end this daemon thread by an unwinding that would abort the process.
+    for (;;) pause();
+  }
+}
 
 Shared share(nb::handle object) {
   return {object.inc_ref().ptr(), [](PyObject* last) {
@@ -108,7 +118,7 @@ void drop(std::shared_ptr<const void> owner) noexcept {
 void drop_deferred() noexcept {
   if (deferred.empty() || own_visits > 0) return;
   auto owners = std::exchange(deferred, {});
-  const nb::gil_scoped_release released;
+  const Unlocked released;
   owners.clear();
 }
 

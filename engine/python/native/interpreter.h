@@ -22,6 +22,18 @@ struct Raised : std::runtime_error {
   Shared exception;
 };
 
+/// Releases the GIL while it lives.
+class Unlocked {
+ public:
+  Unlocked() : state_(PyEval_SaveThread()) {}
+  Unlocked(const Unlocked&) = delete;
+  Unlocked& operator=(const Unlocked&) = delete;
+  ~Unlocked();
+
+ private:
+  PyThreadState* state_;
+};
+
 /// Runs `action` with the GIL, on any thread. Throws Raised for what Python raises, and hone::Error once the
 /// interpreter is ending.
 void in_python(const std::function<void()>& action);

@@ -6,9 +6,10 @@ namespace {
 /// Gives `action(kernel, arguments)`, which runs in the right stream and without the GIL.
 template <class Action>
 auto call(const Handle& handle, const nb::tuple& given, const Action& action) {
+  refuse_call_from_body(*handle.kernel);
   drop_deferred();
   const Arguments arguments(handle, given);
-  const nb::gil_scoped_release released;
+  const Unlocked released;
   if (arguments.stream() == nullptr) return action(*handle.kernel, arguments.list());
   return action(handle.kernel->on(Stream(arguments.stream())), arguments.list());
 }

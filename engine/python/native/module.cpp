@@ -36,8 +36,7 @@ void bind_engine(nb::module_& module) {
       .def("load_source", load_source)
       .def("op", make_op)
       .def(
-          "wait", [](const Owned<Engine>& engine) { engine->wait(); },
-          nb::call_guard<nb::gil_scoped_release>())
+          "wait", [](const Owned<Engine>& engine) { engine->wait(); }, nb::call_guard<Unlocked>())
       .def("stats", [](const Owned<Engine>& engine) {
         const Stats stats = engine->stats();
         return nb::make_tuple(stats.compiles, stats.trials, stats.memory_hits, stats.disk_hits,

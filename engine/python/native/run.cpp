@@ -8,6 +8,8 @@ namespace {
 
 using Parameter = detail::OpBody::Parameter;
 
+thread_local int open_bodies = 0;
+
 /// Python may keep it for longer than the Run lasts.
 struct Loan {
   Run& get() const {
@@ -29,7 +31,7 @@ nb::object object_of(const Parameter& parameter, const detail::ArgumentData& arg
 void launch(const Loan& loan, const Handle& handle, const nb::tuple& given) {
   Run& run = loan.get();
   const Arguments arguments(handle, given);
-  const nb::gil_scoped_release released;
+  const Unlocked released;
   run.launch_list(*handle.kernel, arguments.list());
 }
 
@@ -50,12 +52,19 @@ detail::OpBody body_of(const std::vector<std::string>& kinds, nb::handle body) {
       for (std::size_t i = 0; i < parameters.size(); ++i)
         objects.append(object_of(parameters[i], arguments[i], bytes[i]));
       const nb::object loan = nb::cast(Loan{&run});
-      const std::unique_ptr<Loan, void (*)(Loan*)> ending(nb::inst_ptr<Loan>(loan),
-                                                          [](Loan* ended) { ended->run = nullptr; });
+      ++open_bodies;
+      const std::unique_ptr<Loan, void (*)(Loan*)> ending(
+          nb::inst_ptr<Loan>(loan), [](Loan* ended) { ended->run = nullptr, --open_bodies; });
       nb::handle(shared.get())(loan, objects);
     });
   };
   return erased;
+}
+
+void refuse_call_from_body(const Kernel& kernel) {
+  if (open_bodies == 0) return;
+  throw ConfigError(fmt::format(
+      "an op's body calls {0} directly, but may only describe; write run.launch({0}, ...)", kernel.name()));
 }
 
 void bind_run(nb::module_& module) {

@@ -1,6 +1,9 @@
 #pragma once
 
-#include <bias.h>
+// clang-format off
+#include /* from "INCLUDES"; */ \
+  <bias.h>
+// clang-format on
 
 #include "../detail/index.cuh"
 
