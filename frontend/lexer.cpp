@@ -144,7 +144,9 @@ std::string normalize_text(std::string_view text, const std::string& file) {
   result.reserve(text.size() + 1);
   for (std::size_t i = 0; i < text.size(); ++i) {
     if (text[i] == '\r' && i + 1 < text.size() && text[i + 1] == '\n') continue;
-    result += text[i] == '\r' ? '\n' : text[i];
+    // NVRTC takes this byte for the end of the source. A string can spell it, and a comment does not care.
+    if (text[i] == '\xFF') result += "\\377";
+    if (text[i] != '\xFF') result += text[i] == '\r' ? '\n' : text[i];
   }
   if (!result.ends_with('\n')) result += '\n';
   return result;

@@ -125,9 +125,10 @@ class Files {
     }
     const std::string_view bytes = content.view();
     const std::size_t index = add(name, folder, normalize_text(bytes, name));
+    // NVRTC takes neither a byte order mark nor lines that end in CR alone.
     const auto is_lone = [](char first, char second) { return first == '\r' && second != '\n'; };
-    unit_.files[index].is_only_here =
-        bytes.ends_with('\r') || std::ranges::adjacent_find(bytes, is_lone) != bytes.end();
+    unit_.files[index].is_only_here = bytes.starts_with("\xEF\xBB\xBF") || bytes.ends_with('\r') ||
+                                      std::ranges::adjacent_find(bytes, is_lone) != bytes.end();
     return indices_[path] = index;
   }
 

@@ -53,8 +53,7 @@ struct UnitFile {
   /// Its `#pragma once`, if it has one.
   Tokens once;
   bool is_guarded = false;
-  /// Whether no compiler can be left to read it: it is one of `HostInput::headers`, or its lines end in CR
-  /// alone.
+  /// Whether no compiler can be left to read it: it is in memory, or was saved in a way that one refuses.
   bool is_only_here = false;
   /// By their first bytes.
   std::map<std::size_t, Inclusion> inclusions;

@@ -11,7 +11,7 @@ exec > >(grep --line-buffered -v '^\[ *[0-9]*%\]\|^-- ')
 # The four builds compile the same files. With Make, and each in the folder `build` of its sources, they have the
 # same relative paths too, so that ccache spares three.
 export CMAKE_GENERATOR='Unix Makefiles' SKBUILD_BUILD_DIR=build TMPDIR=$scratch
-export CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$scratch
+export CC=cc CXX=c++ CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$scratch
 copy=$scratch/copy
 
 # With the changes that are not yet committed.
