@@ -4,7 +4,9 @@ project(consumer CXX)
 
 if(HONE_URL)
   include(FetchContent)
-  FetchContent_Declare(hone GIT_REPOSITORY ${HONE_URL} GIT_TAG main BINARY_DIR ${CMAKE_BINARY_DIR}/_deps/hone-src/build)
+  # The second line only lets packages.sh reuse what it has compiled.
+  FetchContent_Declare(hone GIT_REPOSITORY ${HONE_URL} GIT_TAG main
+                       BINARY_DIR ${CMAKE_BINARY_DIR}/_deps/hone-src/build PATCH_COMMAND mkdir -p build)
   FetchContent_MakeAvailable(hone)
 else()
   find_package(hone 0.1 REQUIRED)
