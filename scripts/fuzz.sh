@@ -40,5 +40,7 @@ fuzz() {
   cd "${root:?}" || exit
   mkdir -p "$folder/corpus"
   seed "$1" "$folder/corpus"
-  "$build/bin/fuzz-$1" -max_total_time="${2:-60}" -max_len=8192 -timeout=10 -artifact_prefix="$folder/" "$folder/corpus"
+  # Clang links libFuzzer's needs ahead of ASan's library, which must be loaded first.
+  LD_PRELOAD=$(clang++-19 -print-file-name="libclang_rt.asan-$(uname -m).so") \
+    "$build/bin/fuzz-$1" -max_total_time="${2:-60}" -max_len=8192 -timeout=10 -artifact_prefix="$folder/" "$folder/corpus"
 }
