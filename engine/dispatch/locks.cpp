@@ -25,7 +25,11 @@ Shared* shared = nullptr;
 [[gnu::constructor(101)]] void create_shared() {
   shared = new Shared;
   // The threads that held keys or waited for them do not exist in the child, so it starts afresh.
-  pthread_atfork([] { shared->mutex.lock(); }, [] { shared->mutex.unlock(); }, [] { new (shared) Shared; });
+  pthread_atfork([] { shared->mutex.lock(); }, [] { shared->mutex.unlock(); },
+                 [] {
+                   shared->mutex.unlock();
+                   new (shared) Shared;
+                 });
 }
 
 }  // namespace

@@ -99,7 +99,7 @@ TEST_SUITE("gdb") {
       CHECK(matches(
           printed,
           R"(#0 +step \(value=1.5, round=0\) at .*spin.cu:3\n#1 .*spin<4, float>.* at .*spin.cu:11\n)"));
-      CHECK(matches(printed, R"(#\d+ .* in main )"));
+      CHECK(matches(printed, R"(#\d+ +(.* in )?main )"));
       CHECK(contains(printed, "No source file named spin.cu"));
     }
   }
