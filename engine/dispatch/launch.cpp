@@ -86,6 +86,12 @@ Variant::Launcher Variant::launcher_for(std::size_t count) {
   return count >= 2 && count <= 8 ? unrolled[count - 2] : launch_with<std::dynamic_extent>;
 }
 
+void Variant::launch_unless_in_body(std::span<ArgumentData> arguments, unsigned kinds,
+                                    const Overrides& overrides) {
+  refuse_call_from_body(program_);
+  launcher_(*this, arguments, kinds, overrides);
+}
+
 Pick Variant::prepare(std::span<ArgumentData> arguments, unsigned kinds, const Overrides& overrides,
                       Launch& launch) {
   return find<std::dynamic_extent>(arguments, kinds, overrides, launch);

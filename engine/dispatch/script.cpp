@@ -32,8 +32,11 @@ Script::Script(const Candidate& config, const Request& request)
   const KeyLock lock = op.body->lock();
   if (!op.body->function) throw OpGone();
   being_written = &op;
-  const std::unique_ptr<const Program, void (*)(const Program*)> writing(
-      &op, [](const Program*) { being_written = nullptr; });
+  ++scripts_being_written;
+  const std::unique_ptr<const Program, void (*)(const Program*)> writing(&op, [](const Program*) {
+    being_written = nullptr;
+    --scripts_being_written;
+  });
   run();
 }
 

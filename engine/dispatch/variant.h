@@ -13,12 +13,17 @@
 
 namespace hone::dispatch {
 
+/// In all threads. It spares a warm launch the call that it takes to reach a thread's own variable.
+[[gnu::visibility("hidden")]] inline constinit std::atomic<unsigned> scripts_being_written = 0;
+
 class Variant {
  public:
   Variant(Program& program, Selection selection);
 
   /// Both complete the raw pointers among `arguments`. `kinds` is the union of their kinds.
   void launch(std::span<ArgumentData> arguments, unsigned kinds, const Overrides& overrides) {
+    if (scripts_being_written.load(std::memory_order_relaxed) != 0) [[unlikely]]
+      return launch_unless_in_body(arguments, kinds, overrides);
     launcher_(*this, arguments, kinds, overrides);
   }
   Pick prepare(std::span<ArgumentData> arguments, unsigned kinds, const Overrides& overrides, Launch& launch);
@@ -57,6 +62,7 @@ class Variant {
 
   /// There is a launcher for each small number of arguments, and one for any.
   static Launcher launcher_for(std::size_t count);
+  void launch_unless_in_body(std::span<ArgumentData> arguments, unsigned kinds, const Overrides& overrides);
   template <std::size_t Count>
   static void launch_with(Variant& variant, std::span<ArgumentData> arguments, unsigned kinds,
                           const Overrides& overrides);

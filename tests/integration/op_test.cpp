@@ -1,4 +1,7 @@
 // What an op runs: its choice of config, its fallbacks, its arguments and its errors.
+#include <mutex>
+#include <thread>
+
 #include "integration/ops.h"
 
 namespace hone::testing {
@@ -236,6 +239,22 @@ TEST_CASE_FIXTURE(Ops, "memory that is not the op's means one warning, and no tr
   CHECK_RESULT(was_added(2));
   REQUIRE(logged().size() == 1);
   CHECK(contains(logged()[0], "what add is given as 'x' does not lie within an argument of the op"));
+}
+
+TEST_CASE_FIXTURE(Ops, "a body cannot launch a warm kernel or op by itself, though other threads can") {
+  const Kernel op =
+      engine.op("inner(y)", {}, [&](Run& run, const Tensor& to) { run.launch(add, to, x, 100); });
+  add(y, x, 100);
+  op(y);
+  const auto call = [&](const std::function<void(Run&, const Tensor&)>& body) {
+    engine.op("outer(y)", {}, body)(y);
+  };
+  CHECK_ERROR(ConfigError, call([&](Run&, auto&) { add(y, x, 100); }), "calls add directly");
+  CHECK_ERROR(ConfigError, call([&](Run&, auto&) { op(y); }), "calls inner directly");
+  CHECK_RESULT(was_added(2));
+  std::once_flag once;
+  call([&](Run&, auto&) { std::call_once(once, [&] { std::thread([&] { add(y, x, 100); }).join(); }); });
+  CHECK_RESULT(was_added(3));
 }
 
 TEST_CASE_FIXTURE(Ops, "a faulty op is an error that names the cause") {

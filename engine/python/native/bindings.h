@@ -20,7 +20,7 @@ TuneMode mode_named(const std::string& name);
 /// A `kind` is "tensor" or a dtype. `body` is given a Run and a list of the arguments.
 detail::OpBody body_of(const std::vector<std::string>& kinds, nb::handle body);
 
-/// Throws ConfigError if this thread is in the body of an op.
+/// Throws ConfigError if this thread is in the body of an op. The engine looks only until the op is warm.
 void refuse_call_from_body(const Kernel& kernel);
 
 nb::tuple fields_of(const Trial& trial);
