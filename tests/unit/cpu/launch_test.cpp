@@ -95,6 +95,24 @@ TEST_CASE("bounds checks hold where indices wrap, fall or start below zero") {
   }
 }
 
+TEST_CASE("threads that leave a loop in different rounds, and then part at a bound, repeat no round") {
+  const Kernel kernel(R"(__global__ void kernel(int* y, const int* rounds, int all, int n) {
+      const int i = blockIdx.x * blockDim.x + threadIdx.x;
+      int k = 0;
+      do atomicAdd(y + i, 1);
+      while (rounds[k++ * all + i] != 0);
+      if (i < n) y[i] += 100;
+    })");
+  REQUIRE(kernel.has_gangs());
+  std::vector<int> y(64), expected(64), rounds(3 * y.size());
+  for (int i = 0; i < 64; ++i) {
+    for (int k = 0; k < i % 3; ++k) rounds[k * 64 + i] = 1;
+    expected[i] = i % 3 + 1 + (i < 45 ? 100 : 0);
+  }
+  kernel(linear(1, 64), y.data(), rounds.data(), 64, 45);
+  CHECK((y == expected));
+}
+
 TEST_CASE("a thread sees its own writes through another pointer") {
   const Kernel kernel(R"(
     __global__ void kernel(int* y, const int* x) {

@@ -137,7 +137,12 @@ class Author {
     std::string head;
     for (const char code : fill(pick(inner.is_converged || below(4) == 0 ? common : own), scope))
       head += code == '@' ? counter : std::string(1, code);
-    return fmt::format("for (int {} = {}) {{\n{}}}", counter, head, statements(3, inner));
+    const std::string body = statements(3, inner);
+    if (below(4) != 0) return fmt::format("for (int {} = {}) {{\n{}}}", counter, head, body);
+    // With no test ahead of it, the loop is the only way to what follows.
+    const std::size_t test = head.find(';'), step = head.rfind(';');
+    return fmt::format("{{ int {} = {}; do {{\n{}}} while ({}, {}); }}", counter, head.substr(0, test), body,
+                       head.substr(step + 1), head.substr(test + 1, step - test - 1));
   }
 
   std::string branch(const Scope& scope) {

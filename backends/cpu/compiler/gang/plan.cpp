@@ -188,7 +188,9 @@ class Planner {
         return point;
       }
       if (is_untouched(block)) return nullptr;
-      if (block->getSinglePredecessor() == nullptr) return point;
+      // A region is a further way into the block where it ends, though the thread may have only one.
+      const auto ends_here = [&](const auto& region) { return region.second->join() == block; };
+      if (block->getSinglePredecessor() == nullptr || llvm::any_of(plan_.regions, ends_here)) return point;
       point = block->getSinglePredecessor()->getTerminator();
     }
   }
