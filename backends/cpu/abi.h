@@ -72,8 +72,8 @@ struct Block {
   std::array<std::uint32_t, 3> index;
   std::array<std::uint32_t, 3> grid;
   std::array<std::uint32_t, 3> extent;
-  /// A kernel that is one loop over the grid may run just this round of it, and set `wants_round` if any
-  /// thread has another. It never waits.
+  /// A kernel that never waits may run just this `round` of a loop, and set `wants_round` if any thread has
+  /// another.
   std::uint32_t wants_round;
   std::uint32_t dynamic_shared;
   std::uint64_t round;

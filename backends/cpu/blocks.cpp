@@ -13,6 +13,8 @@ namespace {
 constexpr std::size_t cache_line = 64;
 /// Blocks that take turns cover several pages of each array at each turn, and still fit on the stack.
 constexpr std::size_t batch_threads = 8192, batch_bytes = 384 << 10;
+/// Blocks that run by rounds keep nothing, and memory is read fastest in runs of 100 KiB and more.
+constexpr std::size_t round_threads = 65536;
 
 constexpr std::size_t round_up(std::size_t bytes, std::size_t step) {
   return (bytes + step - 1) & ~(step - 1);
@@ -72,9 +74,10 @@ Blocks::Blocks(const KernelRecord& kernel, const Geometry& geometry, const std::
   block_bytes_ = model_.shared_stride +
                  round_up(std::accumulate(parts_.begin(), parts_.end(), std::size_t{0}), max_alignment) +
                  round_up(sizeof(Scheduler), cache_line);
-  if (kernel.takes_turns != 0)
-    batch_ =
-        std::clamp<std::uint64_t>(std::min(batch_bytes / bytes_for(1), batch_threads / threads), 1, units_);
+  if (kernel.takes_turns == 0) return;
+  batch_ = std::clamp<std::uint64_t>(
+      may_wait() ? std::min(batch_bytes / bytes_for(1), batch_threads / threads) : round_threads / threads_,
+      1, units_);
 }
 
 Block Blocks::place_block(std::byte* shared, std::byte* rest) const {
@@ -149,14 +152,17 @@ Wait Blocks::advance(std::span<Scheduler> blocks) const {
 void Blocks::run_without_waits(std::uint64_t first, std::uint64_t end, std::byte* memory) const {
   Block block = place_block(memory + max_alignment, memory + max_alignment + model_.shared_stride);
   Run* const runner = kernel_.has_gangs_for(model_.extent) ? kernel_.run_gangs : kernel_.run_threads;
+  const std::array<std::uint32_t, 3> start = index_of(first, 0);
   do {
     block.wants_round = 0;
-    for (std::uint64_t next = first; next < end;) {
-      block.index = index_of(next, 0);
-      const std::uint32_t x = block.index[0];
-      const auto count = static_cast<std::uint32_t>(std::min<std::uint64_t>(end - next, model_.grid[0] - x));
+    block.index = start;
+    for (std::uint64_t left = end - first; left != 0;) {
+      auto& [x, y, z] = block.index;
+      const auto count = static_cast<std::uint32_t>(std::min<std::uint64_t>(left, model_.grid[0] - x));
       runner(&block, 0, threads_, x, x + count, 0);
-      next += count;
+      left -= count;
+      x = 0;
+      if (++y == model_.grid[1]) y = 0, ++z;
     }
     ++block.round;
   } while (block.wants_round != 0);

@@ -28,7 +28,7 @@ llvm::Function& declare_run(const llvm::Function& body, const std::string& name,
   run->addDereferenceableParamAttr(block_address, sizeof(Block));
   run->addParamAttr(block_address,
                     llvm::Attribute::getWithAlignment(module.getContext(), llvm::Align(alignof(Block))));
-  if (const llvm::DISubprogram* inner = module.getFunction("hone.thread")->getSubprogram()) {
+  if (const llvm::DISubprogram* inner = module.getFunction(thread_name)->getSubprogram()) {
     llvm::DIBuilder debug(module, true, inner->getUnit());
     run->setUWTableKind(llvm::UWTableKind::Async);
     run->setSubprogram(debug.createFunction(inner->getFile(), name, "", inner->getFile(), 1, inner->getType(),
@@ -49,6 +49,7 @@ class Runner {
         run_threads_(run_threads),
         body_(run_threads != nullptr ? *machine.gang : *machine.thread),
         step_(run_threads != nullptr ? machine.gang_size : 1),
+        order_(run_threads != nullptr ? machine.order : Order::blocks),
         run_(declare_run(body_, entry.name + (run_threads != nullptr ? ".gangs" : ".threads"),
                          *body_.getParent())),
         builder_(add_block()) {
@@ -58,18 +59,18 @@ class Runner {
 
   llvm::Function* define() {
     load_block();
+    thread_[block_index] = run_.getArg(first_x);
     if (machine_.places != nullptr) {
-      thread_[block_index] = run_.getArg(first_x);
       run_block();
       builder_.CreateRet(
           builder_.CreateSelect(builder_.CreateICmpEQ(in_all_, in_any_), in_all_, number(mixed)));
     } else {
-      thread_[block_index] = run_.getArg(first_x);
-      repeat({&thread_[block_index]}, [&] {
-        run_block();
-        thread_[block_index] = increase(thread_[block_index], 1);
-        return builder_.CreateICmpNE(thread_[block_index], run_.getArg(end_x));
-      });
+      switch (order_) {
+        case Order::blocks: for_each_block([&] { run_block(); }); break;
+        case Order::rounds: for_each_block([&] { run_rounds(); }); break;
+        case Order::rows: run_block(); break;
+      }
+      builder_.CreateStore(wants_round(), address_of(offsetof(Block, wants_round)));
       builder_.CreateRet(number(finished));
     }
     llvm::InlineFunctionInfo inlining;
@@ -86,9 +87,11 @@ class Runner {
     return builder_.CreateAdd(counter, number(step), "", true, true);
   }
 
+  Value* address_of(std::size_t offset) {
+    return builder_.CreateConstGEP1_64(builder_.getInt8Ty(), run_.getArg(block_address), offset);
+  }
   llvm::LoadInst* field(llvm::Type* type, std::size_t offset) {
-    return builder_.CreateLoad(
-        type, builder_.CreateConstGEP1_64(builder_.getInt8Ty(), run_.getArg(block_address), offset));
+    return builder_.CreateLoad(type, address_of(offset));
   }
 
   Value* element(std::size_t array, Value* index, std::uint64_t bytes) {
@@ -120,6 +123,9 @@ class Runner {
     llvm::LoadInst* arguments = arrays_.at(offsetof(Block, arguments));
     arguments->setMetadata(llvm::LLVMContext::MD_dereferenceable, node(entry_.arguments_size));
     arguments->setMetadata(llvm::LLVMContext::MD_align, node(max_alignment));
+    thread_[current_round] = field(builder_.getInt64Ty(), offsetof(Block, round));
+    thread_[round_request] = builder_.CreateAlloca(builder_.getInt32Ty());
+    builder_.CreateStore(number(0), thread_[round_request]);
     thread_[launch_arguments] = arguments;
     thread_[shared_memory] = arrays_.at(offsetof(Block, shared));
     thread_[block_state] = run_.getArg(block_address);
@@ -148,6 +154,34 @@ class Runner {
     builder_.SetInsertPoint(after);
   }
 
+  void for_each_block(llvm::function_ref<void()> body) {
+    Value*& index = thread_[block_index] = run_.getArg(first_x);
+    repeat({&index}, [&] {
+      body();
+      index = increase(index, 1);
+      return builder_.CreateICmpNE(index, run_.getArg(end_x));
+    });
+  }
+
+  /// All the rounds of one block, so that the device finds none left.
+  void run_rounds() {
+    Value*& round = thread_[current_round] = builder_.getInt64(0);
+    repeat({&round}, [&] {
+      builder_.CreateStore(round, address_of(offsetof(Block, round)));
+      builder_.CreateStore(number(0), address_of(offsetof(Block, wants_round)));
+      builder_.CreateStore(number(0), thread_[round_request]);
+      run_block();
+      round = builder_.CreateAdd(round, builder_.getInt64(1));
+      return builder_.CreateIsNotNull(wants_round());
+    });
+  }
+
+  /// Threads that have gone on alone answer in the block.
+  Value* wants_round() {
+    return builder_.CreateOr(field(builder_.getInt32Ty(), offsetof(Block, wants_round)),
+                             builder_.CreateLoad(builder_.getInt32Ty(), thread_[round_request]));
+  }
+
   /// Row after row. Gangs always run a whole block; threads may begin and end within a row.
   void run_block() {
     Value *&x = thread_[thread_index], *&y = thread_[thread_index + 1], *&z = thread_[thread_index + 2];
@@ -161,22 +195,30 @@ class Runner {
       y = builder_.CreateURem(row, height);
       z = builder_.CreateUDiv(row, height);
     }
-    Value* const start = x;
-    Value* next_start = start;
+    Value* next_start = x;
     repeat({&next_start, &y, &z, &rank, &unit_, &in_all_, &in_any_}, [&] {
-      x = next_start;
       Value* end = machine_.gangs_span_rows ? run_.getArg(end_rank) : width;
       if (run_threads_ == nullptr) {
         Value* left = builder_.CreateNUWSub(run_.getArg(end_rank), rank);
-        end = builder_.CreateBinaryIntrinsic(llvm::Intrinsic::umin, width, builder_.CreateNUWAdd(x, left));
+        end = builder_.CreateBinaryIntrinsic(llvm::Intrinsic::umin, width,
+                                             builder_.CreateNUWAdd(next_start, left));
       }
-      repeat({&x, &rank, &unit_, &in_all_, &in_any_}, [&] {
-        run_unit();
-        x = increase(x, step_);
-        rank = increase(rank, step_);
-        unit_ = increase(unit_, 1);
-        return builder_.CreateICmpULT(x, end);
-      });
+      const auto run_row = [&, start_rank = rank] {
+        x = next_start;
+        rank = start_rank;
+        repeat({&x, &rank, &unit_, &in_all_, &in_any_}, [&] {
+          run_unit();
+          x = increase(x, step_);
+          rank = increase(rank, step_);
+          unit_ = increase(unit_, 1);
+          return builder_.CreateICmpULT(x, end);
+        });
+      };
+      if (order_ == Order::rows) {
+        for_each_block(run_row);
+      } else {
+        run_row();
+      }
       next_start = number(0);
       y = increase(y, 1);
       Value* ends_plane = builder_.CreateICmpEQ(y, height);
@@ -226,6 +268,7 @@ class Runner {
   llvm::Function* run_threads_;
   llvm::Function& body_;
   std::uint32_t step_;
+  Order order_;
   llvm::Function& run_;
   llvm::IRBuilder<> builder_;
   /// The pointers of `Block`, by their offsets.

@@ -13,10 +13,13 @@
 namespace llvm {
 class Constant;
 class DIGlobalVariable;
+class DominatorTree;
 class Function;
 class GlobalVariable;
 class Instruction;
+class Loop;
 class Module;
+class ScalarEvolution;
 class Value;
 }  // namespace llvm
 
@@ -66,6 +69,8 @@ enum ThreadParameter : std::uint8_t {
   start_place,
   /// Which of the threads that share `own_frame` this is.
   frame_column,
+  /// `Block::round`, in 64 bits.
+  current_round,
   // The rest are pointers.
   launch_arguments,
   shared_memory,
@@ -75,12 +80,20 @@ enum ThreadParameter : std::uint8_t {
   /// Where a gang that breaks up puts its threads' values.
   threads_frame,
   own_exchange,
+  /// A word that stands for `Block::wants_round`.
+  round_request,
   thread_parameters,
 };
+
+inline constexpr const char* thread_name = "hone.thread";
 
 /// Takes the body of `entry.call`, which is gone afterwards, and gives it the built-in variables as
 /// parameters.
 llvm::Function& make_thread(llvm::Module& module, const Entry& entry);
+
+/// Lets gangs take the adjacent items of a short loop as records. Part of simplifying, before loops are
+/// unrolled.
+void twin_loops_over_items(llvm::Function& thread);
 
 /// Refuses, by name and line, what the simplified kernel still reaches and the CPU cannot run.
 /// `file` is blamed for what has no line.
@@ -116,12 +129,17 @@ bool is_private(const llvm::Instruction& instruction);
 /// No other core touches a block's own memory, so its atomics need no lock.
 void drop_private_atomicity(llvm::Function& function);
 
-/// Has the threads of adjacent blocks take turns at the rounds of loops that stride over the grid. Returns
-/// whether there are any.
-bool interleave_rounds(llvm::Function& thread);
-
 /// Moves local variables that are still in memory to `local_memory`, and returns their size.
 std::uint32_t move_locals(llvm::Function& thread);
+
+/// How the gangs of a kernel that never waits go through adjacent blocks, so as to read memory in order.
+enum class Order : std::uint8_t {
+  blocks,
+  /// The thread runs one round of a loop over its block. Each block runs all its rounds before the next.
+  rounds,
+  /// The first row of each block, then the second of each.
+  rows,
+};
 
 /// The functions of the state machine, and the facts that KernelRecord states of them.
 struct StateMachine {
@@ -136,7 +154,14 @@ struct StateMachine {
   std::uint32_t gang_frame_bytes = 0;
   bool takes_turns = false;
   bool gangs_span_rows = false;
+  Order order = Order::blocks;
 };
+
+/// Has threads take turns at the rounds of the loops of strides.h, and says so in `machine`.
+void interleave_rounds(llvm::Function& thread, StateMachine& machine);
+/// Keeps a loop from being unrolled if that will then be done to it, and returns whether it does.
+bool keep_for_rounds(llvm::Loop& loop, llvm::ScalarEvolution& evolution,
+                     const llvm::DominatorTree& dominators);
 
 /// With `is_simplified` false, it makes no gang.
 StateMachine make_state_machine(const Entry& entry, const Thread& thread, bool is_simplified);

@@ -1,8 +1,6 @@
 #include "backends/cpu/compiler/machine.h"
 
 #include <hone/error.h>
-#include <llvm/Analysis/LoopInfo.h>
-#include <llvm/Analysis/ScalarEvolution.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/MC/TargetRegistry.h>
@@ -12,6 +10,8 @@
 #include <llvm/TargetParser/Host.h>
 #include <llvm/Transforms/Scalar/Scalarizer.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
+
+#include "backends/cpu/compiler/analyses.h"
 
 namespace hone::backend::cpu {
 namespace {
@@ -26,7 +26,7 @@ constexpr const char* simplification =
     "cgscc(devirt<2>(inline,function-attrs,function("
     "sroa,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,"
     "loop-mssa(loop-rotate,licm),simplifycfg,instcombine<no-verify-fixpoint>,"
-    "loop(indvars,loop-deletion,unroll-short,loop-unroll-full),"
+    "loop-simplify,twin-loops,loop(indvars,loop-deletion,unroll-short,loop-unroll-full),"
     "sroa,gvn<no-pre;no-load-pre>,correlated-propagation,memcpyopt,dse,instcombine<no-verify-fixpoint>,adce,"
     "simplifycfg))),"
     "globalopt,globaldce";
@@ -36,19 +36,22 @@ constexpr const char* gang_cleanup =
     "globaldce,function(mem2reg,instsimplify,jump-threading,simplifycfg,early-cse<memssa>,vector-combine,"
     "adce,simplifycfg)";
 
-/// Asks for loops over a few items per thread to be unrolled whole, as a GPU's compiler would: local arrays
-/// then become values, and shuffles get constant sources.
-struct UnrollShortLoops : llvm::PassInfoMixin<UnrollShortLoops> {
-  static constexpr std::size_t max_trips = 16, max_instructions = 2000;
+struct TwinLoopsOverItems : llvm::PassInfoMixin<TwinLoopsOverItems> {
+  static llvm::PreservedAnalyses run(llvm::Function& function, llvm::FunctionAnalysisManager& /*analyses*/) {
+    if (function.getName() != thread_name) return llvm::PreservedAnalyses::all();
+    twin_loops_over_items(function);
+    return llvm::PreservedAnalyses::none();
+  }
+};
 
+/// Asks for short loops to be unrolled whole, unless they will run by rounds.
+struct UnrollShortLoops : llvm::PassInfoMixin<UnrollShortLoops> {
   static llvm::PreservedAnalyses run(llvm::Loop& loop, llvm::LoopAnalysisManager& /*analyses*/,
                                      llvm::LoopStandardAnalysisResults& results,
                                      llvm::LPMUpdater& /*updater*/) {
     const std::size_t trips = results.SE.getSmallConstantMaxTripCount(&loop);
-    std::size_t instructions = 0;
-    for (const llvm::BasicBlock* block : loop.blocks()) instructions += block->size();
-    if (loop.isInnermost() && trips != 0 && trips <= max_trips && trips * instructions <= max_instructions &&
-        llvm::hasUnrollTransformation(&loop) == llvm::TM_Unspecified) {
+    if (trips > 1 && keep_for_rounds(loop, results.SE, results.DT)) return llvm::PreservedAnalyses::all();
+    if (is_short(loop, trips) && llvm::hasUnrollTransformation(&loop) == llvm::TM_Unspecified) {
       llvm::addStringMetadataToLoop(&loop, "llvm.loop.unroll.count", trips);
     }
     return llvm::PreservedAnalyses::all();
@@ -112,6 +115,11 @@ void Machine::simplify(llvm::Module& module) const {
         [](llvm::StringRef name, llvm::LoopPassManager& loops, auto /*inner*/) {
           if (name == "unroll-short") loops.addPass(UnrollShortLoops());
           return name == "unroll-short";
+        });
+    builder.registerPipelineParsingCallback(
+        [](llvm::StringRef name, llvm::FunctionPassManager& functions, auto /*inner*/) {
+          if (name == "twin-loops") functions.addPass(TwinLoopsOverItems());
+          return name == "twin-loops";
         });
     return named_passes(builder, simplification);
   });

@@ -101,6 +101,9 @@ Options translate_options(const CompileRequest& request) {
                   .features = comma == std::string::npos ? "" : request.target.substr(comma + 1),
                   .standard = choices.standard,
                   .debugging = choices.debugging};
+  // On most x86 processors these instructions are slower than a load or a store for each element.
+  if (options.features.find("+avx2") != std::string::npos)
+    options.features += ",+prefer-no-gather,+prefer-no-scatter";
   options.arguments = {
       "-xc++", "-std=" + choices.standard, "-target-cpu", options.cpu, "-mrelocation-model", "pic",
       "-pic-level", "2", "-nostdsysteminc", "-nobuiltininc", "-nostdinc++", "-fno-rtti",

@@ -1,4 +1,5 @@
 // Decides whether threads run in gangs, and cuts both at their waits.
+#include <llvm/Analysis/CFG.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/Local.h>
@@ -69,6 +70,18 @@ std::optional<Plan> plan_gangs(llvm::Function& thread, const Places& places, Sta
   return std::nullopt;
 }
 
+/// Whether it streams through the rows of its arrays. A kernel with loops or scattered accesses may rather
+/// find in the cache what the rows of its own block have read.
+bool suits_rows(llvm::Function& thread, const Plan& plan) {
+  llvm::SmallVector<std::pair<const llvm::BasicBlock*, const llvm::BasicBlock*>> loops;
+  llvm::FindFunctionBackedges(thread, loops);
+  return has_rows(thread) && !reads(thread, shared_memory) && loops.empty() &&
+         llvm::none_of(llvm::instructions(thread), [&](llvm::Instruction& instruction) {
+           return instruction.mayReadOrWriteMemory() && !plan.record_of.contains(&instruction) &&
+                  is_lanewise(instruction, plan.shapes);
+         });
+}
+
 /// Or else the frame would keep what only they read.
 void remove_unused_values(llvm::Function& function) {
   llvm::SmallVector<llvm::WeakTrackingVH> unused;
@@ -104,7 +117,7 @@ StateMachine make_state_machine(const Entry& entry, const Thread& thread, bool i
     if (can_widen(function)) machine.gang_size = choose_gang_size(entry, function);
     // Lanes that take turns would come to these apart, where a GPU has them together.
     if (!has_wait(function, [](Wait wait) { return wait == Wait::step || wait == Wait::active_mask; }))
-      machine.takes_turns = interleave_rounds(function);
+      interleave_rounds(function, machine);
     machine.gangs_span_rows = entry.row_multiple % machine.gang_size != 0;
     if (machine.gangs_span_rows) derive_index_from_rank(function);
   }
@@ -115,6 +128,8 @@ StateMachine make_state_machine(const Entry& entry, const Thread& thread, bool i
   Frame thread_frame(machine.gang_size);
   std::vector<Resumption> resumptions;
   if (plan) {
+    if (!places.has_waits() && !machine.takes_turns && suits_rows(function, *plan))
+      machine.order = Order::rows;
     const Gang gang = emit_gang(function, *plan, places, thread_frame);
     remove_unused_values(*gang.function);
     Frame gang_frame(1);

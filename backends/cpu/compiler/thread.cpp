@@ -184,10 +184,11 @@ llvm::Function& make_thread(llvm::Module& module, const Entry& entry) {
     throw Refusal(fmt::format("error: a parameter can be aligned to at most {} bytes\n", max_alignment));
   llvm::IRBuilder<> builder(module.getContext());
   std::vector<llvm::Type*> types(thread_parameters, builder.getInt32Ty());
+  types[current_round] = builder.getInt64Ty();
   std::fill(types.begin() + launch_arguments, types.end(), builder.getPtrTy());
   llvm::Function& thread =
       *llvm::Function::Create(llvm::FunctionType::get(builder.getInt32Ty(), types, false),
-                              llvm::GlobalValue::ExternalLinkage, "hone.thread", module);
+                              llvm::GlobalValue::ExternalLinkage, thread_name, module);
   set_attributes(thread, entry, entry.call->getAttributes().getFnAttrs());
   thread.splice(thread.end(), entry.call);
   thread.setSubprogram(entry.call->getSubprogram());

@@ -272,6 +272,69 @@ TEST_CASE("a loop over the grid may count down, or begin below zero, by wrapping
   }
 }
 
+TEST_CASE("a block goes through memory in order, whatever the form of its loop") {
+  for (const char* loop :
+       {"for (int i = x; i < n; i += blockDim.x)", "for (size_t i = x; i < n; i += 128)",
+        "for (int i = x; i < n; i += gridDim.x * blockDim.x)",
+        "for (int k = 0; k < 2; ++k) if (const int i = k * 128 + x; i < n)",
+        "for (int k = 0, i = x; k < 4; ++k, i += blockDim.x) if (i < n)",
+        "for (int k = 0; k < 4; ++k) if (const int i = x + k * 128; i >= n) break; else"}) {
+    CAPTURE(std::string(loop));
+    const Kernel kernel(std::string(R"(
+      __global__ void kernel(int* order, int* count, int n) {
+        const int x = threadIdx.x;
+        )") + loop + " { order[i] = atomicAdd(count, 1); }\n if (x < 3) atomicAdd(count + 1, 1); }");
+    std::vector<int> order(250), expected(250), counts(2);
+    kernel(linear(1, 128), order.data(), counts.data(), 250);
+    std::iota(expected.begin(), expected.end(), 0);
+    CHECK(order == expected);
+    CHECK(counts == std::vector{250, 3});
+
+    // Rows that the kernel does not tell apart each do all the work.
+    counts = {0, 0};
+    kernel({.grid = {1, 1, 1}, .block = {128, 2, 3}}, order.data(), counts.data(), 250);
+    CHECK(counts == std::vector{6 * 250, 6 * 3});
+  }
+}
+
+TEST_CASE("each element of a 3-D array is visited once where blocks run row by row") {
+  const Kernel kernel(R"(__global__ void kernel(int* y, int width, int height, int depth) {
+      const int column = blockIdx.x * blockDim.x + threadIdx.x, row = blockIdx.y * blockDim.y + threadIdx.y;
+      const int plane = blockIdx.z * blockDim.z + threadIdx.z, i = (plane * height + row) * width + column;
+      if (column < width && row < height && plane < depth) y[i] += i + 1;
+    })");
+  REQUIRE(kernel.has_gangs());
+  for (const auto [x, y, z] : {std::array{16U, 16U, 1U}, {32U, 3U, 2U}, {8U, 1U, 5U}, {5U, 2U, 2U}}) {
+    CAPTURE(x);
+    std::vector<int> values(std::size_t{75} * 19 * 7), expected(values.size());
+    kernel({.grid = {(75 + x - 1) / x, (19 + y - 1) / y, (7 + z - 1) / z}, .block = {x, y, z}}, values.data(),
+           75, 19, 7);
+    std::iota(expected.begin(), expected.end(), 1);
+    CHECK((values == expected));
+  }
+}
+
+TEST_CASE("a thread takes its adjacent items in order, however its arrays overlap") {
+  const Kernel kernel(R"(__global__ void kernel(int* y, const int* x, int n) {
+      const int first = (blockIdx.x * blockDim.x + threadIdx.x) * 4;
+      for (int k = 0; k < 4; ++k) {
+        if (first + k < n) y[first + k] = 3 * x[first + k] + 1;
+      }
+    })");
+  REQUIRE(kernel.has_gangs());
+  // Where they overlap but in place, only one thread runs: others would race with it.
+  for (const auto& [offset, n] :
+       {std::pair{0, 999}, {1000, 999}, {-1000, 998}, {-1, 4}, {-3, 4}, {-4, 4}, {1, 4}, {3, 4}}) {
+    CAPTURE(offset);
+    std::vector<int> values(3000);
+    std::iota(values.begin(), values.end(), 0);
+    std::vector<int> expected = values;
+    for (int i = 1000; i < 1000 + n; ++i) expected[i] = 3 * expected[i + offset] + 1;
+    kernel(linear(4, 64), values.data() + 1000, values.data() + 1000 + offset, n);
+    CHECK((values == expected));
+  }
+}
+
 TEST_CASE("a shift by the width or more moves all the bits out") {
   const Kernel kernel(R"(#include <cstdint>
     __global__ void kernel(unsigned* y, unsigned by) {

@@ -24,14 +24,16 @@ bool may_overreach(Instruction& access) {
   return is_private(access) && element_size(access) * warp_size <= shared_margin;
 }
 
-/// Few processors can mask narrower elements.
-bool has_vector_form(Instruction& access, Value* mask) {
+bool has_vector_form(Instruction& access) {
   llvm::Type* type = llvm::getLoadStoreType(&access);
-  return !access.isAtomic() && stored_type(type) == type &&
-         (mask == nullptr || may_overreach(access) || element_size(access) >= 4);
+  return !access.isAtomic() && stored_type(type) == type;
 }
 
-/// Masked stores are slow, and at the edge of an array most chunks are full or empty.
+bool can_mask(Instruction& access, const GangBuilder& builder) {
+  return builder.has_mask_registers || may_overreach(access) || element_size(access) >= 4;
+}
+
+/// Without mask registers a masked store is slow, and at the edge of an array most chunks are full or empty.
 void store_by_chunks(Value* values, Value* address, Value* mask, GangBuilder& builder) {
   llvm::Type* type = values->getType()->getScalarType();
   store_value(builder, values, builder.scratch(0));
@@ -75,7 +77,7 @@ Value* emit_adjacent(Instruction& access, Value* address, Lanes& lanes, Value* m
     if (mask != nullptr)
       values = builder.CreateSelect(mask, values, builder.CreateAlignedLoad(type, address, unaligned));
     builder.CreateAlignedStore(values, address, unaligned);
-  } else if (builder.width > chunk_lanes) {
+  } else if (builder.width > chunk_lanes && !builder.has_mask_registers) {
     store_by_chunks(values, address, mask, builder);
   } else {
     builder.CreateMaskedStore(values, address, unaligned, mask);
@@ -192,7 +194,8 @@ Value* emit_load_or_store(Instruction& access, Lanes& lanes, Value* mask) {
     emit_common_store(*store, lanes, mask);
     return nullptr;
   }
-  if (!has_vector_form(access, mask) || !seems_adjacent(address, element_size(access), lanes.shapes))
+  if (!has_vector_form(access) || (mask != nullptr && !can_mask(access, lanes.builder)) ||
+      !seems_adjacent(address, element_size(access), lanes.shapes))
     return LaneLoop(access, lanes).run(mask);
   return shape.varies ? emit_if_adjacent(access, lanes, mask)
                       : emit_adjacent(access, lanes.get(address), lanes, mask);
@@ -212,7 +215,7 @@ bool is_adjacent_copy(const Instruction& instruction, const Shapes& shapes) {
 bool is_scattered(Instruction& access, const Shapes& shapes) {
   const Value* address = llvm::getLoadStorePointerOperand(&access);
   return !shapes.of(address).is_uniform() &&
-         !(has_vector_form(access, nullptr) && seems_adjacent(address, element_size(access), shapes));
+         !(has_vector_form(access) && seems_adjacent(address, element_size(access), shapes));
 }
 
 Value* emit_access(Instruction& access, Lanes& lanes, Value* mask) {

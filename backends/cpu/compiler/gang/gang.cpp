@@ -3,6 +3,8 @@
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 
+#include "backends/cpu/compiler/gang/bytes.h"
+#include "backends/cpu/compiler/gang/fields.h"
 #include "backends/cpu/compiler/gang/plan.h"
 #include "backends/cpu/compiler/lowering.h"
 
@@ -73,8 +75,8 @@ class GangEmitter {
       builder_.SetInsertPoint(gang_.stops.back().block);
     } else if (const auto index = plan_.record_of.find(&instruction); index != plan_.record_of.end()) {
       const RecordAccess& access = plan_.records[index->second];
-      if (access.leader == &instruction) emit_record_access(access, lanes_);
-    } else {
+      if (access.leader == &instruction) emit_records(access);
+    } else if (!emit_packed_store(instruction)) {
       if (plan_.shapes.is_guess(&instruction)) {
         BasicBlock* next = builder_.add_block();
         Value* holds = emit_guard(instruction, lanes_);
@@ -83,6 +85,26 @@ class GangEmitter {
       }
       emit(instruction, lanes_, nullptr);
     }
+  }
+
+  void emit_records(const RecordAccess& access) {
+    if (llvm::isa<llvm::LoadInst>(access.leader)) return load_records(access, lanes_);
+    llvm::SmallVector<Value*> fields;
+    for (const Instruction* store : access.fields) fields.push_back(store->getOperand(0));
+    Value* records = emit_fields_together(access.fields, plan_, lanes_);
+    store_records(access, records != nullptr ? records : interleave(fields, lanes_), lanes_);
+  }
+
+  /// Of adjacent words that have fields, as a `half2` does.
+  bool emit_packed_store(Instruction& instruction) {
+    auto* store = llvm::dyn_cast<llvm::StoreInst>(&instruction);
+    if (store == nullptr || !store->isSimple()) return false;
+    const Shape address = plan_.shapes.of(store->getPointerOperand());
+    if (address.varies || address.stride < 2 || address.stride != bytes_of(store->getValueOperand()))
+      return false;
+    Value* records = emit_fields_together(&instruction, plan_, lanes_);
+    if (records != nullptr) store_records({.fields = {store}, .leader = store}, records, lanes_);
+    return records != nullptr;
   }
 
   /// A block that hands the lanes' values to their threads.

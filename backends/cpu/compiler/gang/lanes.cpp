@@ -4,6 +4,14 @@ namespace hone::backend::cpu {
 
 using llvm::Value;
 
+GangBuilder::GangBuilder(llvm::Function& gang, unsigned lanes)
+    : IRBuilder(gang.getContext()),
+      function(gang),
+      width(lanes),
+      has_mask_registers(llvm::all_of(std::array{"+avx512bw", "+avx512vl"}, [&](const char* feature) {
+        return gang.getFnAttribute("target-features").getValueAsString().contains(feature);
+      })) {}
+
 llvm::Type* GangBuilder::widen(llvm::Type* type) const {
   if (!type->isStructTy()) return llvm::FixedVectorType::get(type, width);
   llvm::SmallVector<llvm::Type*> fields;

@@ -13,8 +13,7 @@ inline constexpr unsigned chunk_lanes = 8;
 /// Writes a gang's function.
 class GangBuilder : public llvm::IRBuilder<> {
  public:
-  GangBuilder(llvm::Function& gang, unsigned lanes)
-      : IRBuilder(gang.getContext()), function(gang), width(lanes) {}
+  GangBuilder(llvm::Function& gang, unsigned lanes);
 
   llvm::BasicBlock* add_block() { return llvm::BasicBlock::Create(getContext(), "", &function); }
   /// A vector with one `type` for each lane; for a struct, a struct of those.
@@ -40,6 +39,8 @@ class GangBuilder : public llvm::IRBuilder<> {
 
   llvm::Function& function;
   const unsigned width;
+  /// Whether the processor masks loads and stores of any element at little cost.
+  const bool has_mask_registers;
 
  private:
   llvm::SmallVector<llvm::Value*> scratch_;

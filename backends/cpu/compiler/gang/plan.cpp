@@ -4,6 +4,7 @@
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/PostDominators.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/PatternMatch.h>
 
 #include <cmath>
 
@@ -58,6 +59,44 @@ llvm::PostDominatorTree find_joins(llvm::Function& thread) {
   llvm::PostDominatorTree joins(thread);
   for (const auto& [branch, index, target] : hidden) branch->setSuccessor(index, target);
   return joins;
+}
+
+/// What it gives unless an index has reached its end, if it is such a test.
+std::optional<bool> usual_outcome(const llvm::Value* condition, const Shapes& shapes) {
+  using namespace llvm::PatternMatch;
+  const llvm::Value *left = nullptr, *right = nullptr;
+  if (match(condition, m_LogicalOp(m_Value(left), m_Value(right)))) {
+    const std::optional<bool> first = usual_outcome(left, shapes);
+    return first ? first : usual_outcome(right, shapes);
+  }
+  const auto* test = llvm::dyn_cast<llvm::ICmpInst>(condition);
+  if (test == nullptr || !test->isRelational() || shapes.of(test).is_uniform()) return std::nullopt;
+  const bool is_swapped = shapes.of(test->getOperand(0)).is_uniform();
+  const llvm::Value* index = test->getOperand(is_swapped ? 1 : 0);
+  if (shapes.of(index).stride <= 0 || !derives_from(index, block_index) ||
+      llvm::isa<llvm::Constant>(test->getOperand(1)))
+    return std::nullopt;
+  return (llvm::ICmpInst::isLT(test->getPredicate()) || llvm::ICmpInst::isLE(test->getPredicate())) !=
+         is_swapped;
+}
+
+/// Those that stand in for others at the end of an array.
+llvm::DenseSet<const BasicBlock*> find_rare_blocks(llvm::Function& thread,
+                                                   const llvm::DominatorTree& dominators,
+                                                   const Shapes& shapes) {
+  llvm::DenseSet<const BasicBlock*> rare;
+  for (BasicBlock& block : thread) {
+    const auto* branch = llvm::dyn_cast<BranchInst>(block.getTerminator());
+    const auto is_own = [](const BasicBlock* side) { return side->getSinglePredecessor() != nullptr; };
+    if (branch == nullptr || !branch->isConditional() || !llvm::all_of(branch->successors(), is_own))
+      continue;
+    const std::optional<bool> outcome = usual_outcome(branch->getCondition(), shapes);
+    if (!outcome) continue;
+    llvm::SmallVector<BasicBlock*> blocks;
+    dominators.getDescendants(branch->getSuccessor(*outcome ? 1 : 0), blocks);
+    rare.insert(blocks.begin(), blocks.end());
+  }
+  return rare;
 }
 
 class Planner {
@@ -241,11 +280,13 @@ Plan make_plan(llvm::Function& thread, const Places& places, const StateMachine&
 bool is_worthwhile(llvm::Function& thread, const Plan& plan) {
   const llvm::DominatorTree dominators(thread);
   const llvm::LoopInfo loops(dominators);
+  const llvm::DenseSet<const BasicBlock*> rare = find_rare_blocks(thread, dominators, plan.shapes);
   // In instructions for each thread.
   double alone = 0, together = 0;
   for (Instruction& instruction : llvm::instructions(thread)) {
     if (llvm::isa<llvm::PHINode, llvm::GetElementPtrInst>(instruction) || is_hint(instruction) ||
-        instruction.hasMetadata(llvm::LLVMContext::MD_invariant_load))
+        instruction.hasMetadata(llvm::LLVMContext::MD_invariant_load) ||
+        rare.contains(instruction.getParent()))
       continue;
     const double weight = std::pow(loop_weight, loops.getLoopDepth(instruction.getParent()));
     const llvm::Type* type = instruction.getType();

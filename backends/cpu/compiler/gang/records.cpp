@@ -1,14 +1,11 @@
 #include "backends/cpu/compiler/gang/records.h"
 
-#include <llvm/Analysis/AssumptionCache.h>
-#include <llvm/Analysis/LoopInfo.h>
-#include <llvm/Analysis/ScalarEvolution.h>
-#include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/Analysis/VectorUtils.h>
-#include <llvm/IR/Dominators.h>
 
 #include <map>
 
+#include "backends/cpu/compiler/analyses.h"
 #include "backends/cpu/compiler/resume.h"
 
 namespace hone::backend::cpu {
@@ -17,34 +14,16 @@ namespace {
 using llvm::Instruction;
 using llvm::Value;
 
-constexpr std::int64_t max_fields = 8;
+constexpr std::int64_t max_fields = 16;
 
-/// LLVM's reasoning about addresses, with all that it needs.
-struct Distances {
-  explicit Distances(llvm::Function& function)
-      : library(known_functions),
-        assumptions(function),
-        dominators(function),
-        loops(dominators),
-        evolution(function, library, assumptions, dominators, loops) {}
-
-  /// In bytes.
-  std::optional<std::int64_t> between(Instruction& from, Instruction& to) {
-    const auto address = [&](Instruction& access) {
-      return evolution.getSCEV(llvm::getLoadStorePointerOperand(&access));
-    };
-    const auto* bytes =
-        llvm::dyn_cast<llvm::SCEVConstant>(evolution.getMinusSCEV(address(to), address(from)));
-    return bytes != nullptr ? bytes->getAPInt().trySExtValue() : std::nullopt;
-  }
-
-  llvm::TargetLibraryInfoImpl known_functions;
-  llvm::TargetLibraryInfo library;
-  llvm::AssumptionCache assumptions;
-  llvm::DominatorTree dominators;
-  llvm::LoopInfo loops;
-  llvm::ScalarEvolution evolution;
-};
+/// In bytes.
+std::optional<std::int64_t> distance(Instruction& from, Instruction& to, llvm::ScalarEvolution& evolution) {
+  const auto address = [&](Instruction& access) {
+    return evolution.getSCEV(llvm::getLoadStorePointerOperand(&access));
+  };
+  const auto* bytes = llvm::dyn_cast<llvm::SCEVConstant>(evolution.getMinusSCEV(address(to), address(from)));
+  return bytes != nullptr ? bytes->getAPInt().trySExtValue() : std::nullopt;
+}
 
 std::int64_t size_of(Instruction& access) {
   return static_cast<std::int64_t>(access.getDataLayout().getTypeAllocSize(llvm::getLoadStoreType(&access)));
@@ -70,7 +49,7 @@ class Finder {
   std::optional<RecordAccess> starting_at(Instruction& first) {
     const std::int64_t count = count_fields(first, shapes_), size = count != 0 ? size_of(first) : 0;
     if (count == 0 || taken_.contains(&first)) return std::nullopt;
-    if (!distances_) distances_.emplace(thread_);
+    if (!analyses_) analyses_.emplace(thread_);
     const bool is_load = llvm::isa<llvm::LoadInst>(first);
     std::map<std::int64_t, Instruction*> found{{0, &first}};
     Instruction* last = &first;
@@ -79,7 +58,8 @@ class Finder {
       const bool is_alike = next->getOpcode() == first.getOpcode() && !taken_.contains(next) &&
                             count_fields(*next, shapes_) == count &&
                             llvm::getLoadStoreType(next) == llvm::getLoadStoreType(&first);
-      const std::optional<std::int64_t> bytes = is_alike ? distances_->between(first, *next) : std::nullopt;
+      const std::optional<std::int64_t> bytes =
+          is_alike ? distance(first, *next, analyses_->evolution) : std::nullopt;
       const std::int64_t field = bytes.value_or(0) / size;
       if (bytes && *bytes % size == 0 && field - found.begin()->first < count &&
           found.rbegin()->first - field < count && found.emplace(field, next).second) {
@@ -109,9 +89,16 @@ class Finder {
  private:
   llvm::Function& thread_;
   const Shapes& shapes_;
-  std::optional<Distances> distances_;
+  std::optional<Analyses> analyses_;
   llvm::DenseSet<const Instruction*> taken_;
 };
+
+Value* start_of(const RecordAccess& access, const Lanes& lanes) {
+  const std::ptrdiff_t back = access.fields.begin() - llvm::find(access.fields, access.leader);
+  return lanes.builder.CreateGEP(llvm::getLoadStoreType(access.leader),
+                                 lanes.get(llvm::getLoadStorePointerOperand(access.leader)),
+                                 lanes.builder.getInt64(back));
+}
 
 }  // namespace
 
@@ -134,28 +121,41 @@ std::vector<RecordAccess> find_record_accesses(llvm::Function& thread, const Sha
   return accesses;
 }
 
-void emit_record_access(const RecordAccess& access, Lanes& lanes) {
+void load_records(const RecordAccess& access, Lanes& lanes) {
   GangBuilder& builder = lanes.builder;
   const unsigned count = access.fields.size();
-  llvm::Type* type = llvm::getLoadStoreType(access.leader);
-  Value* start =
-      builder.CreateGEP(type, lanes.get(llvm::getLoadStorePointerOperand(access.leader)),
-                        builder.getInt64(access.fields.begin() - llvm::find(access.fields, access.leader)));
-  if (llvm::isa<llvm::StoreInst>(access.leader)) {
-    llvm::SmallVector<Value*> columns;
-    for (Instruction* field : access.fields) columns.push_back(lanes.vector(field->getOperand(0)));
-    Value* records = builder.CreateShuffleVector(llvm::concatenateVectors(builder, columns),
-                                                 llvm::createInterleaveMask(builder.width, count));
-    builder.CreateAlignedStore(records, start, llvm::Align());
-    return;
-  }
-  Value* records = builder.CreateAlignedLoad(llvm::FixedVectorType::get(type, count * builder.width), start,
-                                             llvm::Align());
+  Value* records =
+      builder.CreateAlignedLoad(llvm::FixedVectorType::get(access.leader->getType(), count * builder.width),
+                                start_of(access, lanes), llvm::Align());
   for (unsigned i = 0; i < count; ++i) {
     if (access.fields[i] != nullptr)
       lanes.set(access.fields[i],
                 builder.CreateShuffleVector(records, llvm::createStrideMask(i, count, builder.width)));
   }
+}
+
+Value* loaded_records(Value* field, const Lanes& lanes) {
+  return llvm::cast<llvm::ShuffleVectorInst>(lanes.get(field))->getOperand(0);
+}
+
+Value* interleave(llvm::ArrayRef<Value*> fields, const Lanes& lanes) {
+  GangBuilder& builder = lanes.builder;
+  const unsigned count = fields.size();
+  if (count == 1) return lanes.vector(fields[0]);
+  if (llvm::all_equal(fields)) {
+    return lanes.shapes.of(fields[0]).is_uniform()
+               ? builder.CreateVectorSplat(count * builder.width, lanes.get(fields[0]))
+               : builder.CreateShuffleVector(lanes.vector(fields[0]),
+                                             llvm::createReplicatedMask(count, builder.width));
+  }
+  llvm::SmallVector<Value*> columns;
+  for (Value* field : fields) columns.push_back(lanes.vector(field));
+  return builder.CreateShuffleVector(llvm::concatenateVectors(builder, columns),
+                                     llvm::createInterleaveMask(builder.width, count));
+}
+
+void store_records(const RecordAccess& access, Value* records, Lanes& lanes) {
+  lanes.builder.CreateAlignedStore(records, start_of(access, lanes), llvm::Align());
 }
 
 }  // namespace hone::backend::cpu

@@ -17,7 +17,13 @@ struct RecordAccess {
 /// Moves the stores of each next to one another.
 std::vector<RecordAccess> find_record_accesses(llvm::Function& thread, const Shapes& shapes);
 
-/// With all lanes.
-void emit_record_access(const RecordAccess& access, Lanes& lanes);
+// These are for all lanes. A vector of records has the fields of the first lane, then those of the second.
+
+void load_records(const RecordAccess& access, Lanes& lanes);
+/// The vector of which `load_records` has taken this field.
+llvm::Value* loaded_records(llvm::Value* field, const Lanes& lanes);
+/// A vector of records with these fields.
+llvm::Value* interleave(llvm::ArrayRef<llvm::Value*> fields, const Lanes& lanes);
+void store_records(const RecordAccess& access, llvm::Value* records, Lanes& lanes);
 
 }  // namespace hone::backend::cpu
