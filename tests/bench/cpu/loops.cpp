@@ -54,11 +54,14 @@ Entry entry(const Problem<T>& problem) {
 std::vector<Entry> loop_entries() {
   return {entry<float>({"one_item", "one_item", {plain::axpy}}),
           entry<float>({"several_items", "several_items", {plain::axpy}}),
+          entry<float>({"adjacent_items", "adjacent_items", {plain::axpy}}),
+          entry<bf16>({"block_stride", "block_stride", {plain::axpy}, 0}),
           entry<float>({"grid_stride", "grid_stride", {plain::axpy}}),
           entry<float>({"expf", "exponential", {plain::exponential, plain::vector_exponential}}),
           entry<f16>({"half", "one_item", {plain::axpy}, 0}),
           entry<bf16>({"bfloat16", "one_item", {plain::axpy}, 0}),
           entry<float>({"float4", "four_wide", {plain::axpy}}),
+          entry<f16>({"half8", "eight_wide", {plain::axpy}, 0}),
           entry<float>({"five_points", "five_points", {plain::five_points}, 1e-5, true})};
 }
 

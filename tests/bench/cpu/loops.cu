@@ -24,6 +24,28 @@ __global__ void several_items(float* y, const float* x, float a, int n) {
   }
 }
 
+#pragma hone tune ITEMS = 4, 2, 8
+#pragma hone block 256
+#pragma hone grid ceil_div(n, (256 * ITEMS))
+template <int ITEMS>
+__global__ void adjacent_items(float* y, const float* x, float a, int n) {
+  const int first = (blockIdx.x * blockDim.x + threadIdx.x) * ITEMS;
+  for (int k = 0; k < ITEMS; ++k) {
+    if (first + k < n) y[first + k] = a * x[first + k] + y[first + k];
+  }
+}
+
+// A block for each row of 4,096.
+#pragma hone tune BLOCK = 256, 1024
+#pragma hone block BLOCK
+#pragma hone grid ceil_div(n, 4096)
+template <class T>
+__global__ void block_stride(T* y, const T* x, float a, int n) {
+  const int first = blockIdx.x * 4096, width = min(n - first, 4096);
+  for (int i = threadIdx.x; i < width; i += blockDim.x)
+    y[first + i] = T(a * float(x[first + i]) + float(y[first + i]));
+}
+
 #pragma hone tune BLOCK = 256, 1024
 #pragma hone tune WAVES = 4, 1, 32, 256
 #pragma hone block BLOCK
@@ -52,6 +74,22 @@ __global__ void four_wide(float* y, const float* x, float a, int n) {
   const float4 u = reinterpret_cast<const float4*>(x)[i];
   const float4 v = reinterpret_cast<float4*>(y)[i];
   reinterpret_cast<float4*>(y)[i] = make_float4(a * u.x + v.x, a * u.y + v.y, a * u.z + v.z, a * u.w + v.w);
+}
+
+// 8 divides n.
+#pragma hone tune BLOCK = 256, 128, 512, 1024
+#pragma hone block BLOCK
+#pragma hone grid ceil_div(n / 8, BLOCK)
+template <class T>
+__global__ void eight_wide(T* y, const T* x, float a, int n) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i >= n / 8) return;
+  const uint4 u = __ldg(reinterpret_cast<const uint4*>(x) + i);
+  uint4 v = reinterpret_cast<uint4*>(y)[i];
+  T* items = reinterpret_cast<T*>(&v);
+#pragma unroll
+  for (int k = 0; k < 8; ++k) items[k] = T(a * float(reinterpret_cast<const T*>(&u)[k]) + float(items[k]));
+  reinterpret_cast<uint4*>(y)[i] = v;
 }
 
 // Five points, inside a square whose side is n.

@@ -29,9 +29,9 @@ double foreign_seconds() {
 }  // namespace
 
 std::vector<double> race(const std::vector<std::function<void()>>& rivals, int batch) {
-  constexpr int rounds = 7;
+  constexpr int rounds = 15;
   constexpr double round_seconds = 0.03;
-  std::vector<double> best(rivals.size(), INFINITY);
+  std::vector<std::vector<double>> medians(rivals.size());
   const auto start = std::chrono::steady_clock::now();
   const double foreign_before = foreign_seconds();
   for (int round = 0; round < rounds; ++round) {
@@ -46,14 +46,19 @@ std::vector<double> race(const std::vector<std::function<void()>>& rivals, int b
         spent += seconds;
         times.push_back(seconds / batch);
       }
-      best[i] = std::min(best[i], median(times));
+      medians[i].push_back(median(times));
     }
   }
   // OpenMP suffers most: a loop of microseconds then waits for a whole time slice.
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
   if (const double cores = (foreign_seconds() - foreign_before) / elapsed.count(); cores > 0.25)
     fmt::print("  do not trust the next line: other programs kept {:.1f} of the cores busy\n", cores);
-  return best;
+  std::vector<double> results;
+  for (std::vector<double> ratios : medians) {
+    std::ranges::transform(ratios, medians[0], ratios.begin(), std::divides());
+    results.push_back(median(ratios) * median(medians[0]));
+  }
+  return results;
 }
 
 double report_race(const std::string& what, double ours, const std::string& rival, double theirs,

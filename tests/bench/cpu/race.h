@@ -20,9 +20,9 @@ std::vector<Entry> barrier_entries();
 std::vector<Entry> loop_entries();
 std::vector<Entry> one_block_entries();
 
-/// The seconds that each rival takes. They take turns over several rounds; a rival's time in a round is the
-/// median of its runs, and its best round counts, since other work on the machine only ever adds time.
-/// Each run is timed as the mean of `batch` calls.
+/// The seconds that each rival takes. They take turns over several rounds, and a rival's time in a round is
+/// the median of its runs. A machine's speed drifts, so each is compared with the first rival within a round,
+/// and the median ratio counts. Each run is timed as the mean of `batch` calls.
 std::vector<double> race(const std::vector<std::function<void()>>& rivals, int batch = 1);
 
 /// Seeded, and evenly spread over [low, high).
