@@ -203,13 +203,13 @@ class Runner {
         end = builder_.CreateBinaryIntrinsic(llvm::Intrinsic::umin, width,
                                              builder_.CreateNUWAdd(next_start, left));
       }
-      const auto run_row = [&, start_rank = rank] {
+      Value* const rank_at_zero = builder_.CreateSub(rank, next_start);
+      const auto run_row = [&] {
         x = next_start;
-        rank = start_rank;
-        repeat({&x, &rank, &unit_, &in_all_, &in_any_}, [&] {
+        repeat({&x, &unit_, &in_all_, &in_any_}, [&] {
+          rank = builder_.CreateNUWAdd(rank_at_zero, x);
           run_unit();
           x = increase(x, step_);
-          rank = increase(rank, step_);
           unit_ = increase(unit_, 1);
           return builder_.CreateICmpULT(x, end);
         });
@@ -219,6 +219,7 @@ class Runner {
       } else {
         run_row();
       }
+      rank = builder_.CreateNUWAdd(rank_at_zero, end);
       next_start = number(0);
       y = increase(y, 1);
       Value* ends_plane = builder_.CreateICmpEQ(y, height);

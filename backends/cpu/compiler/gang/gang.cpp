@@ -164,9 +164,13 @@ class GangEmitter {
       if (is_at_ends) return emit_surely(condition, outcome, lanes_);
       return builder_.CreateIsNull(outcome ? builder_.CreateNot(bits) : bits);
     };
-    builder_.CreateCondBr(all_have(true), first, not_all);
+    // An `if` with no `else` is mostly entered, so that is tested first.
+    const bool usual = branch.getSuccessor(0)->getSinglePredecessor() != nullptr ||
+                       branch.getSuccessor(1)->getSinglePredecessor() == nullptr;
+    if (!usual) std::swap(first, second);
+    builder_.CreateCondBr(all_have(usual), first, not_all);
     builder_.SetInsertPoint(not_all);
-    builder_.CreateCondBr(all_have(false), second, parted,
+    builder_.CreateCondBr(all_have(!usual), second, parted,
                           is_at_ends || region == plan_.regions.end() ? likely_ : nullptr);
     if (region == plan_.regions.end()) return;
     builder_.SetInsertPoint(parted);

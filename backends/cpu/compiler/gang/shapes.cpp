@@ -140,6 +140,9 @@ Shape Shapes::derive(const Instruction& instruction, bool& is_guess) const {
     case Instruction::Or:
       if (llvm::cast<llvm::PossiblyDisjointInst>(instruction).isDisjoint() && !is_uniform)
         return sum(operand(0), operand(1));
+      if (is_uniform)
+        return {.known = std::min(operand(0).known, operand(1).known),
+                .low = operand(0).low | operand(1).low};
       [[fallthrough]];
     case Instruction::And:
     case Instruction::Xor:
