@@ -20,6 +20,9 @@ using llvm::Instruction;
 using llvm::Value;
 
 constexpr std::uint64_t max_locals_bytes = 256;
+/// Where threads keep values between rounds, a turn costs more than a round. A processor can follow this many
+/// streams.
+constexpr unsigned rounds_per_turn = 4;
 /// The optimizer may hide the strides that a loop was kept for.
 constexpr const char* kept_mark = "hone.rounds";
 
@@ -201,7 +204,7 @@ void interleave_rounds(llvm::Function& thread, StateMachine& machine) {
       return llvm::any_of(*block, [](const Instruction& inner) { return wait_of(inner) != Wait::nothing; });
     };
     if (!loop->isInnermost() || llvm::any_of(loop->blocks(), waits)) continue;
-    insert_on_back_edges(Wait::turn, *loop);
+    insert_on_back_edges(Wait::turn, *loop, rounds_per_turn);
     machine.takes_turns = true;
   }
 }

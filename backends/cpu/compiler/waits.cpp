@@ -12,6 +12,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/IR/PatternMatch.h>
 #include <llvm/Support/Path.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 #include <map>
@@ -42,6 +43,18 @@ void insert_wait(Wait wait, Instruction* before) {
   llvm::IRBuilder<> builder(before);
   builder.CreateCall(
       before->getModule()->getOrInsertFunction(wait_names[static_cast<int>(wait)], builder.getVoidTy()));
+}
+
+/// A place that is reached once in `period` times that the branch to a loop's head is.
+Instruction* every_so_often(unsigned period, llvm::BasicBlock& header, Instruction& back) {
+  llvm::IRBuilder<> builder(&header, header.begin());
+  llvm::PHINode* count = builder.CreatePHI(builder.getInt32Ty(), 2);
+  builder.SetInsertPoint(&back);
+  llvm::Value* next =
+      builder.CreateURem(builder.CreateAdd(count, builder.getInt32(1)), builder.getInt32(period));
+  for (llvm::BasicBlock* from : llvm::predecessors(&header))
+    count->addIncoming(from == back.getParent() ? next : builder.getInt32(0), from);
+  return llvm::SplitBlockAndInsertIfThen(builder.CreateIsNull(next), &back, false);
 }
 
 /// Whether it gives the thread what another may write at any time.
@@ -161,7 +174,7 @@ bool is_ordered(const Instruction& instruction) { return instruction.isAtomic() 
 
 bool is_within_warp(Wait wait) { return wait >= Wait::shuffle && wait <= Wait::step; }
 
-void insert_on_back_edges(Wait wait, const llvm::Loop& loop) {
+void insert_on_back_edges(Wait wait, const llvm::Loop& loop, unsigned period) {
   llvm::BasicBlock* header = loop.getHeader();
   llvm::SmallVector<llvm::BasicBlock*> latches;
   loop.getLoopLatches(latches);
@@ -172,7 +185,7 @@ void insert_on_back_edges(Wait wait, const llvm::Loop& loop) {
     branch->setDebugLoc(latch->getTerminator()->getDebugLoc());
     latch->getTerminator()->replaceSuccessorWith(header, between);
     header->replacePhiUsesWith(latch, between);
-    insert_wait(wait, branch);
+    insert_wait(wait, period == 1 ? branch : every_so_often(period, *header, *branch));
   }
 }
 

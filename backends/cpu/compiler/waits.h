@@ -32,8 +32,8 @@ bool is_within_warp(Wait wait);
 /// accesses by which old code exchanges values within a warp. Unless `is_simplified`, any may be such a one.
 void add_implicit_waits(llvm::Function& thread, bool is_simplified);
 
-/// On the way round only, so that a loop which runs once never waits.
-void insert_on_back_edges(Wait wait, const llvm::Loop& loop);
+/// On the way round only, once in `period` rounds; so a loop that runs once never waits.
+void insert_on_back_edges(Wait wait, const llvm::Loop& loop, unsigned period = 1);
 
 /// The innermost place in the source that is not in hone's headers, or null.
 const llvm::DILocation* users_location(const llvm::Instruction& instruction);
