@@ -48,7 +48,7 @@ class Twin {
     builder_.SetInsertPoint(before->getTerminator());
     Value* suits = emit_condition();
     if (suits == nullptr) return false;
-    std::vector<Value*> targets;
+    llvm::SmallVector<Value*> targets;
     for (Instruction* store : stores_) targets.push_back(expand(span_of(*store)->start));
     expander_.clear();
 
@@ -73,18 +73,20 @@ class Twin {
   }
 
  private:
-  /// It gives `outcome` in every round if it does for `last` and `bound`.
+  /// It gives `outcome` in every round if `holds` for the last of them, and the index does not wrap before.
   struct Test {
     llvm::ICmpInst* comparison;
     bool outcome;
     llvm::CmpInst::Predicate holds;
-    const SCEV* last;
+    const SCEV* first;
     Value* bound;
   };
   /// What an access reaches in all the rounds.
   struct Span {
     const SCEV* start;
     std::uint64_t bytes;
+    /// Or else it is the same in each round.
+    bool advances;
   };
 
   /// Returns whether a twin can be made, and is of use.
@@ -153,17 +155,15 @@ class Twin {
       return;
     const auto* counter = as_counter(evolution_.getSCEV(index), loop_);
     // `k < 4` is the loop's own test, and `first + k > 0` mostly holds.
-    if (counter == nullptr || llvm::isa<llvm::SCEVConstant>(counter->getStart()) ||
+    if (counter == nullptr || !counter->getOperand(1)->isOne() ||
+        llvm::isa<llvm::SCEVConstant>(counter->getStart()) || index->getType()->getIntegerBitWidth() < 8 ||
         evolution_.isKnownPredicate(llvm::CmpInst::ICMP_ULE, evolution_.getSCEV(bound),
-                                    evolution_.getConstant(bound->getType(), trips_)) ||
-        !evolution_.isKnownPositive(counter->getOperand(1)) ||
-        !never_wraps(counter, comparison.isSigned(), evolution_))
+                                    evolution_.getConstant(bound->getType(), trips_)))
       return;
     const bool outcome = llvm::ICmpInst::isLT(predicate) || llvm::ICmpInst::isLE(predicate);
-    tests_.push_back(
-        {&comparison, outcome, outcome ? predicate : llvm::CmpInst::getInversePredicate(predicate),
-         counter->evaluateAtIteration(evolution_.getConstant(index->getType(), trips_ - 1), evolution_),
-         bound});
+    tests_.push_back({&comparison, outcome,
+                      outcome ? predicate : llvm::CmpInst::getInversePredicate(predicate),
+                      counter->getStart(), bound});
   }
 
   std::optional<Span> span_of(Instruction& access) const {
@@ -173,7 +173,8 @@ class Twin {
     const bool is_adjacent =
         counter != nullptr &&
         counter->getOperand(1) == evolution_.getConstant(counter->getOperand(1)->getType(), size);
-    const Span span = is_adjacent ? Span{counter->getStart(), size * trips_} : Span{address, size};
+    const Span span =
+        is_adjacent ? Span{counter->getStart(), size * trips_, true} : Span{address, size, false};
     return evolution_.isLoopInvariant(span.start, &loop_) && expander_.isSafeToExpand(span.start)
                ? std::optional(span)
                : std::nullopt;
@@ -218,14 +219,24 @@ class Twin {
           builder_.CreateICmpUGE(builder_.CreateAdd(ahead, builder_.getInt64(reached.bytes - 1)),
                                  builder_.getInt64(reached.bytes + written.bytes - 1));
       // Or in place: each item is read before it is written.
-      if (llvm::isa<llvm::LoadInst>(other) && reached.bytes == written.bytes &&
-          !loop_.isLoopInvariant(other->getOperand(0)) && analyses_.dominators.dominates(other, store))
+      if (llvm::isa<llvm::LoadInst>(other) && reached.bytes == written.bytes && reached.advances &&
+          analyses_.dominators.dominates(other, store))
         is_apart = builder_.CreateOr(is_apart, builder_.CreateIsNull(ahead));
       if (is_apart == builder_.getFalse()) return nullptr;
       all = builder_.CreateAnd(is_apart, all);
     }
-    for (const Test& test : tests_)
-      all = builder_.CreateAnd(builder_.CreateICmp(test.holds, expand(test.last), test.bound), all);
+    for (const Test& test : tests_) {
+      const unsigned bits = test.bound->getType()->getIntegerBitWidth();
+      const bool is_signed = llvm::ICmpInst::isSigned(test.holds);
+      const auto at_most = is_signed ? llvm::CmpInst::ICMP_SLE : llvm::CmpInst::ICMP_ULE;
+      const llvm::APInt highest =
+          (is_signed ? llvm::APInt::getSignedMaxValue(bits) : llvm::APInt::getMaxValue(bits)) - (trips_ - 1);
+      Value* first = expand(test.first);
+      if (!evolution_.isKnownPredicate(at_most, test.first, evolution_.getConstant(highest)))
+        all = builder_.CreateAnd(builder_.CreateICmp(at_most, first, builder_.getInt(highest)), all);
+      Value* last = builder_.CreateAdd(first, builder_.getIntN(bits, trips_ - 1));
+      all = builder_.CreateAnd(builder_.CreateICmp(test.holds, last, test.bound), all);
+    }
     return all;
   }
 

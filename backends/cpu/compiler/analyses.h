@@ -38,13 +38,6 @@ inline const llvm::SCEVAddRecExpr* as_counter(const llvm::SCEV* value, const llv
              : nullptr;
 }
 
-inline bool never_wraps(const llvm::SCEVAddRecExpr* counter, bool is_signed,
-                        llvm::ScalarEvolution& evolution) {
-  llvm::Type* wide = counter->getType()->getExtendedType();
-  return llvm::isa<llvm::SCEVAddRecExpr>(is_signed ? evolution.getSignExtendExpr(counter, wide)
-                                                   : evolution.getZeroExtendExpr(counter, wide));
-}
-
 /// Whether it is over a few items per thread, and so is to be unrolled whole, as a GPU's compiler would:
 /// local arrays then become values, and shuffles get constant sources.
 inline bool is_short(const llvm::Loop& loop, std::size_t trips) {

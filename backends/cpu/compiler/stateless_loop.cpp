@@ -138,7 +138,10 @@ class Finder {
     }
     // A counter that wraps past its bound means nothing good, unless something else ends the loop.
     return result_.conditions == 1 || llvm::all_of(result_.tests, [&](const StatelessLoop::Test& test) {
-             return never_wraps(test.counter, test.is_signed, evolution_);
+             llvm::Type* wide = test.counter->getType()->getExtendedType();
+             return llvm::isa<llvm::SCEVAddRecExpr>(test.is_signed
+                                                        ? evolution_.getSignExtendExpr(test.counter, wide)
+                                                        : evolution_.getZeroExtendExpr(test.counter, wide));
            });
   }
 

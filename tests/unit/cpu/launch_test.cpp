@@ -335,6 +335,34 @@ TEST_CASE("a thread takes its adjacent items in order, however its arrays overla
   }
 }
 
+TEST_CASE("a thread's adjacent items end at a bound just below where their index would wrap") {
+  const std::string text = R"(template <class Index> __global__ void kernel(int* y, Index from, Index to) {
+      const Index first = from + Index(threadIdx.x) * 4;
+      for (int k = 0; k < 4 && first + k < to; ++k) y[threadIdx.x * 4 + k] += 1;
+    })";
+  for (const auto& [instance, to] :
+       {std::pair{"kernel<int>", unsigned{INT_MAX}}, {"kernel<unsigned>", UINT_MAX}}) {
+    std::vector<int> y(128), expected(128);
+    Kernel(text, instance)(linear(1, 32), y.data(), to - 126, to);
+    std::fill_n(expected.begin(), 126, 1);
+    CHECK(y == expected);
+  }
+}
+
+TEST_CASE("a thread that reads all its adjacent items at once sees those that it has written") {
+  const Kernel kernel(R"(__global__ void kernel(unsigned char* y) {
+      unsigned char* item = y + threadIdx.x * 4;
+      for (long k = 0; k < 4; ++k, ++item) {
+        unsigned all;
+        memcpy(&all, item - k, 4);
+        *item = __popc(all) + 1;
+      }
+    })");
+  std::vector<unsigned> y(32);
+  kernel(linear(1, 32), y.data());
+  CHECK(y == std::vector<unsigned>(32, 0x05030201));
+}
+
 TEST_CASE("a shift by the width or more moves all the bits out") {
   const Kernel kernel(R"(#include <cstdint>
     __global__ void kernel(unsigned* y, unsigned by) {
