@@ -3,6 +3,7 @@
 // runs the next.
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 #include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
 
@@ -67,6 +68,7 @@ class RoundCutter {
 
     BasicBlock* end = add_end();
     if (is_due != nullptr) builder_.CreateCondBr(is_due, header, end)->getNextNode()->eraseFromParent();
+    if (parts_.missed_exit) fail_if_wrapped(parts_.missed_exit->first, parts_.missed_exit->second);
     for (BasicBlock* block : parts_.before) {
       for (BasicBlock* next : llvm::SetVector<BasicBlock*>(llvm::succ_begin(block), llvm::succ_end(block))) {
         if (next != header && next != end && !llvm::is_contained(parts_.before, next))
@@ -133,6 +135,30 @@ class RoundCutter {
                                 step->getType());
   }
 
+  /// The thread would have begun anew from the least index, which rounds cannot follow.
+  void fail_if_wrapped(BasicBlock* from, BasicBlock* to) {
+    const StatelessLoop::Test& test = parts_.tests[0];
+    builder_.SetInsertPoint(BasicBlock::Create(thread_.getContext(), "", &thread_, to));
+    BasicBlock* failure = builder_.GetInsertBlock();
+    const llvm::FunctionCallee fail =
+        thread_.getParent()->getOrInsertFunction(fail_symbol, builder_.getVoidTy(), builder_.getPtrTy());
+    builder_.CreateCall(
+        fail, builder_.CreateGlobalString(
+                  users_line(*test.comparison) +
+                  ": the index of this loop overflows before it reaches its bound; give it 64 bits"));
+    builder_.CreateUnreachable();
+    insert_gate(from, to);
+    Value* outcome = builder_.Insert(test.comparison->clone());
+    builder_.CreateCondBr(outcome, test.outcome ? failure : to, test.outcome ? to : failure);
+  }
+
+  /// Leaves the builder in a new block on that edge.
+  void insert_gate(BasicBlock* from, BasicBlock* to) {
+    builder_.SetInsertPoint(BasicBlock::Create(thread_.getContext(), "", &thread_, to));
+    from->getTerminator()->replaceSuccessorWith(to, builder_.GetInsertBlock());
+    to->replacePhiUsesWith(from, builder_.GetInsertBlock());
+  }
+
   /// A block that only returns.
   BasicBlock* add_end() {
     for (BasicBlock& block : thread_) {
@@ -146,10 +172,7 @@ class RoundCutter {
 
   /// A thread that goes round the loop, rather than through it, does so in the first round.
   void take_once(BasicBlock* from, BasicBlock* to, BasicBlock* end) {
-    BasicBlock* gate = BasicBlock::Create(thread_.getContext(), "", &thread_, to);
-    from->getTerminator()->replaceSuccessorWith(to, gate);
-    to->replacePhiUsesWith(from, gate);
-    builder_.SetInsertPoint(gate);
+    insert_gate(from, to);
     builder_.CreateCondBr(builder_.CreateIsNull(round_), to, end);
   }
 

@@ -136,13 +136,15 @@ class Finder {
           !add_tests(branch->getCondition(), branch->getSuccessor(0) != to))
         return false;
     }
+    const bool may_wrap = llvm::any_of(result_.tests, [&](const StatelessLoop::Test& test) {
+      llvm::Type* wide = test.counter->getType()->getExtendedType();
+      return !llvm::isa<llvm::SCEVAddRecExpr>(test.is_signed
+                                                  ? evolution_.getSignExtendExpr(test.counter, wide)
+                                                  : evolution_.getZeroExtendExpr(test.counter, wide));
+    });
+    if (may_wrap) result_.missed_exit = exits[0];
     // A counter that wraps past its bound means nothing good, unless something else ends the loop.
-    return result_.conditions == 1 || llvm::all_of(result_.tests, [&](const StatelessLoop::Test& test) {
-             llvm::Type* wide = test.counter->getType()->getExtendedType();
-             return llvm::isa<llvm::SCEVAddRecExpr>(test.is_signed
-                                                        ? evolution_.getSignExtendExpr(test.counter, wide)
-                                                        : evolution_.getZeroExtendExpr(test.counter, wide));
-           });
+    return !may_wrap || result_.conditions == 1;
   }
 
   /// The loop goes on while `condition` has `outcome`.

@@ -30,6 +30,8 @@ struct StatelessLoop {
   llvm::SmallVector<Test, 2> tests;
   /// Of both kinds.
   unsigned conditions = 0;
+  /// The way out, if there is only one test, and its counter may wrap from below the bound to below it again.
+  std::optional<llvm::Loop::Edge> missed_exit;
 };
 
 }  // namespace hone::backend::cpu

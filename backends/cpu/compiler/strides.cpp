@@ -27,6 +27,8 @@ Value* step_of(llvm::PHINode& counter, const llvm::Loop& loop) {
 /// Works out an address for one thread of a usual launch. Whatever else it rests on is taken to be 1.
 struct Sample {
   static constexpr std::uint64_t block_width = 256, grid_width = 1024;
+  /// A chain of remainders doubles them at each link.
+  static constexpr unsigned max_terms = 200;
 
   /// From where the first thread is in the first round.
   std::uint64_t bytes_from_first(const SCEV* address) const {
@@ -36,6 +38,7 @@ struct Sample {
   std::uint64_t of(const SCEV* expression) const {
     const auto part = [&](unsigned index) { return of(expression->operands()[index]); };
     std::uint64_t result = 1;
+    if (expression->getExpressionSize() > max_terms) return result;
     switch (expression->getSCEVType()) {
       case llvm::scConstant: return llvm::cast<llvm::SCEVConstant>(expression)->getAPInt().getLimitedValue();
       case llvm::scUnknown: return of(llvm::cast<llvm::SCEVUnknown>(expression)->getValue());

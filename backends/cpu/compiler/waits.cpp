@@ -213,19 +213,23 @@ const llvm::DILocation* users_location(const Instruction& instruction) {
   return place;
 }
 
+std::string users_line(const Instruction& instruction) {
+  const llvm::DILocation* place = users_location(instruction);
+  if (place == nullptr) return "the kernel";
+  // Without its folder, so that the code is the same wherever the project lies.
+  return fmt::format("{}:{}", llvm::sys::path::filename(place->getFilename()).str(), place->getLine());
+}
+
 Places::Places(llvm::Function& thread) {
   std::map<std::tuple<llvm::StringRef, unsigned, unsigned, Wait>, std::uint32_t> sites;
   for (Instruction* wait : list_waits(thread)) {
     Instruction& instruction = *wait;
-    Row row{.wait = wait_of(instruction), .where = "the kernel"};
+    Row row{.wait = wait_of(instruction), .where = users_line(instruction)};
     const llvm::DILocation* place = users_location(instruction);
     llvm::StringRef path;
     unsigned line = 0, column = 0;
-    if (place != nullptr) {
+    if (place != nullptr)
       std::tie(path, line, column) = std::tuple(place->getFilename(), place->getLine(), place->getColumn());
-      // Without its folder, so that the code is the same wherever the project lies.
-      row.where = fmt::format("{}:{}", llvm::sys::path::filename(path).str(), line);
-    }
     // A macro may hold barriers of two kinds.
     row.site = sites.try_emplace({path, line, column, row.wait}, sites.size()).first->second;
     numbers_[&instruction] = rows_.size();

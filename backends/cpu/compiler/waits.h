@@ -37,6 +37,8 @@ void insert_on_back_edges(Wait wait, const llvm::Loop& loop, unsigned period = 1
 
 /// The innermost place in the source that is not in hone's headers, or null.
 const llvm::DILocation* users_location(const llvm::Instruction& instruction);
+/// That place as "file:line", or else "the kernel".
+std::string users_line(const llvm::Instruction& instruction);
 
 /// The table of a kernel's places.
 class Places {

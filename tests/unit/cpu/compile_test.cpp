@@ -94,6 +94,18 @@ TEST_CASE("errors and limits are reported") {
                 {"initialize"});
 }
 
+TEST_CASE("an address at the end of a long chain of remainders compiles") {
+  const Kernel kernel(R"(__global__ void kernel(unsigned* y, const unsigned* x, int n) {
+      unsigned hash = 0;
+      #pragma unroll
+      for (int k = 0; k < 48; ++k) hash = (hash * 31 + x[threadIdx.x + k]) % 1009;
+      for (int j = 0; j < n; ++j) y[threadIdx.x] += x[hash + j];
+    })");
+  std::vector<unsigned> x(1024, 1), y(32);
+  kernel(linear(1, 32), y.data(), x.data(), 3);
+  CHECK(y == std::vector<unsigned>(32, 3));
+}
+
 TEST_CASE("flags are translated, ignored or refused") {
   CompileRequest request = make_request(R"(
     #if defined(GONE) || !HONE_CPU

@@ -272,6 +272,21 @@ TEST_CASE("a loop over the grid may count down, or begin below zero, by wrapping
   }
 }
 
+TEST_CASE("a loop over the grid whose index overflows is an error, not cut short") {
+  const std::string text = R"(template <class Index> __global__ void kernel(int* y, Index from, Index to) {
+      for (Index i = from + blockIdx.x * blockDim.x + threadIdx.x; i < to; i += gridDim.x * blockDim.x) y[i - from] += 1;
+    })";
+  for (const auto& [instance, most] :
+       {std::pair{"kernel<int>", unsigned{INT_MAX}}, {"kernel<unsigned>", UINT_MAX}}) {
+    const Kernel kernel(text, instance);
+    std::vector<int> y(900);
+    kernel(linear(2, 64), y.data(), most - 1027, most - 127);
+    CHECK(y == std::vector<int>(900, 1));
+    CHECK_ERROR(DeviceError, kernel(linear(2, 64), y.data(), most - 1026, most - 126), "kernel.cu:2",
+                "overflows");
+  }
+}
+
 TEST_CASE("a block goes through memory in order, whatever the form of its loop") {
   for (const char* loop :
        {"for (int i = x; i < n; i += blockDim.x)", "for (size_t i = x; i < n; i += 128)",
