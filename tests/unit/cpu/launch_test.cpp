@@ -95,6 +95,23 @@ TEST_CASE("bounds checks hold where indices wrap, fall or start below zero") {
   }
 }
 
+TEST_CASE("elements are not taken for adjacent because an index that wraps makes the ends so") {
+  for (const std::string offset : {"offsets[t]", "250"}) {
+    const Kernel kernel(
+        R"(__global__ void kernel(int* y, const int* x, const unsigned char* offsets, unsigned n) {
+        const unsigned t = threadIdx.x;
+        const int* row = x + size_t(t) * 16;
+        const unsigned char column = t + )" +
+        offset + "; if (t < n) y[t] = row[column]; }");
+    REQUIRE(kernel.has_gangs());
+    std::vector<int> x(1024), y(17);
+    std::iota(x.begin(), x.end(), 0);
+    const std::vector<unsigned char> offsets(32, 250);
+    kernel(linear(1, 32), y.data(), x.data(), offsets.data(), 17U);
+    for (int t = 0; t < 17; ++t) CHECK(y[t] == t * 16 + (t + 250) % 256);
+  }
+}
+
 TEST_CASE("threads that leave a loop in different rounds, and then part at a bound, repeat no round") {
   const Kernel kernel(R"(__global__ void kernel(int* y, const int* rounds, int all, int n) {
       const int i = blockIdx.x * blockDim.x + threadIdx.x;

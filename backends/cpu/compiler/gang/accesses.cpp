@@ -1,4 +1,5 @@
 // The instructions of a gang that touch memory.
+#include <llvm/IR/GetElementPtrTypeIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 
 #include "backends/cpu/abi.h"
@@ -108,17 +109,33 @@ bool seems_adjacent(const Value* value, std::int64_t step, const Shapes& shapes,
          });
 }
 
+/// Whether it grows by `step` from lane to lane if its one source, should it have any, counts up by one;
+/// unless an index wraps. Nothing can then make up for a wrap.
+bool has_one_index(const Value* value, std::int64_t step, const Shapes& shapes) {
+  if (!shapes.of(value).varies) return shapes.of(value).stride == step;
+  if (llvm::isa<llvm::SExtInst, llvm::ZExtInst>(value) && value->getType()->isIntegerTy(64))
+    return has_one_index(llvm::cast<Instruction>(value)->getOperand(0), step, shapes);
+  const auto* address = llvm::dyn_cast<llvm::GetElementPtrInst>(value);
+  if (address == nullptr) return step == 1;
+  const auto differs = [&](const Value* part) { return !shapes.of(part).is_uniform(); };
+  if (llvm::count_if(address->operand_values(), differs) != 1) return false;
+  for (auto index = llvm::gep_type_begin(address); index != llvm::gep_type_end(address); ++index) {
+    if (!differs(index.getOperand())) continue;
+    const auto size = static_cast<std::int64_t>(index.getSequentialElementStride(address->getDataLayout()));
+    return size != 0 && step % size == 0 && has_one_index(index.getOperand(), step / size, shapes);
+  }
+  return has_one_index(address->getPointerOperand(), step, shapes);
+}
+
 /// Looks at run time whether the lanes' elements are adjacent.
 Value* emit_if_adjacent(Instruction& access, Lanes& lanes, Value* mask) {
   GangBuilder& builder = lanes.builder;
   Value* address = llvm::getLoadStorePointerOperand(&access);
   LaneLoop loop(access, lanes);
   const llvm::SmallVector<Value*, 2> sources = loop.prepare(address);
-  // One of fewer bits than a byte could wrap more than once between the ends.
-  const auto is_counter = [](const Value* source) {
-    return source->getType()->isIntegerTy() && source->getType()->getIntegerBitWidth() >= 8;
-  };
-  if (sources.size() > 1 || !llvm::all_of(sources, is_counter)) return loop.run(mask);
+  const auto is_pointer = [](const Value* source) { return source->getType()->isPointerTy(); };
+  if (!has_one_index(address, element_size(access), lanes.shapes) || llvm::any_of(sources, is_pointer))
+    return loop.run(mask);
 
   Value* first = mask != nullptr ? builder.first_lane(builder.bits_of(mask)) : builder.getInt64(0);
   Value* last =
@@ -127,7 +144,7 @@ Value* emit_if_adjacent(Instruction& access, Lanes& lanes, Value* mask) {
     Value* own = loop.value_for(address, lane);
     return builder.CreatePtrAdd(own, builder.CreateMul(lane, builder.getInt64(-element_size(access))));
   };
-  // The address is linear in its source. If that counts up by one, the two ends show whether it wraps.
+  // The two ends show whether the index wraps.
   Value* start = start_by(first);
   Value* is_adjacent = builder.CreateICmpEQ(start, start_by(last));
   if (!sources.empty()) {
