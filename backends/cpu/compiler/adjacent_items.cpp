@@ -134,6 +134,7 @@ class Twin {
   /// In the twin, once that is unrolled.
   bool will_be_constant(Value* condition) const {
     using namespace llvm::PatternMatch;
+    if (!has_few_terms(condition)) return false;
     Value *left = nullptr, *right = nullptr;
     if (match(condition, m_Not(m_Value(left)))) return will_be_constant(left);
     if (match(condition, m_LogicalOp(m_Value(left), m_Value(right))))

@@ -119,6 +119,10 @@ Thread finish_thread(llvm::Function& function, const Entry& entry);
 /// Whether `value` is computed from a thread's parameter by a few steps of arithmetic.
 bool derives_from(const llvm::Value* value, ThreadParameter parameter, unsigned steps = 8);
 
+/// Whether a condition has few terms when written out. One that shares its terms may have more than can be
+/// visited.
+bool has_few_terms(const llvm::Value* condition);
+
 /// Settles which products are fused with sums, so that a thread rounds alike alone and in a gang.
 void fuse_arithmetic(llvm::Function& thread);
 

@@ -97,12 +97,13 @@ class RoundCutter {
                                            : builder_.CreateAdd(start, distance);
   }
 
-  /// Gives it a form that cannot wrap, and so stays false once it is. Returns whether it held in the round
-  /// before.
+  /// `start + steps * step < bound` becomes `start < bound - steps * step`, which cannot wrap, and so stays
+  /// false once it is. Returns whether it held in the round before.
   Value* replace_test(const StatelessLoop::Test& test) {
     const auto below = test.is_signed ? llvm::ICmpInst::ICMP_SLT : llvm::ICmpInst::ICMP_ULT;
     const llvm::SCEV* before = evolution_.getMinusSCEV(test.counter->getStart(), test.counter->getOperand(1));
-    // As in a `for` loop. Otherwise the first round is run untested, and the counter may wrap after it.
+    // A `for` loop has passed it one step ahead of the first round, so steps can be counted from there.
+    // Otherwise the first round is run untested, and the counter may wrap after it.
     const bool is_tested_first =
         parts_.conditions == 1 &&
         evolution_.isLoopEntryGuardedByCond(&loop_, below, before, evolution_.getSCEV(test.bound));
@@ -193,6 +194,15 @@ bool cut_into_rounds(const llvm::Loop& loop, Analyses& analyses) {
   return parts.has_value();
 }
 
+/// The first that can be.
+bool cut_loop_over_block(Analyses& analyses) {
+  for (const llvm::Loop* loop : analyses.loops) {
+    if ((is_kept(*loop) || strides_over_block(*loop, analyses.evolution)) && cut_into_rounds(*loop, analyses))
+      return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 bool keep_for_rounds(llvm::Loop& loop, llvm::ScalarEvolution& evolution,
@@ -211,13 +221,10 @@ void interleave_rounds(llvm::Function& thread, StateMachine& machine) {
   Analyses analyses(thread);
   llvm::SmallVector<llvm::Loop*, 4> striding = analyses.loops.getLoopsInPreorder();
   llvm::erase_if(striding, [](const llvm::Loop* loop) { return !strides_over_grid(*loop); });
-  const auto cuts_block_loop = [&](const llvm::Loop* loop) {
-    return (is_kept(*loop) || strides_over_block(*loop, analyses.evolution)) &&
-           cut_into_rounds(*loop, analyses);
-  };
-  if (striding.empty() && machine.gang_size != 1 && llvm::any_of(analyses.loops, cuts_block_loop))
-    machine.order = Order::rounds;
-  if (striding.empty()) return;
+  if (striding.empty()) {
+    if (machine.gang_size != 1 && cut_loop_over_block(analyses)) machine.order = Order::rounds;
+    return;
+  }
   const bool is_alone = llvm::all_of(
       striding, [&](const llvm::Loop* loop) { return striding[0]->contains(loop) || is_tail(*loop); });
   machine.takes_turns = is_alone && cut_into_rounds(*striding[0], analyses);

@@ -149,6 +149,7 @@ class Finder {
 
   /// The loop goes on while `condition` has `outcome`.
   bool add_tests(Value* condition, bool outcome) {
+    if (!has_few_terms(condition)) return false;
     Value *left = nullptr, *right = nullptr;
     if (match(condition, m_Not(m_Value(left)))) return add_tests(left, !outcome);
     if (outcome ? match(condition, m_LogicalAnd(m_Value(left), m_Value(right)))

@@ -179,6 +179,16 @@ bool derives_from(const llvm::Value* value, ThreadParameter parameter, unsigned 
              [&](const llvm::Value* operand) { return derives_from(operand, parameter, steps - 1); });
 }
 
+bool has_few_terms(const llvm::Value* condition) {
+  constexpr std::size_t max_terms = 64;
+  llvm::SmallVector<const llvm::Value*> terms{condition};
+  for (std::size_t next = 0; next < terms.size() && terms.size() <= max_terms; ++next) {
+    if (llvm::isa<llvm::BinaryOperator, llvm::SelectInst>(terms[next]))
+      llvm::append_range(terms, llvm::cast<llvm::User>(terms[next])->operand_values());
+  }
+  return terms.size() <= max_terms;
+}
+
 llvm::Function& make_thread(llvm::Module& module, const Entry& entry) {
   if (entry.arguments_alignment > max_alignment)
     throw Refusal(fmt::format("error: a parameter can be aligned to at most {} bytes\n", max_alignment));

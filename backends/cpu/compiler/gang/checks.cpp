@@ -2,6 +2,7 @@
 #include <llvm/IR/PatternMatch.h>
 
 #include "backends/cpu/compiler/gang/lanes.h"
+#include "backends/cpu/compiler/lowering.h"
 
 namespace hone::backend::cpu {
 namespace {
@@ -87,6 +88,7 @@ Value* emit_guard(Instruction& instruction, Lanes& lanes) {
 
 bool is_bounds_check(Value* condition, const Shapes& shapes) {
   if (shapes.of(condition).is_uniform()) return true;
+  if (!has_few_terms(condition)) return false;
   Value *left = nullptr, *right = nullptr;
   if (match(condition, m_Not(m_Value(left)))) return is_bounds_check(left, shapes);
   if (match(condition, m_LogicalOp(m_Value(left), m_Value(right))))

@@ -97,14 +97,14 @@ class Combiner {
   }
 
   Step choose(const Fields& fields) {
-    if (are_uniform(fields) || steps_.size() > max_steps) return {};
+    if (are_uniform(fields) || (fields.size() > 1 && llvm::all_equal(fields)) || steps_.size() > max_steps)
+      return {};
     const auto record = plan_.record_of.find(llvm::dyn_cast<Instruction>(fields[0]));
     if (record != plan_.record_of.end() && llvm::equal(plan_.records[record->second].fields, fields))
       return {.kind = Step::Kind::load};
     std::vector<llvm::SmallVector<Piece, 4>> pieces;
     for (Value* field : fields) pieces.push_back(pieces_of(field, passed_));
     std::optional<Step> step = as_packing(fields, pieces);
-    if (fields.size() > 1 && llvm::all_equal(fields)) return {};
     if (!step && fields.size() > 1) step = as_unpacking(fields, pieces);
     if (!step && fields.size() > 1) step = as_operation(fields);
     return step.value_or(Step{});

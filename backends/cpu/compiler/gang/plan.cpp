@@ -64,6 +64,7 @@ llvm::PostDominatorTree find_joins(llvm::Function& thread) {
 /// What it gives unless an index has reached its end, if it is such a test.
 std::optional<bool> usual_outcome(const llvm::Value* condition, const Shapes& shapes) {
   using namespace llvm::PatternMatch;
+  if (!has_few_terms(condition)) return std::nullopt;
   const llvm::Value *left = nullptr, *right = nullptr;
   if (match(condition, m_LogicalOp(m_Value(left), m_Value(right)))) {
     const std::optional<bool> first = usual_outcome(left, shapes);
