@@ -92,6 +92,20 @@ Choices read_flags(const std::vector<std::string>& flags) {
   return choices;
 }
 
+/// Features to append, where LLVM's own choices for an x86 processor suit kernels badly.
+std::string tuning_for(const std::string& features) {
+  const auto has = [&](const char* feature) { return features.find(feature) != std::string::npos; };
+  std::string more;
+  // On most processors these are slower than a load or a store for each element.
+  if (has("+avx2")) more += ",+prefer-no-gather,+prefer-no-scatter";
+  // Halves are computed as floats, and the conversions of this extension take twice as long as the older
+  // ones.
+  if (has("+avx512fp16")) more += ",-avx512fp16";
+  // Since Ice Lake, whole vectors hardly slow the clock.
+  if (has("+avx512vbmi2")) more += ",-prefer-256-bit";
+  return more;
+}
+
 }  // namespace
 
 Options translate_options(const CompileRequest& request) {
@@ -101,9 +115,7 @@ Options translate_options(const CompileRequest& request) {
                   .features = comma == std::string::npos ? "" : request.target.substr(comma + 1),
                   .standard = choices.standard,
                   .debugging = choices.debugging};
-  // On most x86 processors these instructions are slower than a load or a store for each element.
-  if (options.features.find("+avx2") != std::string::npos)
-    options.features += ",+prefer-no-gather,+prefer-no-scatter";
+  options.features += tuning_for(options.features);
   options.arguments = {
       "-xc++", "-std=" + choices.standard, "-target-cpu", options.cpu, "-mrelocation-model", "pic",
       "-pic-level", "2", "-nostdsysteminc", "-nobuiltininc", "-nostdinc++", "-fno-rtti",

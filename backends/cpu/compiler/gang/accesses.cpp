@@ -77,7 +77,7 @@ Value* emit_adjacent(Instruction& access, Value* address, Lanes& lanes, Value* m
   if (is_whole) {
     if (mask != nullptr)
       values = builder.CreateSelect(mask, values, builder.CreateAlignedLoad(type, address, unaligned));
-    builder.CreateAlignedStore(values, address, unaligned);
+    store_vector(values, address, builder);
   } else if (builder.width > chunk_lanes && !builder.has_mask_registers) {
     store_by_chunks(values, address, mask, builder);
   } else {

@@ -79,6 +79,8 @@ class Lanes {
 void emit(llvm::Instruction& instruction, Lanes& lanes, llvm::Value* mask);
 /// A load, a store, an atomic update, or a copy or fill. Returns its result, if that is used.
 llvm::Value* emit_access(llvm::Instruction& access, Lanes& lanes, llvm::Value* mask);
+/// Of a whole vector, to any address.
+void store_vector(llvm::Value* values, llvm::Value* address, GangBuilder& builder);
 /// A shuffle, a ballot or the like, in a gang that is a whole warp.
 void emit_warp_operation(llvm::CallInst& call, Lanes& lanes);
 

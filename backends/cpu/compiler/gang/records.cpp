@@ -155,7 +155,7 @@ Value* interleave(llvm::ArrayRef<Value*> fields, const Lanes& lanes) {
 }
 
 void store_records(const RecordAccess& access, Value* records, Lanes& lanes) {
-  lanes.builder.CreateAlignedStore(records, start_of(access, lanes), llvm::Align());
+  store_vector(records, start_of(access, lanes), lanes.builder);
 }
 
 }  // namespace hone::backend::cpu

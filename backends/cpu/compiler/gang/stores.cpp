@@ -1,0 +1,72 @@
+// Stores of whole vectors. Those of floats narrowed to halves take much of the time of a simple kernel.
+#include <llvm/Analysis/VectorUtils.h>
+#include <llvm/IR/MDBuilder.h>
+#include <llvm/IR/PatternMatch.h>
+
+#include "backends/cpu/compiler/gang/lanes.h"
+
+namespace hone::backend::cpu {
+namespace {
+
+using namespace llvm::PatternMatch;
+using llvm::Value;
+
+unsigned count_of(const Value* vector) {
+  return llvm::cast<llvm::FixedVectorType>(vector->getType())->getNumElements();
+}
+
+Value* slice(Value* vector, unsigned first, unsigned count, GangBuilder& builder) {
+  return builder.CreateShuffleVector(vector, llvm::createSequentialMask(first, count, 0));
+}
+
+/// The GPU makes only one NaN, so each is replaced before it is narrowed. It is quicker to look whether there
+/// is any: one comparison looks at two vectors.
+Value* replace_nans_only_if_any(Value* floats, GangBuilder& builder) {
+  Value* plain = nullptr;
+  llvm::Constant* nan = nullptr;
+  llvm::FCmpInst::Predicate test{};
+  if (!match(floats,
+             m_Select(m_FCmp(test, m_Value(plain), m_AnyZeroFP()), m_Constant(nan), m_Deferred(plain))) ||
+      test != llvm::FCmpInst::FCMP_UNO)
+    return floats;
+  // A lane may store what it never set.
+  plain = builder.CreateFreeze(plain);
+  const unsigned half = count_of(plain) / 2;
+  Value *low = slice(plain, 0, half, builder), *high = slice(plain, half, half, builder);
+  Value* any = builder.CreateIsNotNull(
+      builder.CreateBitCast(builder.CreateFCmpUNO(low, high), builder.getIntNTy(half)));
+  llvm::BasicBlock *before = builder.GetInsertBlock(), *rare = builder.add_block(),
+                   *after = builder.add_block();
+  builder.CreateCondBr(any, rare, after, llvm::MDBuilder(builder.getContext()).createUnlikelyBranchWeights());
+  builder.SetInsertPoint(rare);
+  Value* replaced = builder.CreateSelect(builder.CreateFCmpUNO(plain, plain), nan, plain);
+  builder.CreateBr(after);
+  builder.SetInsertPoint(after);
+  llvm::PHINode* result = builder.CreatePHI(plain->getType(), 2);
+  result->addIncoming(plain, before);
+  result->addIncoming(replaced, rare);
+  return result;
+}
+
+}  // namespace
+
+void store_vector(Value* values, Value* address, GangBuilder& builder) {
+  Value *made = values, *floats = nullptr;
+  while (llvm::isa<llvm::BitCastInst>(made)) made = llvm::cast<llvm::Instruction>(made)->getOperand(0);
+  const unsigned in_register = builder.has_mask_registers ? 16 : 8;
+  if (!made->getType()->getScalarType()->isHalfTy() || !match(made, m_FPTrunc(m_Value(floats))) ||
+      count_of(floats) % (2 * in_register) != 0) {
+    builder.CreateAlignedStore(values, address, llvm::Align());
+    return;
+  }
+  floats = replace_nans_only_if_any(floats, builder);
+  // One instruction narrows a register and stores it. LLVM would first join the halves of two.
+  for (unsigned first = 0; first < count_of(floats); first += in_register) {
+    Value* part = builder.CreateFPTrunc(slice(floats, first, in_register, builder),
+                                        llvm::FixedVectorType::get(builder.getHalfTy(), in_register));
+    builder.CreateAlignedStore(part, builder.CreateConstGEP1_64(builder.getHalfTy(), address, first),
+                               llvm::Align());
+  }
+}
+
+}  // namespace hone::backend::cpu
