@@ -85,6 +85,37 @@ TEST_CASE("narrow floats convert as the host's do, at every value and every tie"
     check_conversions(narrow, backend::cpu::open_device().info().target);
 }
 
+/// A warp narrows `items` adjacent floats for each thread.
+void check_stored_nans(std::size_t items, const std::string& target) {
+  CompileRequest request = make_request(R"(#include <cuda_fp16.h>
+    template <int N> __global__ void kernel(half* __restrict__ y, const float* __restrict__ x) {
+      for (int k = 0; k < N; ++k) y[threadIdx.x * N + k] = x[threadIdx.x * N + k];
+    })",
+                                        "kernel<" + std::to_string(items) + ">");
+  request.target = target;
+  const Kernel kernel(request);
+  CHECK(kernel.has_gangs());
+  const std::size_t count = 32 * items;
+  for (std::size_t place = 0; place < count; ++place) {
+    std::vector<std::uint32_t> x(count, 0x3F800000);
+    std::vector<std::uint16_t> y(count), expected(count, 0x3C00);
+    x[place] = 0xFFC00000;
+    expected[place] = 0x7FFF;
+    kernel(linear(1, 32), y.data(), x.data());
+    CHECK((y == expected));
+  }
+}
+
+TEST_CASE("a NaN in any lane is stored as the GPU's one half NaN, and harms no other lane") {
+  for (const std::size_t items : {1, 8}) {
+    check_stored_nans(items, backend::cpu::open_device().info().target);
+#ifdef __x86_64__
+    check_stored_nans(items, "x86-64");
+    if (__builtin_cpu_supports("avx2")) check_stored_nans(items, "x86-64,+avx2,+f16c");
+#endif
+  }
+}
+
 #ifdef __x86_64__
 TEST_CASE("the request's target is obeyed, and half floats need no F16C") {
   check_conversions(narrow_floats[0], "x86-64");

@@ -221,19 +221,6 @@ TEST_CASE("a failed assert or a trap throws, and the kernel can run again") {
   CHECK(y == std::vector<int>(64, 1));
 }
 
-TEST_CASE("a NaN in any lane is stored as the GPU's one half NaN, and harms no other lane") {
-  const Kernel kernel(R"(#include <cuda_fp16.h>
-    __global__ void kernel(half* y, const float* x) { y[threadIdx.x] = x[threadIdx.x]; })");
-  for (std::size_t lane = 0; lane < 32; ++lane) {
-    std::vector<std::uint32_t> x(32, 0x3F800000);
-    std::vector<std::uint16_t> y(32), expected(32, 0x3C00);
-    x[lane] = 0xFFC00000;
-    expected[lane] = 0x7FFF;
-    kernel(linear(1, 32), y.data(), x.data());
-    CHECK((y == expected));
-  }
-}
-
 TEST_CASE("a shift by the width or more moves all the bits out") {
   const Kernel kernel(R"(#include <cstdint>
     __global__ void kernel(unsigned* y, unsigned by) {

@@ -15,6 +15,8 @@ unsigned count_of(const Value* vector) {
   return llvm::cast<llvm::FixedVectorType>(vector->getType())->getNumElements();
 }
 
+unsigned floats_in_register(const GangBuilder& builder) { return builder.has_mask_registers ? 16 : 8; }
+
 Value* slice(Value* vector, unsigned first, unsigned count, GangBuilder& builder) {
   return builder.CreateShuffleVector(vector, llvm::createSequentialMask(first, count, 0));
 }
@@ -31,10 +33,14 @@ Value* replace_nans_only_if_any(Value* floats, GangBuilder& builder) {
     return floats;
   // A lane may store what it never set.
   plain = builder.CreateFreeze(plain);
-  const unsigned half = count_of(plain) / 2;
-  Value *low = slice(plain, 0, half, builder), *high = slice(plain, half, half, builder);
-  Value* any = builder.CreateIsNotNull(
-      builder.CreateBitCast(builder.CreateFCmpUNO(low, high), builder.getIntNTy(half)));
+  const unsigned count = floats_in_register(builder);
+  Value* found = nullptr;
+  for (unsigned first = 0; first < count_of(plain); first += 2 * count) {
+    Value* in_pair = builder.CreateFCmpUNO(slice(plain, first, count, builder),
+                                           slice(plain, first + count, count, builder));
+    found = found != nullptr ? builder.CreateOr(found, in_pair) : in_pair;
+  }
+  Value* any = builder.CreateIsNotNull(builder.CreateBitCast(found, builder.getIntNTy(count)));
   llvm::BasicBlock *before = builder.GetInsertBlock(), *rare = builder.add_block(),
                    *after = builder.add_block();
   builder.CreateCondBr(any, rare, after, llvm::MDBuilder(builder.getContext()).createUnlikelyBranchWeights());
@@ -53,17 +59,19 @@ Value* replace_nans_only_if_any(Value* floats, GangBuilder& builder) {
 void store_vector(Value* values, Value* address, GangBuilder& builder) {
   Value *made = values, *floats = nullptr;
   while (llvm::isa<llvm::BitCastInst>(made)) made = llvm::cast<llvm::Instruction>(made)->getOperand(0);
-  const unsigned in_register = builder.has_mask_registers ? 16 : 8;
+  const unsigned in_register = floats_in_register(builder);
   if (!made->getType()->getScalarType()->isHalfTy() || !match(made, m_FPTrunc(m_Value(floats))) ||
       count_of(floats) % (2 * in_register) != 0) {
     builder.CreateAlignedStore(values, address, llvm::Align());
     return;
   }
   floats = replace_nans_only_if_any(floats, builder);
-  // One instruction narrows a register and stores it. LLVM would first join the halves of two.
+  // Each register is narrowed and stored by itself. LLVM would first join the halves of two.
   for (unsigned first = 0; first < count_of(floats); first += in_register) {
     Value* part = builder.CreateFPTrunc(slice(floats, first, in_register, builder),
                                         llvm::FixedVectorType::get(builder.getHalfTy(), in_register));
+    // Zen 3 narrows and stores sooner in two instructions than in one.
+    if (!builder.has_mask_registers) part = builder.CreateArithmeticFence(part, part->getType());
     builder.CreateAlignedStore(part, builder.CreateConstGEP1_64(builder.getHalfTy(), address, first),
                                llvm::Align());
   }
