@@ -1,4 +1,5 @@
 // The instructions of a gang that touch memory.
+#include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/GetElementPtrTypeIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 
@@ -36,13 +37,11 @@ bool can_mask(Instruction& access, const GangBuilder& builder) {
 
 /// Without mask registers a masked store is slow, and at the edge of an array most chunks are full or empty.
 void store_by_chunks(Value* values, Value* address, Value* mask, GangBuilder& builder) {
-  llvm::Type* type = values->getType()->getScalarType();
-  store_value(builder, values, builder.scratch(0));
-  Value* bits = builder.CreateZExt(builder.bits_of(mask), builder.getInt64Ty());
-  builder.for_each_chunk([&](Value* first) {
-    Value* part = load_value(builder, llvm::FixedVectorType::get(type, chunk_lanes),
-                             builder.CreateGEP(type, builder.scratch(0), first));
-    Value* target = builder.CreateGEP(type, address, first);
+  Value* bits = builder.bits_of(mask);
+  for (unsigned first = 0; first < builder.width; first += chunk_lanes) {
+    const llvm::SmallVector<int, 16> chunk = llvm::createSequentialMask(first, chunk_lanes, 0);
+    Value* part = builder.CreateShuffleVector(values, chunk);
+    Value* target = builder.CreateConstGEP1_64(values->getType()->getScalarType(), address, first);
     Value* own = builder.CreateTrunc(builder.CreateLShr(bits, first), builder.getIntNTy(chunk_lanes));
     BasicBlock *full = builder.add_block(), *not_full = builder.add_block(), *partial = builder.add_block(),
                *after = builder.add_block();
@@ -61,7 +60,7 @@ void store_by_chunks(Value* values, Value* address, Value* mask, GangBuilder& bu
                               builder.CreateIsNotNull(builder.CreateAnd(copies, lane_bits)));
     builder.CreateBr(after);
     builder.SetInsertPoint(after);
-  });
+  }
 }
 
 /// A load or store of adjacent elements, the first lane's at `address`. Returns what it loads.
