@@ -50,6 +50,10 @@ unsigned choose_gang_size(const Entry& entry, const llvm::Function& thread) {
     return entry.row_multiple % warp_size == 0 || has_rows(thread) ? warp_size : 1;
   unsigned size = entry.row_multiple != 0 ? entry.row_multiple : has_rows(thread) ? narrow_gang : warp_size;
   while (size > narrow_gang && size * thread.getInstructionCount() > max_lane_instructions) size /= 2;
+  // The gangs at both ends of each row run under masks.
+  if (has_rows(thread) && !masks_cheaply(thread) &&
+      !has_wait(thread, [](Wait wait) { return wait != Wait::nothing; }))
+    size = std::min(size, 2 * narrow_gang);
   return size >= least_gang ? size : 1;
 }
 

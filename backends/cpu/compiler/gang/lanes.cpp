@@ -4,13 +4,13 @@ namespace hone::backend::cpu {
 
 using llvm::Value;
 
+bool masks_cheaply(const llvm::Function& function) {
+  const llvm::StringRef features = function.getFnAttribute("target-features").getValueAsString();
+  return features.contains("+avx512bw") && features.contains("+avx512vl");
+}
+
 GangBuilder::GangBuilder(llvm::Function& gang, unsigned lanes)
-    : IRBuilder(gang.getContext()),
-      function(gang),
-      width(lanes),
-      has_mask_registers(llvm::all_of(std::array{"+avx512bw", "+avx512vl"}, [&](const char* feature) {
-        return gang.getFnAttribute("target-features").getValueAsString().contains(feature);
-      })) {}
+    : IRBuilder(gang.getContext()), function(gang), width(lanes), has_mask_registers(masks_cheaply(gang)) {}
 
 llvm::Type* GangBuilder::widen(llvm::Type* type) const {
   if (!type->isStructTy()) return llvm::FixedVectorType::get(type, width);

@@ -10,6 +10,9 @@ namespace hone::backend::cpu {
 /// What is done for each lane is written out for this many, and repeated in a loop for the rest.
 inline constexpr unsigned chunk_lanes = 8;
 
+/// Whether its processor has mask registers, which mask loads and stores of any element at little cost.
+bool masks_cheaply(const llvm::Function& function);
+
 /// Writes a gang's function.
 class GangBuilder : public llvm::IRBuilder<> {
  public:
@@ -39,7 +42,6 @@ class GangBuilder : public llvm::IRBuilder<> {
 
   llvm::Function& function;
   const unsigned width;
-  /// Whether the processor masks loads and stores of any element at little cost.
   const bool has_mask_registers;
 
  private:
