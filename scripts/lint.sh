@@ -21,13 +21,22 @@ translation_units() {
   done | xargs -r -d '\n' ls -S
 }
 
+# Version 22 skips system headers, which take most of 19's time, and has more checks. Not every release has it.
 tidy() {
+  local program=(clang-tidy-19)
+  if apt_install clang-tidy-22; then
+    # doctest's macros use __COUNTER__, which it calls an extension.
+    program=(clang-tidy-22 --extra-arg=-Wno-c2y-extensions)
+  else
+    say "going on with clang-tidy 19, which is slower and may find less than CI does"
+    apt_install clang-tidy-19 || return
+  fi
   # Each file's findings are printed in one piece, without the count of those in system headers.
   # shellcheck disable=SC2016 # The inner shell expands these.
   printf '%s\n' "$@" | xargs -d '\n' -n 1 -P "${jobs:?}" bash -c '
-    findings=$(clang-tidy-19 -p "$0" --quiet "$1" 2>&1) && exit
+    findings=$("$0" "$@" 2>&1) && exit
     grep -v "warnings\? generated\.$" <<<"$findings"
-    exit 1' "$build"
+    exit 1' "${program[@]}" -p "$build" --quiet
 }
 
 # check NAME FILES COMMAND...: runs the command on the files, which are lines, unless there are none.

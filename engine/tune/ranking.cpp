@@ -50,8 +50,8 @@ std::optional<double> Ranking::fastest_of(std::size_t trial, int runs) {
   return times ? std::optional(std::ranges::min(*times)) : std::nullopt;
 }
 
-const Trial& Ranking::add_failure(const Point& point, Result result) {
-  return trials_.emplace_back(Trial{point, result.status, std::move(result.detail)});
+const Trial& Ranking::add_failure(const Point& point, const Result& result) {
+  return trials_.emplace_back(Trial{point, result.status, result.detail});
 }
 
 const Trial& Ranking::add(const Point& point) {

@@ -26,7 +26,7 @@ class Ranking {
 
   /// Times a point that has passed its check.
   const Trial& add(const Point& point);
-  const Trial& add_failure(const Point& point, Result result);
+  const Trial& add_failure(const Point& point, const Result& result);
 
   /// Holds the finals, for about `seconds` at most. Returns the fastest first and failures last.
   std::vector<Trial> finish(double seconds);

@@ -137,8 +137,8 @@ class Tuner {
     const double start = bench_.now();
     Builder::Built built = builder_.take();
     if (built.result.ok()) built.result = bench_.check(built.point);
-    const Trial trial = built.result.ok() ? ranking_.add(built.point)
-                                          : ranking_.add_failure(built.point, std::move(built.result));
+    const Trial trial =
+        built.result.ok() ? ranking_.add(built.point) : ranking_.add_failure(built.point, built.result);
     if (trial.status == Status::timed_out && hangs_++ < excused_hangs) deadline_ += bench_.now() - start;
     observe(trial);
     if (job_.on_trial) job_.on_trial(trial, expected_);

@@ -24,7 +24,7 @@ class Array {
  public:
   /// Its elements are normally distributed around 0, or all 0 if `spread` is.
   explicit Array(const hone::Dims& shape, double spread = 0) : shape_(shape) {
-    static std::mt19937 generator;
+    static std::mt19937 generator;  // NOLINT(bugprone-random-generator-seed): the same data in each run.
     std::normal_distribution<double> normal;
     std::size_t size = 1;
     for (const std::int64_t extent : shape) size *= static_cast<std::size_t>(extent);

@@ -53,6 +53,7 @@ std::string disassemble(std::string_view code) {
   if (file && write(file.get(), code.data(), code.size()) == std::ssize(code)) {
     const std::string command =
         fmt::format("objdump -d -C --no-show-raw-insn /dev/fd/{} 2>/dev/null", file.get());
+    // NOLINTNEXTLINE(bugprone-command-processor): all that varies in the command is a number.
     if (FILE* pipe = popen(command.c_str(), "r")) {
       for (int c = 0; (c = std::fgetc(pipe)) != EOF;) text += static_cast<char>(c);
       pclose(pipe);

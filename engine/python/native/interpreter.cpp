@@ -19,6 +19,7 @@ std::atomic<bool> is_ending = false;
 std::atomic<int> visitors = 0;
 thread_local int own_visits = 0;
 /// The GIL guards it. Never destroyed, since by then there is no interpreter.
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): an empty vector, made as the module loads.
 auto& deferred = *new std::vector<std::shared_ptr<const void>>;
 
 /// Python's is the first of its process, also after a fork.

@@ -1,8 +1,8 @@
 // Gangs against threads that run one by one, unoptimized. HONE_TEST_SEEDS=FIRST:END tries other kernels.
 #include <algorithm>
-#include <cstdio>
 #include <cstdlib>
 #include <random>
+#include <sstream>
 
 #include "kernels.h"
 #include "random_kernels.h"
@@ -46,8 +46,12 @@ struct Twins {
 void compare(std::string (*write)(std::uint32_t), unsigned count,
              std::initializer_list<std::array<std::uint32_t, 3>> blocks) {
   unsigned first = 0, end = count;
-  if (const char* seeds = std::getenv("HONE_TEST_SEEDS"))
-    REQUIRE(std::sscanf(seeds, "%u:%u", &first, &end) == 2);
+  if (const char* seeds = std::getenv("HONE_TEST_SEEDS")) {
+    std::istringstream range(seeds);
+    char colon = 0;
+    range >> first >> colon >> end;
+    REQUIRE_MESSAGE((range && colon == ':' && first < end), "HONE_TEST_SEEDS must be FIRST:END");
+  }
   unsigned with_gangs = 0;
   for (unsigned seed = first; seed < end; ++seed) {
     const std::string text = write(seed);
