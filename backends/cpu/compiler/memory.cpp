@@ -3,6 +3,7 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
 #include "backends/cpu/abi.h"
@@ -31,6 +32,31 @@ bool points_into(const Value* address, std::initializer_list<ThreadParameter> pa
   });
 }
 
+/// A relaxed update that changes nothing is as good as a load.
+bool seldom_changes(const llvm::AtomicRMWInst& update) {
+  using Update = llvm::AtomicRMWInst;
+  return update.getOrdering() == llvm::AtomicOrdering::Monotonic && !update.isVolatile() &&
+         llvm::is_contained({Update::Max, Update::Min, Update::UMax, Update::UMin}, update.getOperation());
+}
+
+void skip_unless_it_changes(llvm::AtomicRMWInst& update) {
+  llvm::IRBuilder<> builder(&update);
+  llvm::LoadInst* seen =
+      builder.CreateAlignedLoad(update.getType(), update.getPointerOperand(), update.getAlign());
+  seen->setAtomic(update.getOrdering());
+  // A thread may pass what it never set, and a branch on that could lead anywhere.
+  Value* wanted = llvm::buildAtomicRMWValue(update.getOperation(), builder, seen,
+                                            builder.CreateFreeze(update.getValOperand()));
+  Instruction* if_changed =
+      llvm::SplitBlockAndInsertIfThen(builder.CreateICmpNE(wanted, seen), &update, false);
+  builder.SetInsertPoint(&update);
+  llvm::PHINode* found = builder.CreatePHI(update.getType(), 2);
+  update.replaceAllUsesWith(found);
+  update.moveBefore(if_changed);
+  found->addIncoming(seen, seen->getParent());
+  found->addIncoming(&update, update.getParent());
+}
+
 }  // namespace
 
 void mark_accesses(llvm::Function& thread) {
@@ -55,13 +81,20 @@ void mark_accesses(llvm::Function& thread) {
 
 bool is_private(const Instruction& instruction) { return instruction.hasMetadata(private_mark); }
 
-void drop_private_atomicity(llvm::Function& function) {
-  for (Instruction& instruction : llvm::make_early_inc_range(llvm::instructions(function))) {
-    if (!instruction.isAtomic() || !is_private(instruction)) continue;
-    if (auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(&instruction)) {
-      llvm::lowerAtomicRMWInst(update);
-    } else if (auto* exchange = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(&instruction)) {
-      llvm::lowerAtomicCmpXchgInst(exchange);
+void cheapen_atomics(llvm::Function& function) {
+  llvm::SmallVector<Instruction*> atomics;
+  for (Instruction& instruction : llvm::instructions(function)) {
+    if (instruction.isAtomic()) atomics.push_back(&instruction);
+  }
+  for (Instruction* atomic : atomics) {
+    if (auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(atomic)) {
+      if (is_private(*update)) {
+        llvm::lowerAtomicRMWInst(update);
+      } else if (seldom_changes(*update)) {
+        skip_unless_it_changes(*update);
+      }
+    } else if (llvm::isa<llvm::AtomicCmpXchgInst>(atomic) && is_private(*atomic)) {
+      llvm::lowerAtomicCmpXchgInst(llvm::cast<llvm::AtomicCmpXchgInst>(atomic));
     }
   }
 }

@@ -138,7 +138,7 @@ StateMachine make_state_machine(const Entry& entry, const Thread& thread, bool i
     remove_unused_values(*gang.function);
     Frame gang_frame(1);
     make_resumable(*gang.function, gang.stops, gang_frame);
-    drop_private_atomicity(*gang.function);
+    cheapen_atomics(*gang.function);
     machine.gang = gang.function;
     machine.gang_frame_bytes = gang_frame.bytes();
     resumptions = gang.breakups;
@@ -146,7 +146,7 @@ StateMachine make_state_machine(const Entry& entry, const Thread& thread, bool i
   plan.reset();
   llvm::append_range(resumptions, places.lower_waits());
   if (!resumptions.empty()) make_resumable(function, resumptions, thread_frame);
-  drop_private_atomicity(function);
+  cheapen_atomics(function);
   machine.thread_frame_bytes = thread_frame.bytes();
   if (places.has_waits()) machine.places = places.define(*function.getParent());
   return machine;

@@ -182,19 +182,6 @@ void emit_common_store(llvm::StoreInst& store, Lanes& lanes, Value* mask) {
   builder.copy(store, {value, lanes.get(store.getPointerOperand())});
 }
 
-/// Additions of integers to one address, whose results nobody reads, are one addition of their sum.
-bool emit_common_update(llvm::AtomicRMWInst& update, Lanes& lanes, Value* mask) {
-  if (update.getOperation() != llvm::AtomicRMWInst::Add || !update.use_empty() ||
-      !lanes.shapes.of(update.getPointerOperand()).is_uniform())
-    return false;
-  GangBuilder& builder = lanes.builder;
-  Value* terms = lanes.vector(update.getValOperand());
-  if (mask != nullptr)
-    terms = builder.CreateSelect(mask, terms, llvm::Constant::getNullValue(terms->getType()));
-  builder.copy(update, {lanes.get(update.getPointerOperand()), builder.CreateAddReduce(terms)});
-  return true;
-}
-
 /// Copies of adjacent structs are one copy.
 bool emit_adjacent_copy(llvm::MemCpyInst& copy, Lanes& lanes) {
   if (!is_adjacent_copy(copy, lanes.shapes)) return false;
@@ -235,9 +222,9 @@ bool is_scattered(Instruction& access, const Shapes& shapes) {
 }
 
 Value* emit_access(Instruction& access, Lanes& lanes, Value* mask) {
-  if (auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(&access)) {
-    if (emit_common_update(*update, lanes, mask)) return nullptr;
-  } else if (auto* copy = llvm::dyn_cast<llvm::MemCpyInst>(&access)) {
+  if (is_common_update(access, lanes.shapes))
+    return emit_common_update(llvm::cast<llvm::AtomicRMWInst>(access), lanes, mask);
+  if (auto* copy = llvm::dyn_cast<llvm::MemCpyInst>(&access)) {
     if (mask == nullptr && emit_adjacent_copy(*copy, lanes)) return nullptr;
   } else if (llvm::isa<llvm::LoadInst, llvm::StoreInst>(access)) {
     return emit_load_or_store(access, lanes, mask);

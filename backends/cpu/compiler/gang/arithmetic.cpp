@@ -170,7 +170,7 @@ bool is_lanewise(Instruction& instruction, const Shapes& shapes) {
       llvm::isa<llvm::FenceInst>(instruction))
     return false;
   if (llvm::isa<llvm::LoadInst, llvm::StoreInst>(instruction)) return is_scattered(instruction, shapes);
-  if (is_adjacent_copy(instruction, shapes)) return false;
+  if (is_adjacent_copy(instruction, shapes) || is_common_update(instruction, shapes)) return false;
   if (!shapes.of(&instruction).varies || instruction.isTerminator()) return false;
   if (const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction)) return !has_vector_form(*call, shapes);
   return instruction.isAtomic() || instruction.getOpcode() == Instruction::FRem;

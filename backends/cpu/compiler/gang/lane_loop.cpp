@@ -53,8 +53,7 @@ Value* LaneLoop::run(Value* mask) {
   const bool is_short = llvm::isa<llvm::LoadInst, llvm::StoreInst>(instruction_) ||
                         (llvm::isa<llvm::AtomicRMWInst>(instruction_) && is_private(instruction_));
   if (mask != nullptr || !is_short) {
-    run_for(mask != nullptr ? builder_.bits_of(mask)
-                            : builder_.getInt(llvm::APInt::getAllOnes(builder_.width)));
+    run_for(builder_.bits_of(mask));
   } else if (builder_.width <= chunk_lanes) {
     return run_chunk(builder_.getInt64(0), builder_.width);
   } else {
@@ -67,14 +66,12 @@ Value* LaneLoop::run(Value* mask) {
 }
 
 void LaneLoop::run_for(Value* bits) {
-  builder_.repeat(bits, [&](Value* left) {
-    Value* lane = builder_.first_lane(left);
+  builder_.for_each_lane(bits, [&](Value* lane) {
     Value* result = copy_for(instruction_, lane);
     for (unsigned i = 0; i < results_.size(); ++i) {
       store_value(builder_, result->getType()->isStructTy() ? builder_.CreateExtractValue(result, i) : result,
                   element(i, results_[i], lane));
     }
-    return builder_.CreateAnd(left, builder_.CreateSub(left, llvm::ConstantInt::get(left->getType(), 1)));
   });
 }
 

@@ -19,6 +19,10 @@ llvm::Type* GangBuilder::widen(llvm::Type* type) const {
   return llvm::StructType::get(getContext(), fields);
 }
 
+Value* GangBuilder::bits_of(Value* mask) {
+  return mask != nullptr ? CreateBitCast(mask, getIntNTy(width)) : getInt(llvm::APInt::getAllOnes(width));
+}
+
 Value* GangBuilder::first_lane(Value* bits) {
   return CreateBinaryIntrinsic(llvm::Intrinsic::cttz, CreateZExt(bits, getInt64Ty()), getTrue());
 }
@@ -55,6 +59,13 @@ void GangBuilder::repeat(Value* start, llvm::function_ref<Value*(Value*)> body) 
   llvm::BasicBlock* after = add_block();
   CreateCondBr(CreateIsNull(next), after, loop);
   SetInsertPoint(after);
+}
+
+void GangBuilder::for_each_lane(Value* bits, llvm::function_ref<void(Value*)> body) {
+  repeat(bits, [&](Value* left) {
+    body(first_lane(left));
+    return CreateAnd(left, CreateSub(left, llvm::ConstantInt::get(left->getType(), 1)));
+  });
 }
 
 void GangBuilder::for_each_chunk(llvm::function_ref<void(Value*)> body) {

@@ -21,8 +21,8 @@ class GangBuilder : public llvm::IRBuilder<> {
   llvm::BasicBlock* add_block() { return llvm::BasicBlock::Create(getContext(), "", &function); }
   /// A vector with one `type` for each lane; for a struct, a struct of those.
   llvm::Type* widen(llvm::Type* type) const;
-  /// A vector of booleans as an integer.
-  llvm::Value* bits_of(llvm::Value* mask) { return CreateBitCast(mask, getIntNTy(width)); }
+  /// A vector of booleans as an integer. Null stands for all the lanes.
+  llvm::Value* bits_of(llvm::Value* mask);
   /// Of such an integer, which is not zero; in 64 bits.
   llvm::Value* first_lane(llvm::Value* bits);
   llvm::Value* last_lane(llvm::Value* bits);
@@ -33,6 +33,8 @@ class GangBuilder : public llvm::IRBuilder<> {
 
   /// A loop that runs `body` on `start`, then on what it returns, until that is zero.
   void repeat(llvm::Value* start, llvm::function_ref<llvm::Value*(llvm::Value*)> body);
+  /// A loop that gives `body` each lane of `bits`, which is not zero, in order and in 64 bits.
+  void for_each_lane(llvm::Value* bits, llvm::function_ref<void(llvm::Value*)> body);
   /// A loop that gives `body` the first lane of each chunk, in 64 bits.
   void for_each_chunk(llvm::function_ref<void(llvm::Value*)> body);
 
@@ -81,6 +83,8 @@ class Lanes {
 void emit(llvm::Instruction& instruction, Lanes& lanes, llvm::Value* mask);
 /// A load, a store, an atomic update, or a copy or fill. Returns its result, if that is used.
 llvm::Value* emit_access(llvm::Instruction& access, Lanes& lanes, llvm::Value* mask);
+/// One for which `is_common_update` holds. Returns its result, if that is used.
+llvm::Value* emit_common_update(llvm::AtomicRMWInst& update, Lanes& lanes, llvm::Value* mask);
 /// Of a whole vector, to any address.
 void store_vector(llvm::Value* values, llvm::Value* address, GangBuilder& builder);
 /// A shuffle, a ballot or the like, in a gang that is a whole warp.
@@ -92,6 +96,8 @@ bool is_lanewise(llvm::Instruction& instruction, const Shapes& shapes);
 bool is_scattered(llvm::Instruction& access, const Shapes& shapes);
 /// Whether it copies a struct for each lane, from one array of them to another.
 bool is_adjacent_copy(const llvm::Instruction& instruction, const Shapes& shapes);
+/// Whether it is an atomic update of one address, which a gang makes once for all its lanes.
+bool is_common_update(const llvm::Instruction& instruction, const Shapes& shapes);
 /// Whether it only informs the optimizer.
 bool is_hint(const llvm::Instruction& instruction);
 

@@ -1,0 +1,113 @@
+// Atomic updates that all the lanes of a gang make to one address. They become one update, with the results
+// that the lanes would get one after the other.
+#include <llvm/Analysis/VectorUtils.h>
+#include <llvm/Transforms/Utils/LoopUtils.h>
+#include <llvm/Transforms/Utils/LowerAtomic.h>
+
+#include "backends/cpu/compiler/gang/lanes.h"
+#include "backends/cpu/compiler/lowering.h"
+#include "backends/cpu/compiler/resume.h"
+
+namespace hone::backend::cpu {
+namespace {
+
+using llvm::Value;
+using Update = llvm::AtomicRMWInst;
+
+/// How the operands of two updates of an integer make that of one.
+struct Merge {
+  Update::BinOp operation;
+  llvm::RecurKind reduction;
+  /// Changes nothing.
+  llvm::APInt identity;
+};
+
+std::optional<Merge> merge_of(const Update& update) {
+  using llvm::APInt;
+  using Kind = llvm::RecurKind;
+  if (!update.getType()->isIntegerTy()) return std::nullopt;
+  const unsigned bits = update.getType()->getIntegerBitWidth();
+  switch (const Update::BinOp operation = update.getOperation()) {
+    case Update::Add:
+    case Update::Sub: return Merge{Update::Add, Kind::Add, APInt::getZero(bits)};
+    case Update::And: return Merge{operation, Kind::And, APInt::getAllOnes(bits)};
+    case Update::Or: return Merge{operation, Kind::Or, APInt::getZero(bits)};
+    case Update::Xor: return Merge{operation, Kind::Xor, APInt::getZero(bits)};
+    case Update::Max: return Merge{operation, Kind::SMax, APInt::getSignedMinValue(bits)};
+    case Update::Min: return Merge{operation, Kind::SMin, APInt::getSignedMaxValue(bits)};
+    case Update::UMax: return Merge{operation, Kind::UMax, APInt::getZero(bits)};
+    case Update::UMin: return Merge{operation, Kind::UMin, APInt::getAllOnes(bits)};
+    default: return std::nullopt;
+  }
+}
+
+Value* emit_merged(Update& update, const Merge& merge, Lanes& lanes, Value* mask) {
+  GangBuilder& builder = lanes.builder;
+  Value *address = lanes.get(update.getPointerOperand()), *terms = lanes.vector(update.getValOperand());
+  Value* identity = llvm::ConstantInt::get(terms->getType(), merge.identity);
+  if (mask != nullptr) terms = builder.CreateSelect(mask, terms, identity);
+  if (update.use_empty()) {
+    builder.copy(update, {address, llvm::createSimpleTargetReduction(builder, terms, merge.reduction)});
+    return nullptr;
+  }
+  const auto shift_up = [&](Value* vector, unsigned count) {
+    return builder.CreateShuffleVector(identity, vector,
+                                       llvm::createSequentialMask(builder.width - count, builder.width, 0));
+  };
+  // Each lane gets all the terms up to its own.
+  for (unsigned count = 1; count < builder.width; count *= 2)
+    terms = llvm::buildAtomicRMWValue(merge.operation, builder, terms, shift_up(terms, count));
+  Value* found = builder.copy(update, {address, builder.CreateExtractElement(terms, builder.width - 1)});
+  return llvm::buildAtomicRMWValue(update.getOperation(), builder,
+                                   builder.CreateVectorSplat(builder.width, found), shift_up(terms, 1));
+}
+
+/// Floats are added to what the address holds one at a time: a sum of the terms alone would round as no order
+/// of the threads does.
+Value* emit_ordered_sum(Update& update, Lanes& lanes, Value* mask) {
+  GangBuilder& builder = lanes.builder;
+  llvm::Type *type = update.getType(), *word = builder.getIntNTy(type->getScalarSizeInBits());
+  Value *address = lanes.get(update.getPointerOperand()), *terms = builder.scratch(0);
+  Value* results = update.use_empty() ? nullptr : builder.scratch(1);
+  Value* bits = builder.bits_of(mask);
+  store_value(builder, lanes.vector(update.getValOperand()), terms);
+  Value* sum = builder.add_variable(type);
+  const auto add_terms_to = [&](Value* start) {
+    builder.CreateStore(start, sum);
+    builder.for_each_lane(bits, [&](Value* lane) {
+      Value* before = builder.CreateLoad(type, sum);
+      if (results != nullptr) builder.CreateStore(before, builder.CreateGEP(type, results, lane));
+      Value* term = builder.CreateLoad(type, builder.CreateGEP(type, terms, lane));
+      builder.CreateStore(builder.CreateFAdd(before, term), sum);
+    });
+    return builder.CreateLoad(type, sum);
+  };
+  if (is_private(update)) {
+    builder.CreateStore(add_terms_to(builder.CreateLoad(type, address)), address);
+  } else {
+    builder.repeat(builder.getTrue(), [&](Value* /*must_try*/) {
+      llvm::LoadInst* seen = builder.CreateAlignedLoad(word, address, update.getAlign());
+      seen->setAtomic(llvm::AtomicOrdering::Monotonic);
+      Value* wanted = builder.CreateBitCast(add_terms_to(builder.CreateBitCast(seen, type)), word);
+      Value* swap = builder.CreateAtomicCmpXchg(address, seen, wanted, update.getAlign(),
+                                                update.getOrdering(), llvm::AtomicOrdering::Monotonic);
+      return builder.CreateNot(builder.CreateExtractValue(swap, 1));
+    });
+  }
+  return results != nullptr ? load_value(builder, builder.widen(type), results) : nullptr;
+}
+
+}  // namespace
+
+bool is_common_update(const llvm::Instruction& instruction, const Shapes& shapes) {
+  const auto* update = llvm::dyn_cast<Update>(&instruction);
+  return update != nullptr && !update->isVolatile() && shapes.of(update->getPointerOperand()).is_uniform() &&
+         (update->getOperation() == Update::FAdd || merge_of(*update));
+}
+
+Value* emit_common_update(Update& update, Lanes& lanes, Value* mask) {
+  const std::optional<Merge> merge = merge_of(update);
+  return merge ? emit_merged(update, *merge, lanes, mask) : emit_ordered_sum(update, lanes, mask);
+}
+
+}  // namespace hone::backend::cpu
