@@ -87,7 +87,7 @@ class Cutter {
     const llvm::DominatorTree dominators(function_);
     const llvm::LoopInfo loops(dominators);
     for (const auto& [value, crossed] : crossings) {
-      if (!is_recomputed(value)) save(value, crossed, loops.getLoopFor(value->getParent()));
+      if (!is_recomputed(value)) save(value, crossed, loops, dominators);
     }
     const std::vector<BasicBlock*> ways_in = dispatch();
 
@@ -122,14 +122,20 @@ class Cutter {
                           frame_.columns() > 1 ? function_.getArg(frame_column) : nullptr);
   }
 
-  /// Once, where it is made; but at each stop if it is made in a loop that runs without stopping.
-  void save(Instruction* value, llvm::ArrayRef<unsigned> crossed, const llvm::Loop* loop) {
+  /// Once, where it is made; but at each stop if it is made in a loop that may go round without stopping.
+  void save(Instruction* value, llvm::ArrayRef<unsigned> crossed, const llvm::LoopInfo& loops,
+            const llvm::DominatorTree& dominators) {
+    const llvm::Loop* loop = loops.getLoopFor(value->getParent());
+    const auto is_in_each_round = [&](const BasicBlock* stop) {
+      return loop->contains(stop) && (loops.getLoopFor(stop) != loop || loop->getLoopLatch() == nullptr ||
+                                      dominators.dominates(stop, loop->getLoopLatch()));
+    };
     llvm::SmallVector<Instruction*> points;
     bool stops_in_loop = loop == nullptr;
     for (const unsigned index : crossed) {
       if (!resumptions_[index].is_stop) continue;
       points.push_back(resumptions_[index].block->getSinglePredecessor()->getTerminator());
-      stops_in_loop = stops_in_loop || loop->contains(points.back());
+      stops_in_loop = stops_in_loop || is_in_each_round(points.back()->getParent());
     }
     if (stops_in_loop && !points.empty()) points = {&**value->getInsertionPointAfterDef()};
     for (Instruction* point : points) {
