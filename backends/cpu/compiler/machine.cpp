@@ -5,6 +5,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Passes/PassBuilder.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/TargetParser/Host.h>
@@ -84,6 +85,14 @@ llvm::ModulePassManager named_passes(llvm::PassBuilder& builder, llvm::StringRef
   return passes;
 }
 
+/// Skylake and its kin decode a loop anew in each round if one of its jumps touches a 32-byte boundary. LLVM
+/// pads against that only by an option of the whole process.
+void pad_jumps_for(llvm::StringRef cpu) {
+  auto* option = static_cast<llvm::cl::opt<bool>*>(
+      llvm::cl::getRegisteredOptions().lookup("x86-branches-within-32B-boundaries"));
+  if (option != nullptr) *option = cpu.starts_with("skylake") || cpu == "cascadelake" || cpu == "cooperlake";
+}
+
 }  // namespace
 
 Machine::Machine(const Options& options) : optimizes_(options.debugging != Debugging::full) {
@@ -152,6 +161,7 @@ std::string Machine::emit(llvm::Module& module, const StateMachine& states) cons
     if (states.places == nullptr) passes.addPass(named_passes(builder, "function(loop-mssa(licm))"));
     return passes;
   });
+  pad_jumps_for(target_->getTargetCPU());
   llvm::SmallString<0> object;
   llvm::raw_svector_ostream stream(object);
   llvm::legacy::PassManager passes;
