@@ -68,7 +68,8 @@ class Runner {
       switch (order_) {
         case Order::blocks: for_each_block([&] { run_block(); }); break;
         case Order::rounds: for_each_block([&] { run_rounds(); }); break;
-        case Order::rows: run_block(); break;
+        case Order::rows:
+        case Order::joined_rows: run_block(); break;
       }
       builder_.CreateStore(wants_round(), address_of(offsetof(Block, wants_round)));
       builder_.CreateRet(number(finished));
@@ -83,6 +84,7 @@ class Runner {
  private:
   llvm::BasicBlock* add_block() { return llvm::BasicBlock::Create(run_.getContext(), "", &run_); }
   Value* number(std::uint32_t value) { return builder_.getInt32(value); }
+  Value* wide(Value* word) { return builder_.CreateZExt(word, builder_.getInt64Ty()); }
   Value* increase(Value* counter, std::uint32_t step) {
     return builder_.CreateAdd(counter, number(step), "", true, true);
   }
@@ -95,8 +97,7 @@ class Runner {
   }
 
   Value* element(std::size_t array, Value* index, std::uint64_t bytes) {
-    Value* offset =
-        builder_.CreateNUWMul(builder_.CreateZExt(index, builder_.getInt64Ty()), builder_.getInt64(bytes));
+    Value* offset = builder_.CreateNUWMul(wide(index), builder_.getInt64(bytes));
     return builder_.CreatePtrAdd(arrays_.at(array), offset);
   }
 
@@ -216,6 +217,9 @@ class Runner {
       };
       if (order_ == Order::rows) {
         for_each_block(run_row);
+      } else if (order_ == Order::joined_rows) {
+        rank = rank_at_zero;
+        run_joined_row();
       } else {
         run_row();
       }
@@ -226,6 +230,19 @@ class Runner {
       y = builder_.CreateSelect(ends_plane, number(0), y);
       z = builder_.CreateAdd(z, builder_.CreateZExt(ends_plane, z->getType()));
       return builder_.CreateICmpNE(rank, run_.getArg(end_rank));
+    });
+  }
+
+  /// The first block's row goes on to the end of the last block's. The rank stays that of its first thread.
+  void run_joined_row() {
+    Value* end = builder_.CreateNUWMul(wide(builder_.CreateNUWSub(run_.getArg(end_x), run_.getArg(first_x))),
+                                       wide(thread_[block_extent]));
+    column_ = builder_.getInt64(0);
+    repeat({&column_}, [&] {
+      thread_[thread_index] = builder_.CreateTrunc(column_, builder_.getInt32Ty());
+      run_unit();
+      column_ = builder_.CreateNUWAdd(column_, builder_.getInt64(step_));
+      return builder_.CreateICmpNE(column_, end);
     });
   }
 
@@ -258,8 +275,16 @@ class Runner {
     builder_.CreateCondBr(builder_.CreateICmpEQ(call_, number(finished)), after, broken,
                           llvm::MDBuilder(run_.getContext()).createLikelyBranchWeights());
     builder_.SetInsertPoint(broken);
-    builder_.CreateCall(run_threads_, {run_.getArg(block_address), rank, increase(rank, step_),
-                                       thread_[block_index], increase(thread_[block_index], 1), call_});
+    Value* block = thread_[block_index];
+    if (order_ == Order::joined_rows) {
+      Value* width = wide(thread_[block_extent]);
+      block = builder_.CreateAdd(block,
+                                 builder_.CreateTrunc(builder_.CreateUDiv(column_, width), block->getType()));
+      rank = builder_.CreateAdd(rank,
+                                builder_.CreateTrunc(builder_.CreateURem(column_, width), rank->getType()));
+    }
+    builder_.CreateCall(run_threads_, {run_.getArg(block_address), rank, increase(rank, step_), block,
+                                       increase(block, 1), call_});
     builder_.CreateBr(after);
     builder_.SetInsertPoint(after);
   }
@@ -277,6 +302,8 @@ class Runner {
   std::array<Value*, thread_parameters> thread_{};
   /// Counts the threads or gangs.
   Value* unit_ = nullptr;
+  /// Counts the threads of a joined row, in 64 bits.
+  Value* column_ = nullptr;
   /// The bits that are set in all of the places so far, and in any.
   Value *in_all_ = nullptr, *in_any_ = nullptr;
   llvm::CallInst* call_ = nullptr;

@@ -144,6 +144,8 @@ enum class Order : std::uint8_t {
   rounds,
   /// The first row of each block, then the second of each.
   rows,
+  /// The same, where the kernel cannot tell that row of the grid from a row of one wide block.
+  joined_rows,
 };
 
 /// The functions of the state machine, and the facts that KernelRecord states of them.

@@ -2,6 +2,7 @@
 #include <llvm/Analysis/CFG.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/Local.h>
 
 #include "backends/cpu/compiler/gang/plan.h"
@@ -86,6 +87,16 @@ bool suits_rows(llvm::Function& thread, const Plan& plan) {
          });
 }
 
+/// Whether it knows its column only as `blockIdx.x * blockDim.x + threadIdx.x`.
+bool has_only_grid_column(llvm::Function& thread) {
+  using namespace llvm::PatternMatch;
+  llvm::Argument *index = thread.getArg(thread_index), *block = thread.getArg(block_index);
+  return !reads(thread, thread_rank) && index->hasOneUse() && block->hasOneUse() &&
+         match(index->user_back(),
+               m_c_Add(m_Specific(index),
+                       m_OneUse(m_c_Mul(m_Specific(block), m_Specific(thread.getArg(block_extent))))));
+}
+
 /// Or else the frame would keep what only they read.
 void remove_unused_values(llvm::Function& function) {
   llvm::SmallVector<llvm::WeakTrackingVH> unused;
@@ -133,7 +144,7 @@ StateMachine make_state_machine(const Entry& entry, const Thread& thread, bool i
   std::vector<Resumption> resumptions;
   if (plan) {
     if (!places.has_waits() && !machine.takes_turns && suits_rows(function, *plan))
-      machine.order = Order::rows;
+      machine.order = has_only_grid_column(function) ? Order::joined_rows : Order::rows;
     const Gang gang = emit_gang(function, *plan, places, thread_frame);
     remove_unused_values(*gang.function);
     Frame gang_frame(1);

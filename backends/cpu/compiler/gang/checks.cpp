@@ -64,6 +64,98 @@ Value* surely_holds(llvm::CmpInst::Predicate holds, Value* index, Value* bound, 
   return builder.CreateAnd(nearest, does_not_wrap(index, first, llvm::CmpInst::isSigned(holds), lanes));
 }
 
+/// Whether it is the same all along a row of the grid, and so is computed once for the row.
+bool is_fixed_in_row(const Value* value, unsigned steps = 6) {
+  if (const auto* parameter = llvm::dyn_cast<llvm::Argument>(value))
+    return !llvm::is_contained<unsigned>({thread_index, block_index, thread_rank}, parameter->getArgNo());
+  const auto* instruction = llvm::dyn_cast<Instruction>(value);
+  if (instruction == nullptr) return true;
+  const bool is_pure = instruction->hasMetadata(llvm::LLVMContext::MD_invariant_load) ||
+                       llvm::isa<llvm::BinaryOperator, llvm::CastInst, llvm::GetElementPtrInst,
+                                 llvm::ICmpInst, llvm::SelectInst>(instruction);
+  return steps != 0 && is_pure && llvm::all_of(instruction->operand_values(), [&](const Value* operand) {
+           return is_fixed_in_row(operand, steps - 1);
+         });
+}
+
+/// The terms of a condition that must all hold, by how they are tested.
+struct Conjunction {
+  void add(Value* condition, bool outcome) {
+    const bool is_uniform = shapes.of(condition).is_uniform();
+    if (is_uniform && is_fixed_in_row(condition)) return fixed.push_back({condition, outcome});
+    Value *left = nullptr, *right = nullptr;
+    if (!is_uniform && match(condition, m_Not(m_Value(left)))) return add(left, !outcome);
+    if (!is_uniform && (outcome ? match(condition, m_LogicalAnd(m_Value(left), m_Value(right)))
+                                : match(condition, m_LogicalOr(m_Value(left), m_Value(right))))) {
+      add(left, outcome);
+      add(right, outcome);
+    } else if (is_uniform || !add_bound(condition, outcome)) {
+      others.emplace_back(condition, outcome);
+    }
+  }
+
+  bool add_bound(Value* condition, bool outcome) {
+    llvm::ICmpInst::Predicate holds{};
+    Value *left = nullptr, *right = nullptr;
+    if (!match(condition, m_ICmp(holds, m_Value(left), m_Value(right)))) return false;
+    if (!outcome) holds = llvm::ICmpInst::getInversePredicate(holds);
+    if (shapes.of(left).stride == 0) {
+      std::swap(left, right);
+      holds = llvm::ICmpInst::getSwappedPredicate(holds);
+    }
+    if (llvm::ICmpInst::isEquality(holds) || shapes.of(left).stride < 0 || !is_fixed_in_row(right) ||
+        (index != nullptr && (index != left || is_signed != llvm::ICmpInst::isSigned(holds))))
+      return false;
+    index = left;
+    is_signed = llvm::ICmpInst::isSigned(holds);
+    bounds.emplace_back(holds, right);
+    return true;
+  }
+
+  const Shapes& shapes;
+  /// Each with the outcome that it must have.
+  llvm::SmallVector<std::pair<Value*, bool>> fixed, others;
+  /// Counts up from lane to lane, and is the left side of all of `bounds`.
+  Value* index = nullptr;
+  bool is_signed = false;
+  llvm::SmallVector<std::pair<llvm::ICmpInst::Predicate, Value*>> bounds;
+};
+
+/// The fixed terms and the bounds leave a range for the first lane's index, which takes one comparison.
+Value* is_in_range(const Conjunction& terms, Lanes& lanes) {
+  using llvm::APInt;
+  using llvm::ICmpInst;
+  GangBuilder& builder = lanes.builder;
+  llvm::Type* type = terms.index->getType();
+  const unsigned bits = type->getIntegerBitWidth();
+  // A term that an earlier one guards may be poison.
+  const auto widen = [&](Value* value) {
+    return builder.CreateIntCast(builder.CreateFreeze(value), type->getExtendedType(), terms.is_signed);
+  };
+  const auto extreme = [&](const APInt& number) {
+    return builder.getInt(terms.is_signed ? number.sext(2 * bits) : number.zext(2 * bits));
+  };
+  // For any lane, so that none wraps.
+  Value* least = extreme(terms.is_signed ? APInt::getSignedMinValue(bits) : APInt::getZero(bits));
+  Value* most = extreme(terms.is_signed ? APInt::getSignedMaxValue(bits) : APInt::getMaxValue(bits));
+  for (const auto& [holds, bound] : terms.bounds) {
+    const bool is_upper = ICmpInst::isLT(holds) || ICmpInst::isLE(holds);
+    const int inward = ICmpInst::isLT(holds) ? -1 : ICmpInst::isGT(holds) ? 1 : 0;
+    Value* limit =
+        builder.CreateAdd(widen(lanes.get(bound)), llvm::ConstantInt::getSigned(least->getType(), inward));
+    Value*& end = is_upper ? most : least;
+    end = builder.CreateBinaryIntrinsic(is_upper ? llvm::Intrinsic::smin : llvm::Intrinsic::smax, end, limit);
+  }
+  Value* starts = builder.CreateSub(builder.CreateSub(most, least),
+                                    builder.getInt(span_of(terms.index, lanes).zext(2 * bits) - 1));
+  Value* is_open = builder.CreateIsNotNeg(starts);
+  for (const auto& [condition, outcome] : terms.fixed)
+    is_open = builder.CreateAnd(is_open, emit_surely(condition, outcome, lanes));
+  return builder.CreateICmpULT(
+      builder.CreateSub(builder.CreateFreeze(lanes.get(terms.index)), builder.CreateTrunc(least, type)),
+      builder.CreateSelect(is_open, builder.CreateTrunc(starts, type), builder.getIntN(bits, 0)));
+}
+
 }  // namespace
 
 Value* emit_guard(Instruction& instruction, Lanes& lanes) {
@@ -97,6 +189,17 @@ bool is_bounds_check(Value* condition, const Shapes& shapes) {
   if (compare == nullptr || !compare->getOperand(0)->getType()->isIntegerTy()) return false;
   const Shape one = shapes.of(compare->getOperand(0)), other = shapes.of(compare->getOperand(1));
   return !one.varies && !other.varies && (one.stride == 0) != (other.stride == 0);
+}
+
+Value* emit_surely_by_range(Value* condition, bool outcome, Lanes& lanes) {
+  Conjunction terms{lanes.shapes};
+  terms.add(condition, outcome);
+  if (terms.index == nullptr || terms.bounds.size() + terms.fixed.size() < 2)
+    return emit_surely(condition, outcome, lanes);
+  Value* holds = is_in_range(terms, lanes);
+  for (const auto& [other, wanted] : terms.others)
+    holds = lanes.builder.CreateAnd(holds, emit_surely(other, wanted, lanes));
+  return holds;
 }
 
 Value* emit_surely(Value* condition, bool outcome, Lanes& lanes) {

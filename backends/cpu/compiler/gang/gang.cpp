@@ -168,7 +168,9 @@ class GangEmitter {
     const bool usual = branch.getSuccessor(0)->getSinglePredecessor() != nullptr ||
                        branch.getSuccessor(1)->getSinglePredecessor() == nullptr;
     if (!usual) std::swap(first, second);
-    builder_.CreateCondBr(all_have(usual), first, not_all);
+    builder_.CreateCondBr(
+        is_at_ends && !places_.has_waits() ? emit_surely_by_range(condition, usual, lanes_) : all_have(usual),
+        first, not_all);
     builder_.SetInsertPoint(not_all);
     builder_.CreateCondBr(all_have(!usual), second, parted,
                           is_at_ends || region == plan_.regions.end() ? likely_ : nullptr);

@@ -107,5 +107,7 @@ llvm::Value* emit_guard(llvm::Instruction& instruction, Lanes& lanes);
 bool is_bounds_check(llvm::Value* condition, const Shapes& shapes);
 /// For such a condition: a scalar that is true only if all the lanes have `outcome`.
 llvm::Value* emit_surely(llvm::Value* condition, bool outcome, Lanes& lanes);
+/// The same with less work for each gang and more for each row, which pays if it is hoisted from their loop.
+llvm::Value* emit_surely_by_range(llvm::Value* condition, bool outcome, Lanes& lanes);
 
 }  // namespace hone::backend::cpu
