@@ -21,9 +21,6 @@ using llvm::Instruction;
 using llvm::Value;
 
 constexpr std::uint64_t max_locals_bytes = 256;
-/// Where threads keep values between rounds, a turn costs more than a round. A processor can follow this many
-/// streams.
-constexpr unsigned rounds_per_turn = 4;
 /// The optimizer may hide the strides that a loop was kept for.
 constexpr const char* kept_mark = "hone.rounds";
 
@@ -39,6 +36,20 @@ bool has_few_locals(const llvm::Function& thread) {
     bytes += *local->getAllocationSize(thread.getDataLayout());
   }
   return bytes <= max_locals_bytes;
+}
+
+/// Where threads keep values between rounds, a turn costs more than a round. But each round of a turn is a
+/// stream through each array, and a processor follows about eight.
+unsigned rounds_per_turn(const llvm::Loop& loop) {
+  llvm::SmallPtrSet<const Value*, 4> streams;
+  for (const BasicBlock* block : loop.blocks()) {
+    for (const Instruction& access : *block) {
+      const Value* address = llvm::getLoadStorePointerOperand(&access);
+      if (address != nullptr && !is_private(access) && !loop.isLoopInvariant(address))
+        streams.insert(address->stripInBoundsConstantOffsets());
+    }
+  }
+  return streams.size() <= 1 ? 8 : 4;
 }
 
 /// Has the thread run only `current_round` of the loop, and ask for another if it has one. What follows the
@@ -234,7 +245,7 @@ void interleave_rounds(llvm::Function& thread, StateMachine& machine) {
       return llvm::any_of(*block, [](const Instruction& inner) { return wait_of(inner) != Wait::nothing; });
     };
     if (!loop->isInnermost() || llvm::any_of(loop->blocks(), waits)) continue;
-    insert_on_back_edges(Wait::turn, *loop, rounds_per_turn);
+    insert_on_back_edges(Wait::turn, *loop, rounds_per_turn(*loop));
     machine.takes_turns = true;
   }
 }
