@@ -57,6 +57,7 @@ std::vector<Entry> loop_entries() {
           entry<float>({"adjacent_items", "adjacent_items", {plain::axpy}}),
           entry<bf16>({"block_stride", "block_stride", {plain::axpy}, 0}),
           entry<float>({"grid_stride", "grid_stride", {plain::axpy}}),
+          entry<float>({"sum", "sum_of_squares", {plain::sum_of_squares, plain::wide_sum_of_squares}, 1e-2}),
           entry<float>({"expf", "exponential", {plain::exponential, plain::vector_exponential}}),
           entry<f16>({"half", "one_item", {plain::axpy}, 0}),
           entry<bf16>({"bfloat16", "one_item", {plain::axpy}, 0}),

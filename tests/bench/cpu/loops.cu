@@ -56,6 +56,18 @@ __global__ void grid_stride(float* y, const float* x, float a, int n) {
   }
 }
 
+// Adds to y[0].
+#pragma hone tune BLOCK = 256, 1024
+#pragma hone tune WAVES = 4, 1, 32, 256
+#pragma hone block BLOCK
+#pragma hone grid min(ceil_div(n, BLOCK), (WAVES * device.processors))
+__global__ void sum_of_squares(float* y, const float* x, float a, int n) {
+  float sum = 0;
+  for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x) sum += x[i] * x[i];
+  for (int distance = 16; distance > 0; distance /= 2) sum += __shfl_down_sync(~0U, sum, distance);
+  if (threadIdx.x % 32 == 0) atomicAdd(y, a * sum);
+}
+
 #pragma hone tune BLOCK = 256, 128, 512, 1024
 #pragma hone block BLOCK
 #pragma hone grid ceil_div(n, BLOCK)

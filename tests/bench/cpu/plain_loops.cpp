@@ -1,5 +1,6 @@
 #include "bench/cpu/plain_loops.h"
 
+#include <array>
 #include <bit>
 #include <cmath>
 
@@ -41,6 +42,30 @@ void axpy(bf16* y, const bf16* x, float a, int n) {
     const std::uint32_t nearest_even = (bits + 0x7FFF + (bits >> 16 & 1)) >> 16;
     y[i].bits = static_cast<std::uint16_t>(std::isnan(value) ? 0x7FFF : nearest_even);
   }
+}
+
+void sum_of_squares(float* y, const float* x, float a, int n) {
+  float sum = 0;
+#pragma omp parallel for simd reduction(+ : sum)
+  for (int i = 0; i < n; ++i) sum += x[i] * x[i];
+  *y += a * sum;
+}
+
+void wide_sum_of_squares(float* y, const float* x, float a, int n) {
+  constexpr int width = 64;
+  const std::ptrdiff_t whole = n - n % width;
+  float sum = 0;
+#pragma omp parallel reduction(+ : sum) firstprivate(x)
+  {
+    std::array<float, width> sums{};
+#pragma omp for nowait
+    for (std::ptrdiff_t first = 0; first < whole; first += width) {
+      for (int k = 0; k < width; ++k) sums[k] += x[first + k] * x[first + k];
+    }
+    for (const float part : sums) sum += part;
+  }
+  for (std::ptrdiff_t i = whole; i < n; ++i) sum += x[i] * x[i];
+  *y += a * sum;
 }
 
 void exponential(float* y, const float* x, float a, int n) {
