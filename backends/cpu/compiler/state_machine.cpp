@@ -146,6 +146,9 @@ StateMachine make_state_machine(const Entry& entry, const Thread& thread, bool i
     if (!places.has_waits() && !machine.takes_turns && suits_rows(function, *plan))
       machine.order = has_only_grid_column(function) ? Order::joined_rows : Order::rows;
     const Gang gang = emit_gang(function, *plan, places, thread_frame);
+    // Its index then runs on past the block's end.
+    if (machine.order == Order::joined_rows)
+      gang.function->removeParamAttr(thread_index, llvm::Attribute::Range);
     remove_unused_values(*gang.function);
     Frame gang_frame(1);
     make_resumable(*gang.function, gang.stops, gang_frame);

@@ -76,7 +76,8 @@ TEST_CASE("a gang that breaks up far along a row of the grid leaves each thread 
       y[row * width + column] += column;
       z[row * width + column] += column / part + 1000 * row + (SEES_BLOCK ? 100000 * threadIdx.x : 0);
     })";
-  constexpr int width = 1003, height = 6, part = 77;
+  // A core's share of a row is wider than any block.
+  constexpr int width = 70003, height = 6, part = 77;
   for (const bool sees_block : {false, true}) {
     const Kernel kernel(text, fmt::format("kernel<{}>", sees_block));
     REQUIRE(kernel.has_gangs());
