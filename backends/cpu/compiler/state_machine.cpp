@@ -143,8 +143,8 @@ StateMachine make_state_machine(const Entry& entry, const Thread& thread, bool i
   Frame thread_frame(machine.gang_size);
   std::vector<Resumption> resumptions;
   if (plan) {
-    if (!places.has_waits() && !machine.takes_turns && suits_rows(function, *plan))
-      machine.order = has_only_grid_column(function) ? Order::joined_rows : Order::rows;
+    plan->runs_rows = !places.has_waits() && !machine.takes_turns && suits_rows(function, *plan);
+    if (plan->runs_rows) machine.order = has_only_grid_column(function) ? Order::joined_rows : Order::rows;
     const Gang gang = emit_gang(function, *plan, places, thread_frame);
     // Its index then runs on past the block's end.
     if (machine.order == Order::joined_rows)

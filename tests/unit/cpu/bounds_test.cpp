@@ -67,6 +67,45 @@ TEST_CASE("an index between bounds selects the right lanes, wherever in its type
   check_bounds<std::uint64_t>("unsigned long long");
 }
 
+#ifdef __x86_64__
+template <class T>
+void check_row_ends(const std::string& type, const std::string& processor, unsigned lanes) {
+  CompileRequest request = make_request(fmt::format(R"(__global__ void kernel({}* y, int low, int high) {{
+      const int column = blockIdx.x * blockDim.x + threadIdx.x, row = blockIdx.y * blockDim.y + threadIdx.y;
+      if (column >= low && column < high) y[row * 48 + column] += 100 * row + column + 1;
+    }})",
+                                                    type));
+  request.source += backend::cpu::row_hint(lanes);
+  // It keeps this processor's features, less AVX-512, and so runs here.
+  request.target.replace(0, request.target.find(','), processor);
+  for (std::size_t at = 0; (at = request.target.find("+avx512")) != std::string::npos;)
+    request.target[at] = '-';
+  const Kernel kernel(request);
+  REQUIRE(kernel.has_gangs());
+  for (int low = 0; low <= 16; ++low) {
+    for (int high = low; high <= 48; ++high) {
+      std::vector<T> y(96, T{7}), expected = y;
+      kernel({.grid = {3, 1, 1}, .block = {16, 2, 1}}, y.data(), low, high);
+      for (int row = 0; row < 2; ++row) {
+        for (int column = low; column < high; ++column)
+          expected[row * 48 + column] += static_cast<T>(100 * row + column + 1);
+      }
+      REQUIRE_MESSAGE((y == expected), type, " on ", processor, ", from ", low, " to ", high);
+    }
+  }
+}
+
+TEST_CASE("gangs at the ends of a row store their own lanes and no others, in AMD's way and in Intel's") {
+  for (const char* processor : {"znver3", "haswell"}) {
+    for (const unsigned lanes : {8, 16}) {
+      CAPTURE(lanes);
+      check_row_ends<float>("float", processor, lanes);
+      check_row_ends<std::int64_t>("long long", processor, lanes);
+    }
+  }
+}
+#endif
+
 TEST_CASE("a gang that breaks up far along a row of the grid leaves each thread its own indices") {
   // Gangs guess that their lanes share a quotient.
   const std::string text =

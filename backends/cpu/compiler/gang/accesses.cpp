@@ -1,5 +1,4 @@
 // The instructions of a gang that touch memory.
-#include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/GetElementPtrTypeIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 
@@ -35,34 +34,6 @@ bool can_mask(Instruction& access, const GangBuilder& builder) {
   return builder.has_mask_registers || may_overreach(access) || element_size(access) >= 4;
 }
 
-/// Without mask registers a masked store is slow, and at the edge of an array most chunks are full or empty.
-void store_by_chunks(Value* values, Value* address, Value* mask, GangBuilder& builder) {
-  Value* bits = builder.bits_of(mask);
-  for (unsigned first = 0; first < builder.width; first += chunk_lanes) {
-    const llvm::SmallVector<int, 16> chunk = llvm::createSequentialMask(first, chunk_lanes, 0);
-    Value* part = builder.CreateShuffleVector(values, chunk);
-    Value* target = builder.CreateConstGEP1_64(values->getType()->getScalarType(), address, first);
-    Value* own = builder.CreateTrunc(builder.CreateLShr(bits, first), builder.getIntNTy(chunk_lanes));
-    BasicBlock *full = builder.add_block(), *not_full = builder.add_block(), *partial = builder.add_block(),
-               *after = builder.add_block();
-    builder.CreateCondBr(builder.CreateIsNull(builder.CreateNot(own)), full, not_full);
-    builder.SetInsertPoint(full);
-    builder.CreateAlignedStore(part, target, unaligned);
-    builder.CreateBr(after);
-    builder.SetInsertPoint(not_full);
-    builder.CreateCondBr(builder.CreateIsNull(own), after, partial);
-    builder.SetInsertPoint(partial);
-    // LLVM would make slow code of a cast from the integer.
-    llvm::Constant* lane_bits = llvm::ConstantDataVector::get(
-        builder.getContext(), llvm::ArrayRef<std::uint32_t>{1, 2, 4, 8, 16, 32, 64, 128});
-    Value* copies = builder.CreateVectorSplat(chunk_lanes, builder.CreateZExt(own, builder.getInt32Ty()));
-    builder.CreateMaskedStore(part, target, unaligned,
-                              builder.CreateIsNotNull(builder.CreateAnd(copies, lane_bits)));
-    builder.CreateBr(after);
-    builder.SetInsertPoint(after);
-  }
-}
-
 /// A load or store of adjacent elements, the first lane's at `address`. Returns what it loads.
 Value* emit_adjacent(Instruction& access, Value* address, Lanes& lanes, Value* mask) {
   GangBuilder& builder = lanes.builder;
@@ -77,10 +48,8 @@ Value* emit_adjacent(Instruction& access, Value* address, Lanes& lanes, Value* m
     if (mask != nullptr)
       values = builder.CreateSelect(mask, values, builder.CreateAlignedLoad(type, address, unaligned));
     store_vector(values, address, builder);
-  } else if (builder.width > chunk_lanes && !builder.has_mask_registers) {
-    store_by_chunks(values, address, mask, builder);
   } else {
-    builder.CreateMaskedStore(values, address, unaligned, mask);
+    store_masked(values, address, mask, builder);
   }
   return nullptr;
 }

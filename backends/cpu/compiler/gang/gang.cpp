@@ -179,7 +179,9 @@ class GangEmitter {
     // A bounds check needs its vector only here, so it is not made ahead, nor kept across a stop.
     Lanes local(builder_, plan_.shapes, &lanes_);
     if (is_at_ends) emit_again(condition, local);
+    builder_.is_at_row_end = is_at_ends && plan_.runs_rows;
     enter(region->second->join(), region->second->emit(local));
+    builder_.is_at_row_end = false;
   }
 
   void emit_again(Value* value, Lanes& lanes) {

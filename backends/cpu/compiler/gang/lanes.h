@@ -45,6 +45,8 @@ class GangBuilder : public llvm::IRBuilder<> {
   llvm::Function& function;
   const unsigned width;
   const bool has_mask_registers;
+  /// Whether the code now written runs at the ends of rows, where the same masks come again in each row.
+  bool is_at_row_end = false;
 
  private:
   llvm::SmallVector<llvm::Value*> scratch_;
@@ -87,6 +89,7 @@ llvm::Value* emit_access(llvm::Instruction& access, Lanes& lanes, llvm::Value* m
 llvm::Value* emit_common_update(llvm::AtomicRMWInst& update, Lanes& lanes, llvm::Value* mask);
 /// Of a whole vector, to any address.
 void store_vector(llvm::Value* values, llvm::Value* address, GangBuilder& builder);
+void store_masked(llvm::Value* values, llvm::Value* address, llvm::Value* mask, GangBuilder& builder);
 /// A shuffle, a ballot or the like, in a gang that is a whole warp.
 void emit_warp_operation(llvm::CallInst& call, Lanes& lanes);
 

@@ -23,6 +23,8 @@ struct Plan {
   /// on alone. It comes earlier, with no effect in between, so that many can share it. Null is the kernel's
   /// start.
   llvm::MapVector<const llvm::Instruction*, llvm::Instruction*> breakups;
+  /// Whether gangs run row after row of the grid.
+  bool runs_rows = false;
 };
 
 /// Whether a gang can hold all the thread's values, and run all its instructions.

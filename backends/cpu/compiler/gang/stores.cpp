@@ -1,4 +1,4 @@
-// Stores of whole vectors. Those of floats narrowed to halves take much of the time of a simple kernel.
+// Stores of vectors. Under a mask, or of floats narrowed to halves, they take much of a simple kernel's time.
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/PatternMatch.h>
@@ -54,7 +54,69 @@ Value* replace_nans_only_if_any(Value* floats, GangBuilder& builder) {
   return result;
 }
 
+/// Before Zen 4, AMD's masked store takes longer than a branch for each lane, if those are predicted.
+bool prefers_branches(const GangBuilder& builder) {
+  return builder.is_at_row_end &&
+         builder.function.getFnAttribute("target-cpu").getValueAsString().starts_with("znver");
+}
+
+void store_by_branches(Value* values, Value* address, Value* bits, GangBuilder& builder) {
+  for (unsigned lane = 0; lane < count_of(values); ++lane) {
+    llvm::BasicBlock *active = builder.add_block(), *after = builder.add_block();
+    builder.CreateCondBr(builder.CreateIsNotNull(builder.CreateAnd(bits, 1U << lane)), active, after,
+                         llvm::MDBuilder(builder.getContext()).createBranchWeights(3, 1));
+    builder.SetInsertPoint(active);
+    Value* value = builder.CreateExtractElement(values, lane);
+    builder.CreateAlignedStore(value, builder.CreateConstGEP1_64(value->getType(), address, lane),
+                               llvm::Align());
+    builder.CreateBr(after);
+    builder.SetInsertPoint(after);
+  }
+}
+
+/// LLVM would make slow code of a cast from the integer.
+Value* mask_of_chunk(Value* bits, GangBuilder& builder) {
+  llvm::Constant* lane_bits = llvm::ConstantDataVector::get(
+      builder.getContext(), llvm::ArrayRef<std::uint32_t>{1, 2, 4, 8, 16, 32, 64, 128});
+  Value* copies = builder.CreateVectorSplat(chunk_lanes, builder.CreateZExt(bits, builder.getInt32Ty()));
+  return builder.CreateIsNotNull(builder.CreateAnd(copies, lane_bits));
+}
+
+/// Without mask registers a masked store is slow, and at the edge of an array most chunks are full or empty.
+void store_by_chunks(Value* values, Value* address, Value* mask, GangBuilder& builder) {
+  Value* bits = builder.bits_of(mask);
+  for (unsigned first = 0; first < builder.width; first += chunk_lanes) {
+    Value* part = slice(values, first, chunk_lanes, builder);
+    Value* target = builder.CreateConstGEP1_64(values->getType()->getScalarType(), address, first);
+    Value* own = builder.CreateTrunc(builder.CreateLShr(bits, first), builder.getIntNTy(chunk_lanes));
+    llvm::BasicBlock *full = builder.add_block(), *not_full = builder.add_block(),
+                     *partial = builder.add_block(), *after = builder.add_block();
+    builder.CreateCondBr(builder.CreateIsNull(builder.CreateNot(own)), full, not_full);
+    builder.SetInsertPoint(full);
+    builder.CreateAlignedStore(part, target, llvm::Align());
+    builder.CreateBr(after);
+    builder.SetInsertPoint(not_full);
+    builder.CreateCondBr(builder.CreateIsNull(own), after, partial);
+    builder.SetInsertPoint(partial);
+    if (prefers_branches(builder)) {
+      store_by_branches(part, target, own, builder);
+    } else {
+      builder.CreateMaskedStore(part, target, llvm::Align(), mask_of_chunk(own, builder));
+    }
+    builder.CreateBr(after);
+    builder.SetInsertPoint(after);
+  }
+}
+
 }  // namespace
+
+void store_masked(Value* values, Value* address, Value* mask, GangBuilder& builder) {
+  if (builder.has_mask_registers || builder.width <= chunk_lanes) {
+    builder.CreateMaskedStore(values, address, llvm::Align(), mask);
+  } else {
+    store_by_chunks(values, address, mask, builder);
+  }
+}
 
 void store_vector(Value* values, Value* address, GangBuilder& builder) {
   Value *made = values, *floats = nullptr;
