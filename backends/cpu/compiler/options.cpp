@@ -98,6 +98,8 @@ std::string tuning_for(const std::string& features) {
   std::string more;
   // On most processors these are slower than a load or a store for each element.
   if (has("+avx2")) more += ",+prefer-no-gather,+prefer-no-scatter";
+  // A test for any true lane then leaves one more slot to the vector units.
+  if (has("+avx2")) more += ",+prefer-movmsk-over-vtest";
   // Halves are computed as floats, and the conversions of this extension take twice as long as the older
   // ones.
   if (has("+avx512fp16")) more += ",-avx512fp16";
