@@ -60,8 +60,14 @@ class Runner {
   llvm::Function* define() {
     load_block();
     thread_[block_index] = run_.getArg(first_x);
+    llvm::AllocaInst* pending =
+        builder_.CreateAlloca(llvm::ArrayType::get(builder_.getInt8Ty(), machine_.pending_bytes));
+    pending->setAlignment(llvm::Align(alignof(std::max_align_t)));
+    thread_[pending_updates] = pending;
+    call_on_pending(machine_.clear_pending);
     if (machine_.places != nullptr) {
       run_block();
+      call_on_pending(machine_.apply_pending);
       builder_.CreateRet(
           builder_.CreateSelect(builder_.CreateICmpEQ(in_all_, in_any_), in_all_, number(mixed)));
     } else {
@@ -71,6 +77,7 @@ class Runner {
         case Order::rows:
         case Order::joined_rows: run_block(); break;
       }
+      call_on_pending(machine_.apply_pending);
       builder_.CreateStore(wants_round(), address_of(offsetof(Block, wants_round)));
       builder_.CreateRet(number(finished));
     }
@@ -99,6 +106,11 @@ class Runner {
   Value* element(std::size_t array, Value* index, std::uint64_t bytes) {
     Value* offset = builder_.CreateNUWMul(wide(index), builder_.getInt64(bytes));
     return builder_.CreatePtrAdd(arrays_.at(array), offset);
+  }
+
+  void call_on_pending(llvm::Function* function) {
+    if (function != nullptr && run_threads_ != nullptr)
+      builder_.CreateCall(function, thread_[pending_updates]);
   }
 
   void load_block() {
@@ -275,6 +287,7 @@ class Runner {
     builder_.CreateCondBr(builder_.CreateICmpEQ(call_, number(finished)), after, broken,
                           llvm::MDBuilder(run_.getContext()).createLikelyBranchWeights());
     builder_.SetInsertPoint(broken);
+    call_on_pending(machine_.apply_pending);
     Value* block = thread_[block_index];
     if (order_ == Order::joined_rows) {
       Value* width = wide(thread_[block_extent]);

@@ -82,6 +82,8 @@ enum ThreadParameter : std::uint8_t {
   own_exchange,
   /// A word that stands for `Block::wants_round`.
   round_request,
+  /// `StateMachine::pending_bytes` of room, for gangs alone.
+  pending_updates,
   thread_parameters,
 };
 
@@ -152,6 +154,9 @@ enum class Order : std::uint8_t {
 struct StateMachine {
   llvm::Function* thread = nullptr;
   llvm::Function* gang = nullptr;
+  /// Both take `pending_updates`: one empties it before the first gang, and the other makes the updates that
+  /// gangs have put off. Null if they put off none.
+  llvm::Function *clear_pending = nullptr, *apply_pending = nullptr;
   /// Null if the kernel never waits.
   llvm::Constant* places = nullptr;
   std::uint32_t gang_size = 1;
@@ -159,6 +164,7 @@ struct StateMachine {
   std::uint32_t locals_bytes = 0;
   std::uint32_t thread_frame_bytes = 0;
   std::uint32_t gang_frame_bytes = 0;
+  std::uint32_t pending_bytes = 0;
   bool takes_turns = false;
   bool gangs_span_rows = false;
   Order order = Order::blocks;

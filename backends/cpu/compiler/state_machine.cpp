@@ -5,6 +5,7 @@
 #include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/Local.h>
 
+#include "backends/cpu/compiler/gang/atomics.h"
 #include "backends/cpu/compiler/gang/plan.h"
 #include "backends/cpu/compiler/lowering.h"
 
@@ -63,6 +64,8 @@ std::optional<Plan> plan_gangs(llvm::Function& thread, const Places& places, Sta
   if (!places.has_waits() && machine.locals_bytes > max_gang_locals / machine.gang_size)
     machine.gang_size = 1;
   if (machine.gang_size == 1) return std::nullopt;
+  // The next round may read what this one has updated.
+  if (machine.order != Order::rounds) put_off_last_updates(thread, machine);
   std::optional<Plan> plan = make_plan(thread, places, machine);
   // Each field takes a vector, and then as many again to shuffle them.
   if (!plan->records.empty() && machine.gang_size > narrow_gang && !has_wait(thread, is_within_warp)) {

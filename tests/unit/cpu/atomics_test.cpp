@@ -90,6 +90,89 @@ TEST_CASE("lanes that add to one float round after each term") {
   CHECK(sum == 0x1p24F);
 }
 
+bool puts_off_updates(const Kernel& kernel) { return contains(kernel.artifact.code, "hone.apply_pending"); }
+
+/// Each block has its own results, at `out`, which is also `same`. Returns whether gangs put updates off.
+template <class T>
+bool compare_last_updates(const std::string& type, const std::string& body, const std::vector<T>& terms) {
+  CompileRequest request = make_request(fmt::format(R"(using T = {};
+    __global__ void kernel(T* out, T* same, const T* terms, int period) {{
+      const int t = threadIdx.x;
+      const T term = terms[t % 97];
+      out += 4 * blockIdx.x, same += 4 * blockIdx.x;
+      {}
+    }})",
+                                                    type, body));
+  const Kernel gangs(request);
+  REQUIRE(gangs.has_gangs());
+  request.flags = {"-G"};
+  const Kernel alone(request);
+  for (const int period : {1, 3, 32, 200}) {
+    std::vector<T> got(64, terms[96]), right = got;
+    gangs(linear(16, 512), got.data(), got.data(), terms.data(), period);
+    alone(linear(16, 512), right.data(), right.data(), terms.data(), period);
+    CHECK_MESSAGE((got == right), type, " with a period of ", period, ": ", body);
+  }
+  return puts_off_updates(gangs);
+}
+
+TEST_CASE("the last updates of threads are made late, to the same effect") {
+  for (const char* body :
+       {"atomicAdd(out, term);", "if (t % period == 0) atomicAdd(out, term), atomicAdd(out + 1, term * 2);",
+        "const T next = __shfl_down_sync(~0U, term, 1); if (t % 32 == 0) atomicAdd(out, next);"}) {
+    CAPTURE(std::string(body));
+    CHECK(compare_last_updates("float", body, random_terms<float>()));
+    CHECK(compare_last_updates("double", body, random_terms<double>()));
+    CHECK(compare_last_updates("unsigned", body, random_terms<std::uint32_t>()));
+  }
+  CHECK(compare_last_updates("unsigned",
+                             "atomicSub(out, term), atomicMax(out + 1, term), atomicXor(out + 2, term * t);"
+                             "if (t % period == 0) atomicAnd(out + 3, ~(1U << t / 32));",
+                             random_terms<std::uint32_t>()));
+}
+
+TEST_CASE("a thread's last updates of one address keep their order") {
+  for (const char* body :
+       {"if (t == period) atomicAdd(out, ~term), atomicXor(same, 0x5555);",
+        // The gang breaks up between them.
+        "atomicAdd(out, t == 40 ? ~term : 0); atomicXor(same, (t / period + 0x5555) * (t == 40));",
+        // Only the branch tells that the lanes' addresses differ.
+        "if (t != period) return; atomicAdd(out, ~term); T* to = same + 1;"
+        "if (term != 77) atomicOr(out + 2, term), to = same; atomicXor(to, 0x5555);"}) {
+    CAPTURE(std::string(body));
+    CHECK(compare_last_updates("unsigned", body, random_terms<std::uint32_t>()));
+  }
+}
+
+TEST_CASE("an update is made at once if its thread may look for it, or vouch for it") {
+  for (const char* body :
+       {"if (t == period) atomicAdd(out, term), out[1] = same[0];", "atomicAdd(out, term); __threadfence();",
+        "if (t == 0) atomicAdd(out, term); __syncwarp(); if (t == 1) out[1] = same[0];",
+        "for (int i = t; i < 1024 + period; i += blockDim.x) {"
+        "  if (i == 600) out[1] = same[0];"
+        "  if (i == 88) atomicAdd(out, term); }",
+        "__shared__ T near; atomicAdd(period == 3 ? &near : out, term);"}) {
+    CAPTURE(std::string(body));
+    CHECK_FALSE(compare_last_updates("unsigned", body, random_terms<std::uint32_t>()));
+  }
+}
+
+TEST_CASE("threads that wait find the last updates of those that have returned") {
+  const Kernel kernel(R"(__global__ void kernel(int* counts, int* seen) {
+      if (threadIdx.x >= 32) {
+        atomicAdd(counts + 1 + blockIdx.x, 1), atomicAdd(counts, 1);
+        return;
+      }
+      __syncthreads();
+      seen[32 * blockIdx.x + threadIdx.x] = counts[1 + blockIdx.x];
+      if (blockIdx.x == 0) while (*(volatile int*)counts != gridDim.x * (blockDim.x - 32)) {}
+    })");
+  REQUIRE(puts_off_updates(kernel));
+  std::vector<int> counts(9), seen(256);
+  kernel(linear(8, 128), counts.data(), seen.data());
+  CHECK(seen == std::vector(256, 96));
+}
+
 TEST_CASE("gangs on several cores lose no update, and take no slot twice") {
   const Kernel kernel(R"(__global__ void kernel(int* kept, int* words, float* sum, float* seen, int n) {
       const int i = blockIdx.x * blockDim.x + threadIdx.x;

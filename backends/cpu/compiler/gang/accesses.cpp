@@ -3,6 +3,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 
 #include "backends/cpu/abi.h"
+#include "backends/cpu/compiler/gang/atomics.h"
 #include "backends/cpu/compiler/gang/lane_loop.h"
 #include "backends/cpu/compiler/lowering.h"
 #include "backends/cpu/compiler/resume.h"
@@ -191,6 +192,7 @@ bool is_scattered(Instruction& access, const Shapes& shapes) {
 }
 
 Value* emit_access(Instruction& access, Lanes& lanes, Value* mask) {
+  if (try_to_put_off(access, lanes, mask)) return nullptr;
   if (is_common_update(access, lanes.shapes))
     return emit_common_update(llvm::cast<llvm::AtomicRMWInst>(access), lanes, mask);
   if (auto* copy = llvm::dyn_cast<llvm::MemCpyInst>(&access)) {

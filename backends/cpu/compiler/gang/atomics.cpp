@@ -1,10 +1,11 @@
 // Atomic updates that all the lanes of a gang make to one address. They become one update, with the results
 // that the lanes would get one after the other.
+#include "backends/cpu/compiler/gang/atomics.h"
+
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
-#include "backends/cpu/compiler/gang/lanes.h"
 #include "backends/cpu/compiler/lowering.h"
 #include "backends/cpu/compiler/resume.h"
 
@@ -22,14 +23,18 @@ struct Merge {
   llvm::APInt identity;
 };
 
-std::optional<Merge> merge_of(const Update& update) {
+bool can_merge(const Update& update) {
+  return update.getType()->isIntegerTy() &&
+         llvm::is_contained({Update::Add, Update::Sub, Update::And, Update::Or, Update::Xor, Update::Max,
+                             Update::Min, Update::UMax, Update::UMin},
+                            update.getOperation());
+}
+
+Merge merge_of(const Update& update) {
   using llvm::APInt;
   using Kind = llvm::RecurKind;
-  if (!update.getType()->isIntegerTy()) return std::nullopt;
   const unsigned bits = update.getType()->getIntegerBitWidth();
   switch (const Update::BinOp operation = update.getOperation()) {
-    case Update::Add:
-    case Update::Sub: return Merge{Update::Add, Kind::Add, APInt::getZero(bits)};
     case Update::And: return Merge{operation, Kind::And, APInt::getAllOnes(bits)};
     case Update::Or: return Merge{operation, Kind::Or, APInt::getZero(bits)};
     case Update::Xor: return Merge{operation, Kind::Xor, APInt::getZero(bits)};
@@ -37,26 +42,33 @@ std::optional<Merge> merge_of(const Update& update) {
     case Update::Min: return Merge{operation, Kind::SMin, APInt::getSignedMaxValue(bits)};
     case Update::UMax: return Merge{operation, Kind::UMax, APInt::getZero(bits)};
     case Update::UMin: return Merge{operation, Kind::UMin, APInt::getAllOnes(bits)};
-    default: return std::nullopt;
+    default: return Merge{Update::Add, Kind::Add, APInt::getZero(bits)};
   }
 }
 
-Value* emit_merged(Update& update, const Merge& merge, Lanes& lanes, Value* mask) {
+Value* active_terms(Update& update, Lanes& lanes, Value* mask) {
+  Value* terms = lanes.vector(update.getValOperand());
+  if (mask == nullptr) return terms;
+  return lanes.builder.CreateSelect(mask, terms,
+                                    llvm::ConstantInt::get(terms->getType(), merge_of(update).identity));
+}
+
+Value* emit_merged(Update& update, Lanes& lanes, Value* mask) {
   GangBuilder& builder = lanes.builder;
-  Value *address = lanes.get(update.getPointerOperand()), *terms = lanes.vector(update.getValOperand());
-  Value* identity = llvm::ConstantInt::get(terms->getType(), merge.identity);
-  if (mask != nullptr) terms = builder.CreateSelect(mask, terms, identity);
+  Value* address = lanes.get(update.getPointerOperand());
   if (update.use_empty()) {
-    builder.copy(update, {address, llvm::createSimpleTargetReduction(builder, terms, merge.reduction)});
+    builder.copy(update, {address, merge_lanes(update, lanes, mask)});
     return nullptr;
   }
+  Value* terms = active_terms(update, lanes, mask);
+  Value* identity = llvm::ConstantInt::get(terms->getType(), merge_of(update).identity);
   const auto shift_up = [&](Value* vector, unsigned count) {
     return builder.CreateShuffleVector(identity, vector,
                                        llvm::createSequentialMask(builder.width - count, builder.width, 0));
   };
   // Each lane gets all the terms up to its own.
   for (unsigned count = 1; count < builder.width; count *= 2)
-    terms = llvm::buildAtomicRMWValue(merge.operation, builder, terms, shift_up(terms, count));
+    terms = merge_operands(update, terms, shift_up(terms, count), builder);
   Value* found = builder.copy(update, {address, builder.CreateExtractElement(terms, builder.width - 1)});
   return llvm::buildAtomicRMWValue(update.getOperation(), builder,
                                    builder.CreateVectorSplat(builder.width, found), shift_up(terms, 1));
@@ -66,7 +78,7 @@ Value* emit_merged(Update& update, const Merge& merge, Lanes& lanes, Value* mask
 /// of the threads does.
 Value* emit_ordered_sum(Update& update, Lanes& lanes, Value* mask) {
   GangBuilder& builder = lanes.builder;
-  llvm::Type *type = update.getType(), *word = builder.getIntNTy(type->getScalarSizeInBits());
+  llvm::Type* type = update.getType();
   Value *address = lanes.get(update.getPointerOperand()), *terms = builder.scratch(0);
   Value* results = update.use_empty() ? nullptr : builder.scratch(1);
   Value* bits = builder.bits_of(mask);
@@ -85,14 +97,7 @@ Value* emit_ordered_sum(Update& update, Lanes& lanes, Value* mask) {
   if (is_private(update)) {
     builder.CreateStore(add_terms_to(builder.CreateLoad(type, address)), address);
   } else {
-    builder.repeat(builder.getTrue(), [&](Value* /*must_try*/) {
-      llvm::LoadInst* seen = builder.CreateAlignedLoad(word, address, update.getAlign());
-      seen->setAtomic(llvm::AtomicOrdering::Monotonic);
-      Value* wanted = builder.CreateBitCast(add_terms_to(builder.CreateBitCast(seen, type)), word);
-      Value* swap = builder.CreateAtomicCmpXchg(address, seen, wanted, update.getAlign(),
-                                                update.getOrdering(), llvm::AtomicOrdering::Monotonic);
-      return builder.CreateNot(builder.CreateExtractValue(swap, 1));
-    });
+    emit_swap_loop(update, address, add_terms_to, builder);
   }
   return results != nullptr ? load_value(builder, builder.widen(type), results) : nullptr;
 }
@@ -102,12 +107,33 @@ Value* emit_ordered_sum(Update& update, Lanes& lanes, Value* mask) {
 bool is_common_update(const llvm::Instruction& instruction, const Shapes& shapes) {
   const auto* update = llvm::dyn_cast<Update>(&instruction);
   return update != nullptr && !update->isVolatile() && shapes.of(update->getPointerOperand()).is_uniform() &&
-         (update->getOperation() == Update::FAdd || merge_of(*update));
+         (update->getOperation() == Update::FAdd || can_merge(*update));
+}
+
+Value* merge_lanes(Update& update, Lanes& lanes, Value* mask) {
+  return llvm::createSimpleTargetReduction(lanes.builder, active_terms(update, lanes, mask),
+                                           merge_of(update).reduction);
+}
+
+Value* merge_operands(const Update& update, Value* first, Value* second, GangBuilder& builder) {
+  return llvm::buildAtomicRMWValue(merge_of(update).operation, builder, first, second);
+}
+
+void emit_swap_loop(const Update& update, Value* address, llvm::function_ref<Value*(Value*)> change,
+                    GangBuilder& builder) {
+  llvm::Type *type = update.getType(), *word = builder.getIntNTy(type->getScalarSizeInBits());
+  builder.repeat(builder.getTrue(), [&](Value* /*must_try*/) {
+    llvm::LoadInst* seen = builder.CreateAlignedLoad(word, address, update.getAlign());
+    seen->setAtomic(llvm::AtomicOrdering::Monotonic);
+    Value* wanted = builder.CreateBitCast(change(builder.CreateBitCast(seen, type)), word);
+    Value* swap = builder.CreateAtomicCmpXchg(address, seen, wanted, update.getAlign(), update.getOrdering(),
+                                              llvm::AtomicOrdering::Monotonic);
+    return builder.CreateNot(builder.CreateExtractValue(swap, 1));
+  });
 }
 
 Value* emit_common_update(Update& update, Lanes& lanes, Value* mask) {
-  const std::optional<Merge> merge = merge_of(update);
-  return merge ? emit_merged(update, *merge, lanes, mask) : emit_ordered_sum(update, lanes, mask);
+  return can_merge(update) ? emit_merged(update, lanes, mask) : emit_ordered_sum(update, lanes, mask);
 }
 
 }  // namespace hone::backend::cpu

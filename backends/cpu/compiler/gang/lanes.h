@@ -85,8 +85,6 @@ class Lanes {
 void emit(llvm::Instruction& instruction, Lanes& lanes, llvm::Value* mask);
 /// A load, a store, an atomic update, or a copy or fill. Returns its result, if that is used.
 llvm::Value* emit_access(llvm::Instruction& access, Lanes& lanes, llvm::Value* mask);
-/// One for which `is_common_update` holds. Returns its result, if that is used.
-llvm::Value* emit_common_update(llvm::AtomicRMWInst& update, Lanes& lanes, llvm::Value* mask);
 /// Of a whole vector, to any address.
 void store_vector(llvm::Value* values, llvm::Value* address, GangBuilder& builder);
 void store_masked(llvm::Value* values, llvm::Value* address, llvm::Value* mask, GangBuilder& builder);
