@@ -133,12 +133,12 @@ TEST_CASE("the last updates of threads are made late, to the same effect") {
 
 TEST_CASE("a thread's last updates of one address keep their order") {
   for (const char* body :
-       {"if (t == period) atomicAdd(out, ~term), atomicXor(same, 0x5555);",
+       {"atomicAdd(out, t == period ? ~term : 0); atomicXor(same, t == period ? 0x5555 : 0);",
         // The gang breaks up between them.
         "atomicAdd(out, t == 40 ? ~term : 0); atomicXor(same, (t / period + 0x5555) * (t == 40));",
         // Only the branch tells that the lanes' addresses differ.
-        "if (t != period) return; atomicAdd(out, ~term); T* to = same + 1;"
-        "if (term != 77) atomicOr(out + 2, term), to = same; atomicXor(to, 0x5555);"}) {
+        "if (t != period) return; atomicAdd(out, ~term); T* to = same;"
+        "if (term == 77) atomicOr(out + 2, term), to = same + 1; atomicXor(to, 0x5555);"}) {
     CAPTURE(std::string(body));
     CHECK(compare_last_updates("unsigned", body, random_terms<std::uint32_t>()));
   }
@@ -150,7 +150,7 @@ TEST_CASE("an update is made at once if its thread may look for it, or vouch for
         "if (t == 0) atomicAdd(out, term); __syncwarp(); if (t == 1) out[1] = same[0];",
         "for (int i = t; i < 1024 + period; i += blockDim.x) {"
         "  if (i == 600) out[1] = same[0];"
-        "  if (i == 88) atomicAdd(out, term); }",
+        "  if (i < 97) atomicAdd(out, terms[i]); }",
         "__shared__ T near; atomicAdd(period == 3 ? &near : out, term);"}) {
     CAPTURE(std::string(body));
     CHECK_FALSE(compare_last_updates("unsigned", body, random_terms<std::uint32_t>()));
