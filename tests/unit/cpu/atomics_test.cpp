@@ -131,6 +131,22 @@ TEST_CASE("the last updates of threads are made late, to the same effect") {
                              random_terms<std::uint32_t>()));
 }
 
+TEST_CASE("a loop over the grid makes its queued updates before the next round") {
+  const Kernel kernel(R"(__global__ void kernel(int* counts, int* seen, const int* x, int n) {
+      for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x) {
+        if (i % 256 == 0) seen[i / 256] = counts[blockIdx.x];
+        if (x[i] > 0) atomicAdd(counts + blockIdx.x, x[i]);
+      }
+    })");
+  REQUIRE(puts_off_updates(kernel));
+  constexpr int blocks = 8, rounds = 3;
+  std::vector<int> counts(blocks), seen(std::size_t{blocks} * rounds), x(seen.size() * 256);
+  for (std::size_t i = 0; i < x.size(); i += 256) x[i] = 1;
+  kernel(linear(blocks, 256), counts.data(), seen.data(), x.data(), blocks * rounds * 256);
+  CHECK(counts == std::vector(blocks, rounds));
+  for (int i = 0; i < blocks * rounds; ++i) CHECK(seen[i] == i / blocks);
+}
+
 TEST_CASE("a thread's last updates of one address keep their order") {
   for (const char* body :
        {"atomicAdd(out, t == period ? ~term : 0); atomicXor(same, t == period ? 0x5555 : 0);",

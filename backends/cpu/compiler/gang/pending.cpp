@@ -69,6 +69,8 @@ bool can_wait(const Instruction& instruction, const Shapes& shapes) {
 bool is_blind(const Instruction& instruction) {
   if (const Wait wait = wait_of(instruction); wait != Wait::nothing)
     return wait == Wait::shuffle || wait == Wait::ballot;
+  const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+  if (call != nullptr && call->getCalledOperand()->getName() == fail_symbol) return true;
   return !instruction.mayReadOrWriteMemory() || is_hint(instruction) || is_argument(&instruction) ||
          llvm::getLoadStorePointerOperand(&instruction) == instruction.getFunction()->getArg(round_request) ||
          is_private(instruction);
