@@ -173,6 +173,41 @@ TEST_CASE("an update is made at once if its thread may look for it, or vouch for
   }
 }
 
+TEST_CASE("a flag in shared memory vouches for the update before it") {
+  const Kernel kernel(R"(__global__ void kernel(int* count, int* seen) {
+      __shared__ int flag;
+      if (threadIdx.x == 0) flag = 0;
+      __syncthreads();
+      if (threadIdx.x < 32) {
+        atomicAdd(count, 1), __atomic_fetch_add(&flag, 1, __ATOMIC_RELEASE);
+      } else {
+        while (__atomic_load_n(&flag, __ATOMIC_ACQUIRE) < 32) {}
+        seen[threadIdx.x - 32] = *count;
+      }
+    })");
+  REQUIRE(kernel.has_gangs());
+  int count = 0;
+  std::vector<int> seen(32);
+  kernel(linear(1, 64), &count, seen.data());
+  CHECK(seen == std::vector(32, 32));
+}
+
+TEST_CASE("a spin behind a function pointer finds the updates of earlier threads") {
+  const Kernel kernel(R"(
+    __device__ int look(int* count) { return atomicAdd(count, 0); }
+    __device__ int guess(int*) { return 99; }
+    __device__ int (*ways[2])(int*) = {guess, look};
+    __global__ void kernel(int* count, int* seen, int way) {
+      if (threadIdx.x < 32) atomicAdd(count, 1);
+      else for (int tries = 0; tries < 100 && seen[threadIdx.x - 32] < 32; ++tries) seen[threadIdx.x - 32] = ways[way](count);
+    })");
+  REQUIRE(kernel.has_gangs());
+  int count = 0;
+  std::vector<int> seen(32);
+  kernel(linear(1, 64), &count, seen.data(), 1);
+  CHECK(seen == std::vector(32, 32));
+}
+
 TEST_CASE("threads that wait find the last updates of those that have returned") {
   const Kernel kernel(R"(__global__ void kernel(int* counts, int* seen) {
       if (threadIdx.x >= 32) {

@@ -3,6 +3,7 @@
 // control, and so before any barrier opens or any poll goes on.
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 
 #include "backends/cpu/compiler/gang/atomics.h"
@@ -73,7 +74,14 @@ bool is_blind(const Instruction& instruction) {
   if (call != nullptr && call->getCalledOperand()->getName() == fail_symbol) return true;
   return !instruction.mayReadOrWriteMemory() || is_hint(instruction) || is_argument(&instruction) ||
          llvm::getLoadStorePointerOperand(&instruction) == instruction.getFunction()->getArg(round_request) ||
-         is_private(instruction);
+         (is_private(instruction) && !instruction.isAtomic());
+}
+
+/// A spin in what it calls is no wait, and would go on with the queues still full.
+bool may_hide_spin(const Instruction& instruction) {
+  const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+  return call != nullptr && call->mayReadFromMemory() &&
+         (call->getCalledFunction() == nullptr || !call->getCalledFunction()->isDeclaration());
 }
 
 /// Those that only their like and what is blind can follow, and no loop. They are in the order of the code.
@@ -198,6 +206,7 @@ void append(Update& update, const QueueFields& queue, Lanes& lanes, Value* mask)
 }  // namespace
 
 void put_off_last_updates(llvm::Function& thread, StateMachine& machine) {
+  if (llvm::any_of(llvm::instructions(thread), may_hide_spin)) return;
   const std::vector<Update*> updates = find_last_updates(thread, machine.gang_size);
   if (updates.empty()) return;
   llvm::IRBuilder<> constants(thread.getContext());
