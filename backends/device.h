@@ -127,7 +127,7 @@ class Device {
   /// Copies between host and device are ordered in `stream`, and complete when they return.
   virtual void upload(void* to, const void* host, std::size_t bytes, StreamHandle stream) = 0;
   virtual void download(void* host, const void* from, std::size_t bytes, StreamHandle stream) = 0;
-  /// These two are queued in `stream`.
+  /// These two are queued in `stream`. The two ranges of a copy do not overlap.
   virtual void copy(void* to, const void* from, std::size_t bytes, StreamHandle stream) = 0;
   virtual void fill(void* to, std::uint8_t byte, std::size_t bytes, StreamHandle stream) = 0;
   /// Compares on the device, in stream order. Both addresses and `bytes` are multiples of 16.

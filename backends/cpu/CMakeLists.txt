@@ -12,7 +12,7 @@ if(missing)
 endif()
 
 add_library(hone_backend_cpu STATIC blocks.cpp device.cpp find_compiler.cpp function.cpp plugins.cpp runner.cpp
-                                    scheduler.cpp scratch.cpp)
+                                    scheduler.cpp scratch.cpp spread_copy.cpp)
 target_link_libraries(hone_backend_cpu PUBLIC hone_backend_base PRIVATE hone_builtin_headers Threads::Threads)
 
 if(HONE_HAS_CPU)

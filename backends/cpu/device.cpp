@@ -15,6 +15,7 @@
 #include "backends/cpu/cpu.h"
 #include "backends/cpu/function.h"
 #include "backends/cpu/scratch.h"
+#include "backends/cpu/spread_copy.h"
 
 namespace hone::backend::cpu {
 namespace {
@@ -68,14 +69,14 @@ class CpuDevice final : public Device {
     return static_cast<std::size_t>(sysconf(_SC_AVPHYS_PAGES)) * sysconf(_SC_PAGESIZE);
   }
 
-  void upload(void* to, const void* host, std::size_t bytes, StreamHandle stream) override {
-    copy(to, host, bytes, stream);
+  void upload(void* to, const void* host, std::size_t bytes, StreamHandle /*stream*/) override {
+    if (bytes != 0) std::memmove(to, host, bytes);
   }
   void download(void* host, const void* from, std::size_t bytes, StreamHandle stream) override {
-    copy(host, from, bytes, stream);
+    upload(host, from, bytes, stream);
   }
   void copy(void* to, const void* from, std::size_t bytes, StreamHandle /*stream*/) override {
-    if (bytes != 0) std::memmove(to, from, bytes);
+    spread_copy(runtime_, info_.processors, to, from, bytes);
   }
   void fill(void* to, std::uint8_t byte, std::size_t bytes, StreamHandle /*stream*/) override {
     if (bytes != 0) std::memset(to, byte, bytes);

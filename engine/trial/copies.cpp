@@ -81,7 +81,16 @@ void Copies::reload() {
 }
 
 void Copies::restore() {
-  if (layout_.written_size != 0) device_.copy(working_, pristine_, layout_.written_size, stream());
+  std::size_t begin = 0;
+  const auto copy_up_to = [&](std::size_t end) {
+    if (begin != end) device_.copy(working_ + begin, pristine_ + begin, end - begin, stream());
+    begin = end;
+  };
+  // The CPU divides each copy among its cores, as a launch does each tensor.
+  if (uses_host_memory(device_)) {
+    for (const Region& region : layout_.regions) copy_up_to(std::min(region.range.end, layout_.written_size));
+  }
+  copy_up_to(layout_.written_size);
 }
 
 Copies::Fault Copies::check_read_only() {

@@ -66,6 +66,18 @@ TEST_CASE("memory is aligned, and copies, fills and compares") {
   CHECK(order == "reset run reset run ");
 }
 
+TEST_CASE("a copy that the cores share moves every byte, and no other") {
+  std::vector<unsigned char> from(1 << 20);
+  for (std::size_t i = 0; i < from.size(); ++i) from[i] = 1 + i % 251;
+  for (const std::size_t bytes : {0, 8191, 8192, 8193, 100'003, 1 << 20}) {
+    CAPTURE(bytes);
+    std::vector<unsigned char> to(bytes + 2), expected = to;
+    std::copy_n(from.begin(), bytes, expected.begin() + 1);
+    backend::cpu::open_device().copy(to.data() + 1, from.data(), bytes, nullptr);
+    CHECK((to == expected));
+  }
+}
+
 TEST_CASE("an object that cannot be linked is an error that says why") {
   backend::Device& device = backend::cpu::open_device();
   backend::Artifact artifact = build(make_request("__global__ void kernel(float* y) { *y = tgammaf(*y); }"));
