@@ -164,9 +164,10 @@ TEST_CASE("an update is made at once if its thread may look for it, or vouch for
   for (const char* body :
        {"if (t == period) atomicAdd(out, term), out[1] = same[0];", "atomicAdd(out, term); __threadfence();",
         "if (t == 0) atomicAdd(out, term); __syncwarp(); if (t == 1) out[1] = same[0];",
-        "for (int i = t; i < 1024 + period; i += blockDim.x) {"
-        "  if (i == 600) out[1] = same[0];"
-        "  if (i < 97) atomicAdd(out, terms[i]); }",
+        R"(for (int i = t; i < 1024 + period; i += blockDim.x) {
+             if (i == 600) out[1] = same[0];
+             if (i < 97) atomicAdd(out, terms[i]);
+           })",
         "__shared__ T near; atomicAdd(period == 3 ? &near : out, term);"}) {
     CAPTURE(std::string(body));
     CHECK_FALSE(compare_last_updates("unsigned", body, random_terms<std::uint32_t>()));
