@@ -74,32 +74,16 @@ Value* emit_merged(Update& update, Lanes& lanes, Value* mask) {
                                    builder.CreateVectorSplat(builder.width, found), shift_up(terms, 1));
 }
 
-/// Floats are added to what the address holds one at a time: a sum of the terms alone would round as no order
-/// of the threads does.
-Value* emit_ordered_sum(Update& update, Lanes& lanes, Value* mask) {
+Value* emit_float_sum(Update& update, Lanes& lanes, Value* mask) {
   GangBuilder& builder = lanes.builder;
-  llvm::Type* type = update.getType();
-  Value *address = lanes.get(update.getPointerOperand()), *terms = builder.scratch(0);
+  Value* terms = builder.scratch(0);
   Value* results = update.use_empty() ? nullptr : builder.scratch(1);
   Value* bits = builder.bits_of(mask);
   store_value(builder, lanes.vector(update.getValOperand()), terms);
-  Value* sum = builder.add_variable(type);
-  const auto add_terms_to = [&](Value* start) {
-    builder.CreateStore(start, sum);
-    builder.for_each_lane(bits, [&](Value* lane) {
-      Value* before = builder.CreateLoad(type, sum);
-      if (results != nullptr) builder.CreateStore(before, builder.CreateGEP(type, results, lane));
-      Value* term = builder.CreateLoad(type, builder.CreateGEP(type, terms, lane));
-      builder.CreateStore(builder.CreateFAdd(before, term), sum);
-    });
-    return builder.CreateLoad(type, sum);
-  };
-  if (is_private(update)) {
-    builder.CreateStore(add_terms_to(builder.CreateLoad(type, address)), address);
-  } else {
-    emit_swap_loop(update, address, add_terms_to, builder);
-  }
-  return results != nullptr ? load_value(builder, builder.widen(type), results) : nullptr;
+  add_in_order(
+      update, lanes.get(update.getPointerOperand()), terms, results,
+      [&](TermBody body) { builder.for_each_lane(bits, body); }, builder);
+  return results != nullptr ? load_value(builder, builder.widen(update.getType()), results) : nullptr;
 }
 
 }  // namespace
@@ -119,13 +103,28 @@ Value* merge_operands(const Update& update, Value* first, Value* second, GangBui
   return llvm::buildAtomicRMWValue(merge_of(update).operation, builder, first, second);
 }
 
-void emit_swap_loop(const Update& update, Value* address, llvm::function_ref<Value*(Value*)> change,
-                    GangBuilder& builder) {
+void add_in_order(const Update& update, Value* address, Value* terms, Value* results,
+                  llvm::function_ref<void(TermBody)> for_each_term, GangBuilder& builder) {
   llvm::Type *type = update.getType(), *word = builder.getIntNTy(type->getScalarSizeInBits());
+  Value* sum = builder.add_variable(type);
+  const auto add_terms_to = [&](Value* start) {
+    builder.CreateStore(start, sum);
+    for_each_term([&](Value* index) {
+      Value* before = builder.CreateLoad(type, sum);
+      if (results != nullptr) builder.CreateStore(before, builder.CreateGEP(type, results, index));
+      Value* term = builder.CreateLoad(type, builder.CreateGEP(type, terms, index));
+      builder.CreateStore(builder.CreateFAdd(before, term), sum);
+    });
+    return builder.CreateLoad(type, sum);
+  };
+  if (is_private(update)) {
+    builder.CreateStore(add_terms_to(builder.CreateLoad(type, address)), address);
+    return;
+  }
   builder.repeat(builder.getTrue(), [&](Value* /*must_try*/) {
     llvm::LoadInst* seen = builder.CreateAlignedLoad(word, address, update.getAlign());
     seen->setAtomic(llvm::AtomicOrdering::Monotonic);
-    Value* wanted = builder.CreateBitCast(change(builder.CreateBitCast(seen, type)), word);
+    Value* wanted = builder.CreateBitCast(add_terms_to(builder.CreateBitCast(seen, type)), word);
     Value* swap = builder.CreateAtomicCmpXchg(address, seen, wanted, update.getAlign(), update.getOrdering(),
                                               llvm::AtomicOrdering::Monotonic);
     return builder.CreateNot(builder.CreateExtractValue(swap, 1));
@@ -133,7 +132,7 @@ void emit_swap_loop(const Update& update, Value* address, llvm::function_ref<Val
 }
 
 Value* emit_common_update(Update& update, Lanes& lanes, Value* mask) {
-  return can_merge(update) ? emit_merged(update, lanes, mask) : emit_ordered_sum(update, lanes, mask);
+  return can_merge(update) ? emit_merged(update, lanes, mask) : emit_float_sum(update, lanes, mask);
 }
 
 }  // namespace hone::backend::cpu

@@ -12,9 +12,15 @@ llvm::Value* emit_common_update(llvm::AtomicRMWInst& update, Lanes& lanes, llvm:
 llvm::Value* merge_lanes(llvm::AtomicRMWInst& update, Lanes& lanes, llvm::Value* mask);
 llvm::Value* merge_operands(const llvm::AtomicRMWInst& update, llvm::Value* first, llvm::Value* second,
                             GangBuilder& builder);
-/// Atomically replaces what `address` holds with what `change` makes of it.
-void emit_swap_loop(const llvm::AtomicRMWInst& update, llvm::Value* address,
-                    llvm::function_ref<llvm::Value*(llvm::Value*)> change, GangBuilder& builder);
+
+/// Takes the index of a term, in 64 bits.
+using TermBody = llvm::function_ref<void(llvm::Value*)>;
+/// Adds floats from the array `terms` to what `address` holds, as one update but one at a time: a sum of the
+/// terms alone would round as no order of the threads does. Unless it is null, `results` gets what each term
+/// was added to.
+void add_in_order(const llvm::AtomicRMWInst& update, llvm::Value* address, llvm::Value* terms,
+                  llvm::Value* results, llvm::function_ref<void(TermBody)> for_each_term,
+                  GangBuilder& builder);
 
 /// Marks the updates whose effect no thread can look for before its gang is done, and gives `machine` the
 /// functions that make them.

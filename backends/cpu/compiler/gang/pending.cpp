@@ -59,7 +59,7 @@ bool is_global(const Value* address) {
   });
 }
 
-bool can_wait(const Instruction& instruction, const Shapes& shapes) {
+bool can_put_off(const Instruction& instruction, const Shapes& shapes) {
   return is_common_update(instruction, shapes) && instruction.use_empty() &&
          is_global(instruction.getOperand(0)) &&
          llvm::cast<Update>(instruction).getOrdering() == llvm::AtomicOrdering::Monotonic &&
@@ -96,7 +96,7 @@ std::vector<Update*> find_last_updates(llvm::Function& thread, unsigned width) {
     bool is_last =
         llvm::all_of(llvm::successors(block), [&](auto* next) { return last_blocks.contains(next); });
     for (auto at = block->rbegin(); is_last && at != block->rend(); ++at) {
-      if (updates.size() < max_queues && can_wait(*at, shapes)) {
+      if (updates.size() < max_queues && can_put_off(*at, shapes)) {
         updates.push_back(llvm::cast<Update>(&*at));
       } else {
         is_last = is_blind(*at);
@@ -108,7 +108,8 @@ std::vector<Update*> find_last_updates(llvm::Function& thread, unsigned width) {
   return updates;
 }
 
-/// Of a function that takes the queues, and does `step` for each. So a thread's updates keep their order.
+/// A function that takes the queues, and does `step` for each in turn. So a thread's updates keep their
+/// order.
 llvm::Function* define_for_each_queue(
     llvm::Function& thread, llvm::StringRef name, const std::vector<Update*>& updates,
     llvm::function_ref<void(const Update&, const QueueFields&, GangBuilder&)> step) {
@@ -141,18 +142,13 @@ void apply(const Update& update, const QueueFields& queue, GangBuilder& builder)
     builder.CreateAtomicRMW(update.getOperation(), address, builder.CreateLoad(type, queue.terms),
                             update.getAlign(), update.getOrdering());
   } else {
-    Value* sum = builder.add_variable(type);
-    const auto add_terms_to = [&](Value* start) {
-      builder.CreateStore(start, sum);
+    const auto for_each_term = [&](TermBody body) {
       builder.repeat(builder.CreateNeg(count), [&](Value* from_end) {
-        Value* term = builder.CreateLoad(
-            type, builder.CreateGEP(type, queue.terms, builder.CreateAdd(count, from_end)));
-        builder.CreateStore(builder.CreateFAdd(builder.CreateLoad(type, sum), term), sum);
+        body(builder.CreateAdd(count, from_end));
         return builder.CreateAdd(from_end, builder.getInt64(1));
       });
-      return builder.CreateLoad(type, sum);
     };
-    emit_swap_loop(update, address, add_terms_to, builder);
+    add_in_order(update, address, queue.terms, nullptr, for_each_term, builder);
   }
   builder.CreateStore(builder.getInt64(0), queue.count);
   builder.CreateBr(after);
