@@ -78,8 +78,7 @@ void check_row_ends(const std::string& type, const std::string& processor, unsig
   request.source += backend::cpu::row_hint(lanes);
   // It keeps this processor's features, less AVX-512, and so runs here.
   request.target.replace(0, request.target.find(','), processor);
-  for (std::size_t at = 0; (at = request.target.find("+avx512")) != std::string::npos;)
-    request.target[at] = '-';
+  drop_avx512(request);
   const Kernel kernel(request);
   REQUIRE(kernel.has_gangs());
   for (int low = 0; low <= 16; ++low) {

@@ -24,6 +24,12 @@ inline CompileRequest make_request(const std::string& text, const std::string& i
           .target = backend::cpu::open_device().info().target};
 }
 
+/// Gangs then mask their accesses in other ways.
+inline void drop_avx512(CompileRequest& request) {
+  for (std::size_t at = 0; (at = request.target.find("+avx512")) != std::string::npos;)
+    request.target[at] = '-';
+}
+
 inline CompileResult compile(const CompileRequest& request) {
   static const std::unique_ptr<backend::Compiler> compiler = backend::cpu::open_compiler();
   return compiler->compile(request);

@@ -31,9 +31,7 @@ struct Twins {
     request.flags = {"-w"};
     if (is_general) request.flags.emplace_back("-G");
     request.source += backend::cpu::row_hint(std::array{32, 8, 32, 16, 32, 4, 32}[seed % 7]);
-    // Gangs mask their accesses otherwise without AVX-512.
-    for (std::size_t at = 0; seed % 2 != 0 && (at = request.target.find("+avx512")) != std::string::npos;)
-      request.target[at] = '-';
+    if (seed % 2 != 0) drop_avx512(request);
     return request;
   }
 
