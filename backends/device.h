@@ -113,6 +113,12 @@ class Function {
   std::optional<std::array<std::uint32_t, 3>> required_cluster;
 };
 
+/// A device's memory, freed with the last copy of `data`.
+struct FencedBlock {
+  std::shared_ptr<void> data;
+  std::size_t bytes = 0;
+};
+
 /// One device. Safe to use from many threads; failures throw DeviceError.
 class Device {
  public:
@@ -128,6 +134,16 @@ class Device {
   virtual void* allocate(std::size_t bytes) = 0;
   virtual void release(void* memory) noexcept = 0;
   virtual std::size_t free_memory() = 0;
+
+  /// As far as a 32-bit index reaches, with elements of 16 bytes.
+  static constexpr std::size_t fence_bytes = std::size_t{64} << 30;
+  /// Like `allocate`, but rounded up to whole pages, between two fences of addresses that fault. The default
+  /// is for a device that cannot reserve addresses. No queued work may use the block when it is freed.
+  virtual FencedBlock allocate_fenced(std::size_t bytes) {
+    void* memory = allocate(bytes);
+    if (memory == nullptr) return {};
+    return {{memory, [this](void* block) { release(block); }}, bytes};
+  }
 
   /// Like `allocate`, but for the work that this thread queues in `stream` before `release_scratch`, which
   /// need not wait for that work. Both go into a graph capture. Once warm, they take no lock of hone's and

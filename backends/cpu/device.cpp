@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -51,6 +52,18 @@ class CpuDevice final : public Device {
     return posix_memalign(&memory, 256, std::max<std::size_t>(bytes, 1)) == 0 ? memory : nullptr;
   }
   void release(void* memory) noexcept override { std::free(memory); }
+
+  FencedBlock allocate_fenced(std::size_t bytes) override {
+    const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+    const std::size_t size = (bytes + page - 1) / page * page;
+    const std::size_t reserved = size + 2 * fence_bytes;
+    void* range = mmap(nullptr, reserved, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    // The process's address space may be limited.
+    if (range == MAP_FAILED) return Device::allocate_fenced(bytes);
+    FencedBlock block{{static_cast<std::byte*>(range) + fence_bytes, [=](void*) { munmap(range, reserved); }},
+                      size};
+    return mprotect(block.data.get(), size, PROT_READ | PROT_WRITE) == 0 ? block : FencedBlock();
+  }
 
   void* acquire_scratch(std::size_t bytes, StreamHandle /*stream*/) override { return take_scratch(bytes); }
   void release_scratch(void* memory, StreamHandle /*stream*/) noexcept override { give_back_scratch(memory); }

@@ -12,6 +12,7 @@
 #include "backends/cuda/tensor_map.h"
 #include "backends/cuda/utilities.h"
 #include "backends/cuda/variables.h"
+#include "backends/cuda/virtual_memory.h"
 
 namespace hone::backend::cuda {
 namespace {
@@ -124,6 +125,11 @@ class CudaDevice final : public Device {
     std::size_t free = 0, total = 0;
     api_.memory_info(&free, &total);
     return free;
+  }
+
+  FencedBlock allocate_fenced(std::size_t bytes) override {
+    std::optional<FencedBlock> block = map_fenced(gpu_, bytes);
+    return block ? std::move(*block) : Device::allocate_fenced(bytes);
   }
 
   void* acquire_scratch(std::size_t bytes, StreamHandle stream) override {

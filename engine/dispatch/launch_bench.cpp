@@ -221,7 +221,14 @@ void LaunchBench::begin_trials(double seconds) {
         fmt::format("the reference, {}, failed in a trial: {}", reference_name_, outcome.detail));
   }
   baseline_ = {snapshot_, default_config_, outcome.changed_nothing, outcome.variety, now() - start};
-  if (outcome.unwritten.empty() || data_ != Data::given) return;
+  if (data_ != Data::given) return;
+  // Only a worker outlives what values outside the reference's domain may do.
+  if (runtime_.settings.isolate) {
+    place_.hurry(baseline_->patience());
+    baseline_->seeks_extremes = runner_->probe_ends().seeks_extremes;
+    place_.hurry(INFINITY);
+  }
+  if (outcome.unwritten.empty()) return;
   site_.program.warn_once(
       "unwritten",
       fmt::format("{}, leaves part of an output unwritten: {}. Check its grid and the sizes that it "

@@ -33,6 +33,11 @@ struct Baseline {
   trial::Variety variety = trial::Variety::ample;
   /// That the reference's runs took in all.
   double seconds = 0;
+  /// As `trial::Outcome::seeks_extremes`.
+  bool seeks_extremes = false;
+
+  /// The seconds that a run on other values gets. They may keep the reference from ever ending.
+  double patience() const { return 2 + 20 * seconds; }
 };
 
 /// Each call throws trial::Unavailable if no trial can run.

@@ -149,39 +149,43 @@ void SeededCheck::for_each(Site& site, const Request& request, const Baseline& b
     variety = check->variety();
     use(*check);
   }
+  for (const Seeding seeding : {Seeding::greatest_last, Seeding::greatest_first}) {
+    if (!baseline.seeks_extremes) break;
+    if (const auto check = begin_if_in_domain(site, request, baseline, seeding, stop)) use(*check);
+  }
   // Only a worker outlives what values outside the reference's domain may do.
   if (variety == Variety::ample || !site.program.runtime->settings.isolate) return;
-  if (const auto check = for_dull_results(site, request, baseline, stop)) use(*check);
+  for (const Seeding seeding : {Seeding::unit, Seeding::unit_positive}) {
+    if (const auto check = begin_if_in_domain(site, request, baseline, seeding, stop)) return use(*check);
+  }
 }
 
 std::unique_ptr<SeededCheck> SeededCheck::begin(Site& site, const Request& request, const Baseline& baseline,
                                                 Seeding seeding, const std::stop_token& stop) {
   HeldArguments arguments(request.arguments);
-  const bool has_factors = seed_factors(arguments, request, baseline.default_config, seeding);
+  const bool has_factors =
+      !changes_only_ends(seeding) && seed_factors(arguments, request, baseline.default_config, seeding);
   const std::vector<trial::Placed> tensors = tensors_to_seed(request, baseline, seeding);
   if (!has_factors && tensors.empty()) return nullptr;
   const auto snapshot = [&baseline, tensors, seeding](const auto&) -> std::shared_ptr<const trial::Snapshot> {
     return tensors.empty() ? baseline.snapshot : baseline.snapshot->seeded(tensors, seeding);
   };
   auto check = std::make_unique<SeededCheck>(site, request, std::move(arguments), snapshot, stop);
-  // Values outside the reference's domain may keep it from ever ending.
-  check->bench_.begin_trials(2 + 20 * baseline.seconds);
+  check->bench_.begin_trials(baseline.patience());
   return check;
 }
 
-std::unique_ptr<SeededCheck> SeededCheck::for_dull_results(Site& site, const Request& request,
-                                                           const Baseline& baseline,
-                                                           const std::stop_token& stop) {
-  for (const Seeding seeding : {Seeding::unit, Seeding::unit_positive}) {
-    // A reference that fails here has a domain of its own, and the caller's data is all that is known of it.
-    try {
-      auto check = begin(site, request, baseline, seeding, stop);
-      if (!check || check->variety() != Variety::not_finite) return check;
-    } catch (const trial::Unavailable&) {
-      if (stop.stop_requested()) throw;
-    } catch (const Error&) {
-      if (stop.stop_requested()) throw;
-    }
+std::unique_ptr<SeededCheck> SeededCheck::begin_if_in_domain(Site& site, const Request& request,
+                                                             const Baseline& baseline, Seeding seeding,
+                                                             const std::stop_token& stop) {
+  // A reference that fails here has a domain of its own, and the caller's data is all that is known of it.
+  try {
+    auto check = begin(site, request, baseline, seeding, stop);
+    if (check && check->variety() != Variety::not_finite) return check;
+  } catch (const trial::Unavailable&) {
+    if (stop.stop_requested()) throw;
+  } catch (const Error&) {
+    if (stop.stop_requested()) throw;
   }
   return nullptr;
 }

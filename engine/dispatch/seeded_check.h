@@ -30,8 +30,10 @@ class SeededCheck {
                                             trial::Seeding seeding, const std::stop_token& stop);
   static std::unique_ptr<SeededCheck> for_dull_inputs(Site& site, const Request& request,
                                                       const Baseline& baseline, const std::stop_token& stop);
-  static std::unique_ptr<SeededCheck> for_dull_results(Site& site, const Request& request,
-                                                       const Baseline& baseline, const std::stop_token& stop);
+  /// Null too if the reference fails on the values, or gives mostly NaN.
+  static std::unique_ptr<SeededCheck> begin_if_in_domain(Site& site, const Request& request,
+                                                         const Baseline& baseline, trial::Seeding seeding,
+                                                         const std::stop_token& stop);
   trial::Variety variety() const { return bench_.baseline()->variety; }
 
   Site& site_;

@@ -56,17 +56,17 @@ Copies::Copies(backend::Device& device, std::shared_ptr<const Snapshot> snapshot
     : device_(device),
       snapshot_(std::move(snapshot)),
       layout_(snapshot_->layout()),
-      stream_(device.create_stream()) {
+      stream_(device.create_stream()),
+      memory_(device, stream_.get()) {
   const std::size_t uploaded_size = uses_host_memory(device) ? 0 : layout_.size;
   const std::size_t size = layout_.written_size + uploaded_size + layout_.size + 2 * margin;
   if (size == 0) return;
-  memory_ = {device.allocate(size), [&device](void* memory) { device.release(memory); }};
-  if (!memory_) {
+  if (!memory_.resize(size)) {
     throw Unavailable(
         fmt::format("the device has too little memory for {} MiB of copies of the tensors", size >> 20));
   }
   // The working copies come last, so that a long overrun leads away from the others.
-  reference_ = static_cast<std::byte*>(memory_.get());
+  reference_ = memory_.data();
   if (uploaded_size != 0) uploaded_ = reference_ + layout_.written_size;
   pristine_ = uploaded_ != nullptr ? uploaded_ : snapshot_->data();
   working_ = reference_ + layout_.written_size + uploaded_size + margin;
@@ -131,6 +131,10 @@ void Copies::load(const std::byte* block, Range range) {
   if (range.size() != 0) device_.upload(working_ + range.begin, block + range.begin, range.size(), stream());
 }
 
+void Copies::put(std::size_t offset, const void* element, std::size_t bytes) {
+  device_.upload(working_ + offset, element, bytes, stream());
+}
+
 std::optional<Fault> Copies::check_guards() {
   // Bands are small, and begin and end where Device::equal cannot.
   std::optional<Fault> fault;
@@ -148,6 +152,10 @@ std::optional<Fault> Copies::check_guards() {
 }
 
 std::optional<Fault> Copies::check_read_only() {
+  if (!memory_.check_unused()) {
+    overrun_ = true;
+    return Fault{"it wrote far outside its tensors", true};
+  }
   const Range range{layout_.written_size, layout_.size};
   if (range.size() == 0 ||
       device_.equal(working_ + range.begin, pristine_ + range.begin, range.size(), stream())) {
@@ -228,6 +236,28 @@ void Copies::keep_as_reference() {
   comparisons_.clear();
   staged_reference_.reset();
   if (layout_.written_size != 0) device_.copy(reference_, working_, layout_.written_size, stream());
+}
+
+std::vector<std::size_t> Copies::count_differences() {
+  std::vector<std::size_t> counts;
+  const bool is_equal = equals_reference();
+  for (const Placed& tensor : layout_.tensors) {
+    if (!tensor.spec.written) continue;
+    std::size_t& count = counts.emplace_back();
+    if (is_equal) continue;
+    const std::byte* working = working_on_host(tensor.span);
+    const std::byte* reference = reference_on_host();
+    const std::size_t size = tensor.spec.item_size;
+    tensor.elements.for_each_stretch([&](std::size_t offset, std::size_t bytes) {
+      const std::size_t begin = tensor.span.begin + offset;
+      for (Range rest{begin, begin + bytes}; rest.size() != 0; ++count) {
+        const auto difference = first_difference(working, reference, rest);
+        if (!difference) break;
+        rest.begin += ((*difference - rest.begin) / size + 1) * size;
+      }
+    });
+  }
+  return counts;
 }
 
 bool Copies::is_unchanged() {

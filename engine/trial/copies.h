@@ -4,7 +4,6 @@
 
 #include <array>
 #include <cstddef>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -12,6 +11,7 @@
 
 #include "backends/device.h"
 #include "engine/trial/compare.h"
+#include "engine/trial/fenced_memory.h"
 #include "engine/trial/mapping.h"
 #include "engine/trial/rounding.h"
 #include "engine/trial/snapshot.h"
@@ -51,9 +51,11 @@ class Copies {
   void poison_again();
   /// In place of `restore`, takes the regions in `range` from a host block. `reload` undoes it.
   void load(const std::byte* block, Range range);
+  /// Once restored, changes one element. `reload` undoes it.
+  void put(std::size_t offset, const void* element, std::size_t bytes);
 
   std::optional<Fault> check_guards();
-  /// Finds a change to the read-only regions, and mends it.
+  /// Finds a change to the read-only regions, or far outside the copies, and mends it.
   std::optional<Fault> check_read_only();
   /// Finds a change to what lies between the elements of written tensors. It may overwrite those tensors.
   std::optional<Fault> check_gaps();
@@ -61,6 +63,8 @@ class Copies {
   std::optional<Fault> check_against_reference();
 
   void keep_as_reference();
+  /// For each written tensor, how many elements have other bits than the reference's.
+  std::vector<std::size_t> count_differences();
   /// Whether the written regions are as `restore` leaves them.
   bool is_unchanged();
   /// After a run from `poison_again`, finds an output whose results depend on its poison. Says in `unwritten`
@@ -86,7 +90,7 @@ class Copies {
   const Layout& layout_;
   std::shared_ptr<CUstream_st> stream_;
 
-  std::unique_ptr<void, std::function<void(void*)>> memory_;
+  FencedMemory memory_;
   /// The written regions as the reference left them.
   std::byte* reference_ = nullptr;
   /// The snapshot on the device; null if the device reads the snapshot itself.

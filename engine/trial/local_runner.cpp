@@ -7,6 +7,7 @@
 #include <new>
 
 #include "backends/out_of_memory.h"
+#include "engine/trial/ends.h"
 #include "engine/trial/judging.h"
 #include "engine/trial/replay.h"
 #include "engine/trial/variety.h"
@@ -172,6 +173,39 @@ Outcome LocalRunner::check(const Call& call) {
   if (!reference_) throw Unavailable("there is no reference to check against");
   const Outcome first = check_amid(call, Surroundings::huge_positive);
   return first.status == Status::ok ? check_amid(call, Surroundings::huge_negative) : first;
+}
+
+Outcome LocalRunner::probe_ends() {
+  if (!reference_) throw Unavailable("there is no reference to probe");
+  const Snapshot& snapshot = copies_.snapshot();
+  const std::vector<Placed> inputs = tensors_with_ends(snapshot.layout());
+  if (inputs.empty()) return {};
+  std::vector<Ends> ends;
+  ends.reserve(inputs.size());
+  for (const Placed& input : inputs) ends.emplace_back(input, snapshot.data());
+
+  std::map<Seeding, std::vector<std::size_t>> changes;
+  for (const Seeding seeding : {Seeding::plain_ends, Seeding::greatest_last, Seeding::greatest_first}) {
+    const auto prepare = [&] {
+      copies_.restore();
+      for (std::size_t i = 0; i < inputs.size(); ++i) {
+        for (const auto& [offset, bits] : ends[i].changed(seeding))
+          copies_.put(offset, &bits, inputs[i].spec.item_size);
+      }
+    };
+    Outcome outcome = run(*reference_, prepare, [&] {
+      changes[seeding] = copies_.count_differences();
+      return std::nullopt;
+    });
+    if (outcome.status != Status::ok) return outcome;
+  }
+  needs_reload_ = true;
+  // Two changes may cancel, and a result may round to what it was.
+  const auto reach_further = [&](Seeding seeding) {
+    return !std::ranges::equal(changes[seeding], changes[Seeding::plain_ends],
+                               [](std::size_t extreme, std::size_t plain) { return extreme <= 2 * plain; });
+  };
+  return {.seeks_extremes = reach_further(Seeding::greatest_last) || reach_further(Seeding::greatest_first)};
 }
 
 Outcome LocalRunner::check_amid(const Call& call, Surroundings surroundings) {

@@ -29,6 +29,7 @@ class LocalRunner final : public Runner {
 
   Outcome set_reference(const Call& call) override;
   Outcome check(const Call& call) override;
+  Outcome probe_ends() override;
   Outcome inspect(const Call& call, const Judge& judge) override;
   Outcome time(const Call& call, int runs, bool cold) override;
 

@@ -45,6 +45,8 @@ struct Outcome {
   std::string unwritten;
   bool changed_nothing = false;
   Variety variety = Variety::ample;
+  /// From `probe_ends`: extremes at the ends of the inputs reach results that ordinary values there do not.
+  bool seeks_extremes = false;
 };
 
 /// Says whether a call's results are right. For each TensorSpec it is given the host address of the
@@ -63,7 +65,9 @@ class Runner {
   /// Runs `call` amid huge values of each sign, and compares all that it could have written with the
   /// reference.
   virtual Outcome check(const Call& call) = 0;
-  /// Runs `call` in the same way and, unless it wrote where it must not, asks `judge` of each distinct
+  /// Runs the reference again with other values at the ends of its inputs, which may lie outside its domain.
+  virtual Outcome probe_ends() = 0;
+  /// Runs `call` as `check` does and, unless it wrote where it must not, asks `judge` of each distinct
   /// result, on this thread and with no time limit. What that throws passes through. Needs no reference.
   virtual Outcome inspect(const Call& call, const Judge& judge) = 0;
   /// With `cold`, a GPU's L2 cache is flushed before each run. It watches the read-only tensors and the guard

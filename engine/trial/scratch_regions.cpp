@@ -23,24 +23,19 @@ bool ScratchRegions::arrange(const std::vector<std::uint64_t>& sizes) {
     regions_.push_back({end, end + size});
     end += (size + Layout::alignment - 1) / Layout::alignment * Layout::alignment + Layout::guard_size;
   }
-  if (end > capacity_) {
-    memory_.reset();
-    memory_ = {device_.allocate(end), [&device = device_](void* memory) { device.release(memory); }};
-    capacity_ = memory_ ? end : 0;
-    if (!memory_) return false;
-  }
+  if (!memory_.resize(end)) return false;
   size_ = end;
   return true;
 }
 
 std::byte* ScratchRegions::address_of(std::size_t region) const {
-  return static_cast<std::byte*>(memory_.get()) + regions_.at(region).begin;
+  return memory_.data() + regions_.at(region).begin;
 }
 
 void ScratchRegions::poison() {
   if (size_ == 0) return;
   guard_byte_ ^= 0xFF;
-  device_.fill(memory_.get(), guard_byte_, size_, stream_);
+  device_.fill(memory_.data(), guard_byte_, size_, stream_);
   for (std::size_t i = 0; i < regions_.size(); ++i) {
     if (regions_[i].size() != 0) device_.fill(address_of(i), poison_byte, regions_[i].size(), stream_);
   }
@@ -52,13 +47,14 @@ std::optional<std::string> ScratchRegions::check_guards() {
   for (std::size_t i = 0; i <= regions_.size(); ++i) {
     const Range range{i > 0 ? regions_[i - 1].end : 0, i < regions_.size() ? regions_[i].begin : size_};
     band.resize(range.size());
-    device_.download(band.data(), static_cast<std::byte*>(memory_.get()) + range.begin, band.size(), stream_);
+    device_.download(band.data(), memory_.data() + range.begin, band.size(), stream_);
     const auto stray = std::ranges::find_if(band, [&](std::uint8_t byte) { return byte != guard_byte_; });
     if (stray == band.end()) continue;
     const bool is_past = i == regions_.size() || (i > 0 && stray - band.begin() < std::ssize(band) / 2);
     return fmt::format("it wrote {} of its {} bytes of scratch memory",
                        is_past ? "past the end" : "before the start", regions_[is_past ? i - 1 : i].size());
   }
+  if (!memory_.check_unused()) return "it wrote far outside its scratch memory";
   return std::nullopt;
 }
 

@@ -1,12 +1,11 @@
 // The working memory of the calls that one runner makes.
 #pragma once
 
-#include <functional>
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "engine/trial/fenced_memory.h"
 #include "engine/trial/layout.h"
 
 namespace hone::trial {
@@ -14,7 +13,8 @@ namespace hone::trial {
 /// One block, which only grows, with a guard band on each side of each region. Failures throw DeviceError.
 class ScratchRegions {
  public:
-  ScratchRegions(backend::Device& device, backend::StreamHandle stream) : device_(device), stream_(stream) {}
+  ScratchRegions(backend::Device& device, backend::StreamHandle stream)
+      : device_(device), stream_(stream), memory_(device, stream) {}
 
   /// Lays out regions of these sizes in place of the last call's. False if the device has no room.
   bool arrange(const std::vector<std::uint64_t>& sizes);
@@ -29,8 +29,7 @@ class ScratchRegions {
  private:
   backend::Device& device_;
   backend::StreamHandle stream_;
-  std::unique_ptr<void, std::function<void(void*)>> memory_;
-  std::size_t capacity_ = 0;
+  FencedMemory memory_;
   std::size_t size_ = 0;
   std::vector<Range> regions_;
   std::uint8_t guard_byte_ = 0;

@@ -23,7 +23,15 @@ enum class Seeding : std::uint8_t {
   unit,
   /// The same, with positive values.
   unit_positive,
+  /// Only the ends of each input change: the first element becomes its least, and the last its greatest.
+  greatest_last,
+  /// The other way round.
+  greatest_first,
+  /// Each end takes its neighbour's value. The reference alone runs on these, as a measure for the two above.
+  plain_ends,
 };
+
+inline bool changes_only_ends(Seeding seeding) { return seeding >= Seeding::greatest_last; }
 
 inline bool is_unit(Seeding seeding) { return seeding == Seeding::unit || seeding == Seeding::unit_positive; }
 

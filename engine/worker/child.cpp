@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <fstream>
 #include <system_error>
 #include <thread>
 
@@ -118,6 +119,12 @@ bool Child::is_suspended() const {
   siginfo_t info{};
   return id_ != 0 && waitid(P_PID, static_cast<id_t>(id_), &info, WSTOPPED | WNOHANG | WNOWAIT) == 0 &&
          info.si_pid != 0;
+}
+
+std::chrono::nanoseconds Child::time_queued() const {
+  std::int64_t running = 0, queued = 0;
+  std::ifstream(fmt::format("/proc/{}/schedstat", id_)) >> running >> queued;
+  return std::chrono::nanoseconds(queued);
 }
 
 bool Child::was_killed() const {

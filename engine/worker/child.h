@@ -30,6 +30,8 @@ class Child {
   void end(std::chrono::milliseconds grace);
   /// Whether a signal has stopped it, and none has continued it yet.
   bool is_suspended() const;
+  /// How long its main thread has waited for a core in all. 0 where the system does not tell.
+  std::chrono::nanoseconds time_queued() const;
   /// False if the application has reaped it.
   bool has_known_end() const { return status_.has_value(); }
   /// Whether it has died of a signal that is no fault of its own.

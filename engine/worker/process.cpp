@@ -139,6 +139,7 @@ void Process::allow(double seconds) {
   constexpr double forever = 1e9;
   deadline_ = Clock::now() +
               std::chrono::ceil<Clock::duration>(std::chrono::duration<double>(std::min(forever, seconds)));
+  time_queued_ = child_->time_queued();
 }
 
 bool Process::wait(short events, bool beats) {
@@ -146,6 +147,11 @@ bool Process::wait(short events, bool beats) {
   for (bool has_ended = false;; has_ended = child_->has_ended()) {
     const auto now = Clock::now();
     const bool is_given_up = !has_ended && stays_suspended(now - std::exchange(last_pulse, now));
+    if (now >= deadline_) {
+      // Time in which other programs kept the worker from a core is no part of its time-out.
+      const auto before = std::exchange(time_queued_, child_->time_queued());
+      deadline_ += time_queued_ - before;
+    }
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline_ - now);
     const auto pause = has_ended ? 0ms : std::clamp(left, 0ms, pulse);
     std::array<pollfd, 2> watched{{{socket_.get(), events}, {errors_.get(), POLLIN}}};

@@ -84,6 +84,8 @@ class Process {
 
   std::string error_tail_;
   std::chrono::steady_clock::time_point deadline_;
+  /// The worker's, when the deadline was last set.
+  std::chrono::nanoseconds time_queued_{};
   const std::atomic<bool>* interrupted_ = nullptr;
   /// How long the worker has now been suspended.
   std::chrono::steady_clock::duration suspension_{};

@@ -98,7 +98,7 @@ void fields(auto& archive, Step& step) {
 
 void fields(auto& archive, Outcome& outcome) {
   archive(outcome.status, outcome.detail, outcome.times, outcome.is_overrun, outcome.is_transient,
-          outcome.unwritten, outcome.changed_nothing, outcome.variety);
+          outcome.unwritten, outcome.changed_nothing, outcome.variety, outcome.seeks_extremes);
 }
 
 }  // namespace trial
@@ -133,6 +133,7 @@ struct TrialRequest {
   enum class Step : std::uint8_t {
     set_reference,
     check,
+    probe_ends,
     inspect,
     time,
     /// As `time`, with so much room around the copies that a long overrun does not fault.

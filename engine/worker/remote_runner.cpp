@@ -110,6 +110,11 @@ Outcome RemoteRunner::check(const trial::Call& call) {
   return run({Step::check}, call);
 }
 
+Outcome RemoteRunner::probe_ends() {
+  if (!reference_) throw Unavailable("there is no reference to probe");
+  return run({Step::probe_ends}, *reference_);
+}
+
 Outcome RemoteRunner::inspect(const trial::Call& call, const trial::Judge& judge) {
   if (!snapshot_) throw Unavailable("no snapshot has been attached");
   Outcome outcome = trial::inspect_runs(
@@ -148,7 +153,7 @@ Outcome RemoteRunner::run(const TrialRequest& request, const trial::Call& call) 
 }
 
 Outcome RemoteRunner::run_in_session(const TrialRequest& request, const trial::Call& call) {
-  if (request.step == Step::check && !session_.has_reference) {
+  if ((request.step == Step::check || request.step == Step::probe_ends) && !session_.has_reference) {
     const Outcome outcome = exchange({Step::set_reference}, *reference_);
     if (!session_.has_reference)
       throw Unavailable("the reference failed when it was run again: " + outcome.detail);

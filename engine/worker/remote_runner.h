@@ -35,6 +35,7 @@ class RemoteRunner final : public trial::Runner {
 
   trial::Outcome set_reference(const trial::Call& call) override;
   trial::Outcome check(const trial::Call& call) override;
+  trial::Outcome probe_ends() override;
   trial::Outcome inspect(const trial::Call& call, const trial::Judge& judge) override;
   trial::Outcome time(const trial::Call& call, int runs, bool cold) override;
 

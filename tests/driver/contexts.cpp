@@ -65,6 +65,7 @@ int attribute(CUdevice_attribute which) {
       return static_cast<int>(setting("HONE_STAND_IN_PROCESSORS", processors));
     case CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE: return 32768;
     case CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED: return 1;
+    case CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED: return 0;
     case CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH: return state().cc >= 90 ? 1 : 0;
     case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: return max_shared();
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK:

@@ -125,6 +125,7 @@ class Server {
     switch (request.step) {
       case Step::set_reference: return runner_->set_reference(call);
       case Step::check: return runner_->check(call);
+      case Step::probe_ends: return runner_->probe_ends();
       case Step::inspect: return runner_->run_into(call, request.surroundings, results_->data());
       case Step::seek_overrun: make_room(); break;
       case Step::time: break;
