@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frontend/constants.h"
+#include "frontend/source_rules.h"
 
 namespace hone::frontend {
 namespace {
@@ -33,6 +34,39 @@ Literal conform_or_fail(const Definition& definition, const Directive& directive
   if (const auto misfit = misfit_of(definition, directive.subject, literal))
     throw ConfigError(fmt::format("{}: {}", definition.declaration.name, *misfit));
   return literal;
+}
+
+/// The dtype of a value such as {"i64": 5}; else `opaque`.
+DType own_type_of(const Value& value) {
+  if (value.kind() != Value::Kind::object || value.as_object().size() != 1) return DType::opaque;
+  const std::string& name = value.as_object().begin()->first;
+  return name == "u32" || name == "i64" || name == "u64" ? *parse_dtype(name) : DType::opaque;
+}
+
+/// Whether the compiler sees the type of a NAME's value.
+bool takes_own_type(const Definition& definition, const Directive& directive) {
+  const auto& parameters = definition.declaration.template_parameters;
+  const auto parameter = std::ranges::find(parameters, directive.subject, &TemplateParameter::name);
+  return directive.is_macro || (parameter != parameters.end() && parameter->is_auto());
+}
+
+void assign_option(Values& options, const Definition& definition, const Directive& option,
+                   const Value& given) {
+  const DType own_type = own_type_of(given);
+  Literal literal = conform_or_fail(definition, option,
+                                    own_type == DType::opaque ? given : given.as_object().begin()->second);
+  if (const auto conflict = conflict_with_constant(definition, option, literal.value))
+    throw ConfigError(fmt::format("{}: {}", definition.declaration.name, *conflict));
+  // Sets of options are told apart by their values alone, so the type has an entry of its own.
+  const std::string entry = "the type of " + option.subject;
+  options.erase(entry);
+  if (own_type != DType::opaque && own_type != literal.own_type && takes_own_type(definition, option)) {
+    // Nor is it narrower than the declared value.
+    const bool stays_long = own_type == DType::u32 && literal.own_type != DType::opaque;
+    if (!stays_long) literal.own_type = own_type;
+    options[entry] = {fmt::format("{}: {}", option.subject, to_string(literal.own_type))};
+  }
+  options[option.subject] = std::move(literal);
 }
 
 }  // namespace
@@ -84,15 +118,15 @@ Values default_options(const Definition& definition) {
 void set_option(Values& options, const Definition& definition, std::string_view name, const Value& value) {
   const Directive* directive = definition.find_name(name);
   if (directive != nullptr && directive->kind == Directive::Kind::option) {
-    options[directive->subject] = conform_or_fail(definition, *directive, value);
-    return;
+    return assign_option(options, definition, *directive, value);
   }
+  Words names;
+  for (const Directive& option : definition.options) names.insert(option.subject);
   const bool is_tunable = directive != nullptr && directive->kind == Directive::Kind::tune;
   throw ConfigError(fmt::format(
       "{}: there is no option '{}'{}; {}", definition.declaration.name, name,
       is_tunable ? " (it is a tunable: pin it with a Config)" : "",
-      options.empty() ? "the kernel has none"
-                      : fmt::format("there is: {}", fmt::join(options | std::views::keys, ", "))));
+      options.empty() ? "the kernel has none" : fmt::format("there is: {}", fmt::join(names, ", "))));
 }
 
 Pinned pin(const Definition& definition, const Values& options, const Config& config) {

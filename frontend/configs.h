@@ -24,7 +24,8 @@ std::optional<Point> point_of(const Definition& definition, const Config& config
 void add_values(Values& values, const Definition& definition, const Config& config);
 
 Values default_options(const Definition& definition);
-/// Throws ConfigError for an unknown option, or a value of the wrong kind.
+/// Throws ConfigError for an unknown option, or a value of the wrong kind. An integer that has a type of its
+/// own comes as {"i64": 5}, or with "u32" or "u64".
 void set_option(Values& options, const Definition& definition, std::string_view name, const Value& value);
 
 struct Pinned {

@@ -261,12 +261,12 @@ Definition::Definition(SourceFile source, std::string_view name, HostInput from_
 
   for (const Directive& directive : tunables) check_name(*this, names, directive);
   for (const Directive& directive : options) check_name(*this, names, directive);
+  check_source(*this);
   std::erase_if(lets, [&](const Directive& directive) { return !check_name(*this, names, directive); });
   std::ranges::for_each(lets, refuse_occupancy);
   check_template_parameters(*this);
   check_declared_values(*this);
   add_global_parameters(*this, names);
-  check_source(*this);
 }
 
 const Directive* Definition::find_name(std::string_view name) const {

@@ -1,6 +1,7 @@
 // A kernel's declaration and directives, checked against each other: all that is known at load.
 #pragma once
 
+#include <atomic>
 #include <optional>
 #include <string>
 #include <vector>
@@ -48,6 +49,17 @@ struct ParameterRules {
   std::optional<Expression> on_multiple;
 };
 
+/// What `widen` has made of a definition. The list only grows, and has no lock that a fork could leave held.
+struct Widenings {
+  struct Entry;
+  Widenings() = default;
+  Widenings(const Widenings&) = delete;
+  Widenings& operator=(const Widenings&) = delete;
+  ~Widenings();
+
+  std::atomic<Entry*> first = nullptr;
+};
+
 /// Its expressions have `let` and `arg` written out, and arguments by position. The names left in
 /// them are tunables, options, typed Config fields and `device.*`.
 struct Definition {
@@ -83,6 +95,8 @@ struct Definition {
   std::vector<ParameterRules> rules;
   /// For each of the caller's arguments, the index of its function parameter.
   std::vector<std::size_t> passed;
+
+  std::shared_ptr<Widenings> widenings = std::make_shared<Widenings>();
 
   /// The tunable, option or compiled `let` of that name, or null.
   const Directive* find_name(std::string_view name) const;

@@ -55,6 +55,21 @@ std::string narrow_float_includes(const Definition& definition, const std::strin
   return includes;
 }
 
+/// Whether one of the types or limits that <hone/fast_integers.cuh> widens is named.
+bool uses_fast_integers(const SourceFile& file, const std::string& generated) {
+  const auto is_named = [&](const char* start) {
+    const auto is_among = [&](const Words& words) {
+      const auto next = words.lower_bound(start);
+      return next != words.end() && next->starts_with(start);
+    };
+    return is_among(file.identifiers) || is_among(file.other_identifiers) ||
+           generated.find(start) != std::string::npos;
+  };
+  constexpr const char* starts[] = {"int_fast16_t", "int_fast32_t", "uint_fast16_t", "uint_fast32_t",
+                                    "INT_FAST16_",  "INT_FAST32_",  "UINT_FAST16_",  "UINT_FAST32_"};
+  return !file.findings.declares_fast_integers && std::ranges::any_of(starts, is_named);
+}
+
 /// Whether the file uses `CUtensorMap`, and surely has no definition of it.
 bool lacks_tensor_map_type(const SourceFile& file) {
   if (file.has_includes || !file.identifiers.contains("CUtensorMap") ||
@@ -75,14 +90,14 @@ void add_macros(const Definition& definition, const Values& values, std::string&
     const auto redefinition = definition.file.macro_lines.find(name);
     const Location& where =
         redefinition == definition.file.macro_lines.end() ? directive->location() : redefinition->second;
-    before +=
-        fmt::format("#define {0} hone_value_of_{0}\n#define hone_value_of_{0} {1}\n", name, to_cpp(literal));
+    before += fmt::format("#define {0} hone_value_of_{0}\n#define hone_value_of_{0} {1}\n", name,
+                          to_typed_cpp(literal));
     after += fmt::format(
         "#undef hone_value_of_{0}\n#define hone_value_of_{0} 0x686f6e65\n{1}#if {0} != 0x686f6e65\n{1}"
         "#error the source redefines the macro {0}, which a hone directive sets. Put its definition under "
         "#ifndef {0}\n"
         "#endif\n#undef hone_value_of_{0}\n#define hone_value_of_{0} {2}\n",
-        name, blame(definition, where), to_cpp(literal));
+        name, blame(definition, where), to_typed_cpp(literal));
   }
 }
 
@@ -165,6 +180,7 @@ Instantiation instantiation(const Definition& definition, const Specialization& 
       const Literal literal = named == specialization.values.end() ? Literal{} : named->second;
       const bool is_text = literal.value.kind() == Value::Kind::string;
       value = is_text && parameter.kind != TemplateParameter::Kind::value ? literal.value.as_string()
+              : parameter.is_auto()                                       ? to_typed_cpp(literal)
                                                                           : to_cpp(literal);
     } else if (specialization.types[i]) {
       value = to_cpp(*specialization.types[i]);
@@ -258,6 +274,8 @@ Generated generate(const Definition& definition, const Specialization& specializ
 
   std::string source = "#include <hone/prelude.cuh>\n#include <hone/facts.cuh>\n" + reserved;
   source += narrow_float_includes(definition, instance.text + macros, specialization.has_all_narrow_floats);
+  if (uses_fast_integers(definition.file, instance.text + macros))
+    source += "#include <hone/fast_integers.cuh>\n";
   if (specialization.has_tensor_map_type || lacks_tensor_map_type(definition.file))
     source += "#include <hone/tensor_map.cuh>\n";
   if (!definition.globals.empty()) source += "#include <hone/variable_code.cuh>\n";

@@ -22,6 +22,10 @@ Literal parse_number(const Token& token, bool negative, const Location& where) {
       fail(where, "'{}' is not a number in range", token.text);
     return {negative ? -value : value, single ? Literal::Style::single_precision : Literal::Style::plain};
   }
+  const bool is_unsigned = !negative && digits.find_first_of("uU") != std::string::npos;
+  const DType own_type = digits.find_first_of("lL") != std::string::npos
+                             ? (is_unsigned ? DType::u64 : DType::i64)
+                             : (is_unsigned ? DType::u32 : DType::opaque);
   digits.erase(digits.find_last_not_of("uUlL") + 1);
   const int base = marker == 'x' ? 16 : marker == 'b' ? 2 : digits[0] == '0' ? 8 : 10;
   const char* end = digits.data() + digits.size();
@@ -31,7 +35,8 @@ Literal parse_number(const Token& token, bool negative, const Location& where) {
     fail(where, "{}{} does not fit in 64 bits", negative ? "-" : "", token.text);
   }
   if (result.ec != std::errc() || result.ptr != end) fail(where, "'{}' is not a number", token.text);
-  return {negative ? Value(static_cast<std::int64_t>(0 - value)) : Value(value)};
+  return {negative ? Value(static_cast<std::int64_t>(0 - value)) : Value(value), Literal::Style::plain,
+          own_type};
 }
 
 Literal parse_string(const Token& token, const Location& where) {
@@ -120,7 +125,7 @@ std::optional<Literal> conform(const Value& value, std::span<const Literal> decl
   for (const Literal& model : declared) {
     if (model.value.kind() != value.kind() && !(is_whole(model.value) && is_whole(value))) continue;
     if (model.style == Literal::Style::name && !holds_only_names(value)) return std::nullopt;
-    return Literal{value, model.style};
+    return Literal{value, model.style, model.own_type};
   }
   for (const Literal& model : declared) {
     const Kind kind = model.value.kind();
@@ -151,6 +156,14 @@ std::string to_cpp(const Literal& literal) {
     }
     default: return value.to_json();
   }
+}
+
+std::string to_typed_cpp(const Literal& literal) {
+  if (literal.value.kind() != Value::Kind::integer || literal.value == INT64_MIN) return to_cpp(literal);
+  const bool is_long = literal.own_type == DType::i64 || literal.own_type == DType::u64;
+  const bool is_unsigned =
+      (literal.own_type == DType::u32 || literal.own_type == DType::u64) && literal.value.as_int() >= 0;
+  return to_cpp(literal) + (is_unsigned ? "U" : "") + (is_long ? "LL" : "");
 }
 
 std::optional<Literal> parse_non_finite(std::string_view text) {

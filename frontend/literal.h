@@ -16,6 +16,8 @@ struct Literal {
   enum class Style : std::uint8_t { plain, name, single_precision };
   Value value;
   Style style = Style::plain;
+  /// Of an integer with a suffix, or of one of NumPy's: `u32`, `i64` or `u64`. Otherwise `opaque`.
+  DType own_type = DType::opaque;
 };
 
 /// Reads a number, `inf`, `nan`, a bool, `null`, quoted string, `[list]` or C++ name. Throws SourceError.
@@ -26,6 +28,8 @@ Literal parse_literal(Tokens tokens, const Location& where);
 std::optional<Literal> conform(const Value& value, std::span<const Literal> declared);
 
 std::string to_cpp(const Literal& literal);
+/// The same with the suffix of its `own_type`, for a place that does not give it a type.
+std::string to_typed_cpp(const Literal& literal);
 
 /// The float that `inf` or `nan` stands for, perhaps after a sign; none for any other text.
 std::optional<Literal> parse_non_finite(std::string_view text);

@@ -27,6 +27,9 @@ struct TemplateParameter {
   std::string type;
   /// Empty if there is no default.
   std::vector<Token> default_value;
+
+  /// Whether it is a value that takes its type from its argument.
+  bool is_auto() const { return type.find("auto") != std::string::npos; }
 };
 
 struct Parameter {

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "frontend/libraries.h"
+#include "frontend/standard_macros.h"
 #include "frontend/unit_files.h"
 
 namespace hone::frontend {
@@ -179,6 +180,7 @@ class Reader {
     }
     // What the branch before has defined does not hold in this one.
     if (condition.is_undecided) branches_.back() = SIZE_MAX;
+    for (const Token& token : line.subspan(2)) note_tested(token);
     const std::optional<bool> truth = macros_.decide(line);
     add_branch(unit_.conditionals[*condition.index], line, truth);
     condition = {line, truth == true, truth == false, condition.is_undecided, condition.index};
@@ -187,6 +189,25 @@ class Reader {
     branches_.back() = unit_.lines.size();
     note(std::exchange(condition.is_undecided, true) ? Kind::next_branch : Kind::begin_condition, line);
     return true;
+  }
+
+  /// Leaves it to the compiler to decide by the macros of standard headers, also through other macros.
+  void note_tested(const Token& token) {
+    if (!token.is_identifier()) return;
+    if (limit_headers_.contains(header_of_limit(token.text)) && !macros_.was_mentioned(token.text))
+      macros_.leave_open(token.text, false);
+    for (std::vector<std::string_view> open{token.text}; !open.empty();) {
+      const std::string_view name = open.back();
+      open.pop_back();
+      if (!tested_.insert(name).second) continue;
+      if (macros_.was_mentioned(std::string(name))) {
+        const auto words = unit_.macro_words.find(name);
+        if (words != unit_.macro_words.end())
+          open.insert(open.end(), words->second.begin(), words->second.end());
+      } else if (implicit_macros().contains(name)) {
+        macros_.leave_open(*unit_.tested_implicit_macros.emplace(name).first, false);
+      }
+    }
   }
 
   std::size_t open_conditional() {
@@ -246,6 +267,8 @@ class Reader {
     const std::string& name = line[2].text;
     unit_.macro_lines[name] = unit_.locate(line[0]);
     add_macro_words(unit_.macro_words[name], line.subspan(3));
+    // A later condition on it may test what it now stands for.
+    tested_.erase(name);
     if (innermost_) unit_.macro_conditionals[name].push_back(*innermost_);
     if (open_by_architecture_ > 0 || rests_on_architecture(line.subspan(3))) by_architecture_.insert(name);
     line[1] == "define" ? macros_.define(line.subspan(2)) : macros_.undefine(name);
@@ -266,6 +289,8 @@ class Reader {
     unit_.files[line[0].file].inclusions.emplace(line[0].begin, inclusion);
     if (inclusion.file) return read_file(*inclusion.file, depth + 1);
     macros_.note_unread_header();
+    if (const std::string_view limits = limits_in(inclusion.name()); !limits.empty())
+      limit_headers_.insert(limits);
     unit_.absences.push_back(inclusion);
   }
 
@@ -281,6 +306,9 @@ class Reader {
   /// The macros that rest on the architecture, and how many of the open conditionals do.
   Names by_architecture_;
   int open_by_architecture_ = 0;
+  /// The names that conditions have tested, and the `limits_in` the headers so far.
+  Names tested_;
+  Names limit_headers_;
 };
 
 }  // namespace
@@ -296,6 +324,7 @@ Unit::Unit(SourceFile& source, const HostInput& host, bool reads_libraries) {
     hidden.clear();
     pragmas.clear();
     absences.clear();
+    tested_implicit_macros.clear();
     macro_conditionals.clear();
     for (UnitFile& file : files) file.inclusions.clear();
     const Reader reader(*this, opened, host);

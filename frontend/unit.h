@@ -139,6 +139,8 @@ struct Unit {
   /// For each macro, the innermost conditionals around its definitions, also around hidden ones.
   std::map<std::string, std::vector<std::size_t>, std::less<>> macro_conditionals;
   std::map<std::string, Location, std::less<>> macro_lines;
+  /// Those of `implicit_macros` that a condition tests before the source defines them.
+  Words tested_implicit_macros;
   /// Whether it includes <hone/tile.cuh>, and a file that only the compiler can name.
   bool has_tiles = false;
   bool has_unknown_header = false;

@@ -3,11 +3,19 @@
 #include <cctype>
 
 #include "frontend/libraries.h"
+#include "frontend/strip/open_calls.h"
 
 namespace hone::frontend {
 namespace {
 
 std::string_view first_word(std::string_view name) { return name.substr(0, name.find_first_of("_./")); }
+
+/// Whether it is the project's own. Of the helpers that come with CUDA's samples, one has device code.
+bool may_overload(const Inclusion& inclusion) {
+  const std::string_view name = inclusion.name();
+  return inclusion.header[0] == '"' && !inclusion.is_for_host && !is_system_header(name) &&
+         (!name.starts_with("helper_") || name == "helper_math.h");
+}
 
 class Absences {
  public:
@@ -33,6 +41,7 @@ class Absences {
           item.is(Item::Kind::invocation) && !unit_.macro_words.contains(unit_.code[item.all.begin].text);
       if (is_unknown && may_matter(item)) last_invocation_ = &item;
     }
+    if (std::ranges::any_of(unit_.absences, may_overload)) open_call_ = find_open_call(outline, selection);
   }
 
   /// A library's version is named after it, as `CUBLAS_VER_MAJOR` is after <cublas_v2.h>.
@@ -70,6 +79,10 @@ class Absences {
       return fmt::format("it is device code, and may overload {}", helper_->names[0]);
     if (last_invocation_ != nullptr && last_invocation_->all.begin >= position)
       return fmt::format("it may define the macro {}", unit_.code[last_invocation_->all.begin].text);
+    if (open_call_ && may_overload(unit_.absences[index])) {
+      const Token& callee = unit_.code[*open_call_];
+      return fmt::format("it may overload {} for the arguments at line {}", callee.text, line_of(callee));
+    }
     return {};
   }
 
@@ -80,9 +93,7 @@ class Absences {
   }
 
   bool is_in_kept_item(std::size_t position) const {
-    const auto item = std::ranges::upper_bound(selection_.items, position, {},
-                                               [](const Item* one) { return one->all.end; });
-    return item != selection_.items.end() && (*item)->all.begin < position;
+    return std::ranges::binary_search(selection_.items, outline_.item_around(position));
   }
 
   /// Whether a macro of unknown meaning comes before something that is kept, or names a kept class.
@@ -109,6 +120,7 @@ class Absences {
   const Item* helper_ = nullptr;
   std::map<std::size_t, const Item*> first_in_file_;
   const Item* last_invocation_ = nullptr;
+  std::optional<std::size_t> open_call_;
 };
 
 }  // namespace

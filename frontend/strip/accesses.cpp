@@ -22,6 +22,13 @@ Range parameter_of(const Code& code, const Item& function, std::size_t index) {
 }  // namespace
 
 Accesses::Accesses(const Outline& outline) : outline_(outline), code_(outline.code) {
+  for (std::size_t i = 0; i < code_.size(); ++i) {
+    if (code_[i].is_identifier() && code_.is(i + 1, "(")) uncalled_.try_emplace(code_[i].text);
+  }
+  for (std::size_t i = 0; i < code_.size(); ++i) {
+    const auto places = code_.is_mark(i + 1, "=,)") ? uncalled_.find(code_[i].text) : uncalled_.end();
+    if (places != uncalled_.end()) places->second.push_back(i);
+  }
   for (const Item& item : outline.items) add_members(item);
 }
 
@@ -202,12 +209,12 @@ bool Accesses::may_be_written_by_callee(const Operand& operand, int depth) const
   if (code_.is(open - 2, "&") && begins_declaration(code_, start_of_statement(code_, open))) return true;
   const Item* function = outline_.item_at(first);
   constexpr std::size_t nearby = 4096;
-  for (std::size_t i =
-           std::max(function != nullptr ? function->all.begin : open, std::max(open, nearby) - nearby);
-       i < open; ++i) {
-    if (code_.is(i, callee) && code_.is_mark(i + 1, "=,)") && !is_builtin_type(callee)) return true;
-  }
-  return false;
+  const std::size_t begin =
+      std::max(function != nullptr ? function->all.begin : open, std::max(open, nearby) - nearby);
+  const auto places = uncalled_.find(callee);
+  if (places == uncalled_.end() || is_builtin_type(callee)) return false;
+  const auto place = std::ranges::lower_bound(places->second, begin);
+  return place != places->second.end() && *place < open;
 }
 
 bool Accesses::writes_parameter(const Item& function, std::size_t index, bool is_address, int depth) const {

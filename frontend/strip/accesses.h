@@ -51,6 +51,8 @@ class Accesses {
   /// Of all classes, by their members' names.
   std::unordered_map<std::string_view, int> member_ranks_;
   std::unordered_map<std::string_view, std::vector<const Item*>> methods_;
+  /// For each name that is called, the places where it is declared or passed on.
+  std::unordered_map<std::string_view, std::vector<std::size_t>> uncalled_;
   /// By a function's name, an argument's place, and whether that is an address.
   mutable std::map<std::tuple<std::string_view, std::size_t, bool>, bool> writing_parameters_;
 };

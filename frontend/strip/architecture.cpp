@@ -1,6 +1,7 @@
 #include "frontend/strip/architecture.h"
 
 #include "frontend/strip/effects.h"
+#include "frontend/strip/keywords.h"
 #include "frontend/strip/statements.h"
 
 namespace hone::frontend {
@@ -12,9 +13,11 @@ constexpr std::size_t none = Code::none;
 constexpr std::string_view preamble = R"(#ifdef HONE_CPU
 #define __HONE_ARCH__ 700
 #define __HONE_ONLY_ON_GPU__ __hone_only_on_gpu();
+#define __HONE_VALUE_ON_GPU__ __hone_only_on_gpu(),
 #else
 #define __HONE_ARCH__ __CUDA_ARCH__
 #define __HONE_ONLY_ON_GPU__
+#define __HONE_VALUE_ON_GPU__
 #endif
 )";
 
@@ -50,7 +53,7 @@ class Guard {
     const bool is_statements = code_.is(brace, "{") && selection_.is_kept[all.begin - 1] &&
                                (code_.is_mark(all.begin - 1, ";{}):") || code_.is(all.begin - 1, "else")) &&
                                code_.is_mark(code_.closing(brace) - 1, ";}");
-    const bool is_idle = cpu == none || effect_of(code_of(conditional, cpu)) == Effect::nothing;
+    const bool is_idle = cpu == none || does_nothing(conditional, cpu, new_gpu);
     if (!is_statements || !(is_idle || needs_host(code_of(conditional, cpu)))) return;
     if (gpus_agree && can_run(code_of(conditional, new_gpu))) return take_gpu_branch(conditional);
     if (is_idle) refuse_idle_branches(conditional, new_gpu, {all.end, code_.closing(brace)});
@@ -96,6 +99,30 @@ class Guard {
   }
 
   Effect effect_of(Range statements) const { return frontend::effect_of(code_, statements); }
+
+  /// Whether a branch only stands in for that of a new GPU, or if that is unknown, for the first.
+  bool is_placeholder(const Conditional& conditional, std::size_t branch, std::size_t on_gpu) const {
+    const std::size_t real = on_gpu == none ? 0 : on_gpu;
+    return branch != real &&
+           frontend::is_placeholder(outline_, code_of(conditional, branch), code_of(conditional, real));
+  }
+
+  bool does_nothing(const Conditional& conditional, std::size_t branch, std::size_t on_gpu) const {
+    return effect_of(code_of(conditional, branch)) == Effect::nothing ||
+           is_placeholder(conditional, branch, on_gpu);
+  }
+
+  /// The number in a macro's body, if that is a zero with at most a cast.
+  static const Token* lone_zero(Tokens body) {
+    const auto is_number = [](const Token& token) { return token.kind == Token::Kind::number; };
+    const auto is_name = [](const Token& token) {
+      return token.is_identifier() && (!is_builtin_type(token.text) || token == "void");
+    };
+    const auto number = std::ranges::find_if(body, is_number);
+    const bool is_zero = std::ranges::count_if(body, is_number) == 1 &&
+                         number->text.find_first_not_of("0.fFuUlL") == std::string::npos;
+    return is_zero && std::ranges::none_of(body, is_name) ? &*number : nullptr;
+  }
 
   /// Whether it uses what was dropped, or the host's streams.
   bool needs_host(Range range) const {
@@ -144,9 +171,10 @@ class Guard {
         const bool has_calls = std::ranges::adjacent_find(body, is_call) != body.end();
         const bool is_idle =
             body.empty() || std::ranges::count(body, "void", &Token::text) > 0 || body[0] == "do";
+        const bool is_zero = lone_zero(body) != nullptr;
         if (branch == busy && has_calls && std::ranges::none_of(body, is_assembly))
           with_calls.insert(line[2].text);
-        if (branch == idle && is_idle && !has_calls && with_calls.contains(line[2].text))
+        if (branch == idle && (is_zero || (is_idle && !has_calls)) && with_calls.contains(line[2].text))
           emptied.push_back(line);
       }
     }
@@ -157,7 +185,12 @@ class Guard {
   void guard_macros(const Conditional& conditional, std::size_t cpu, std::size_t gpu) {
     for (const Tokens line : emptied_macros(conditional, cpu, gpu)) {
       if (line[4] == ")") continue;
-      rewrite_.insert_after(line[std::min(find_closing(line, 3), line.size() - 1)], " __HONE_ONLY_ON_GPU__ ");
+      const std::size_t closing = std::min(find_closing(line, 3), line.size() - 1);
+      if (const Token* zero = lone_zero(line.subspan(closing + 1))) {
+        rewrite_.overwrite(*zero, fmt::format("(__HONE_VALUE_ON_GPU__ {})", zero->text));
+      } else {
+        rewrite_.insert_after(line[closing], " __HONE_ONLY_ON_GPU__ ");
+      }
       has_rewritten = true;
     }
   }
@@ -180,6 +213,8 @@ class Guard {
   void refuse_idle_branches(const Conditional& conditional, std::size_t on_gpu, Range rest) {
     const auto& branches = conditional.branches;
     bool skips_work = false;
+    bool has_placeholder = false;
+    bool is_shortcut = false;
     for (std::size_t i = 0; i + 1 < branches.size(); ++i) {
       const Range range = code_of(conditional, i);
       const bool may_be_on_gpu = on_gpu == none || on_gpu == i;
@@ -194,25 +229,37 @@ class Guard {
       const bool rest_works = returns && effect_of(rest) == Effect::work;
       skips_work |= effect == Effect::nothing ? rest_works && on_gpu != i
                                               : may_be_on_gpu && effect == Effect::work && !rest_works;
+      is_shortcut |= may_be_on_gpu && rest_works;
+      has_placeholder |= is_placeholder(conditional, i, on_gpu);
     }
-    if (!skips_work) return;
+    if (!skips_work && (!has_placeholder || is_shortcut)) return;
     has_rewritten = true;
     std::string lines;
     for (std::size_t i = 0; i < branches.size(); ++i) {
       const bool is_last = i + 1 == branches.size();
       if (is_last && branches[i - 1].line[1] == "else") break;
       lines += is_last ? "#else\n" : spell(branches[i].line) + "\n";
-      if (i != on_gpu && effect_of(code_of(conditional, i)) == Effect::nothing &&
-          (!is_last || branches[i].line[1] == "endif"))
+      if (i != on_gpu && does_nothing(conditional, i, on_gpu) && (!is_last || branches[i].line[1] == "endif"))
         lines += fmt::format("#line {}\n__HONE_ONLY_ON_GPU__\n", branches[0].line[0].line);
     }
     rewrite_.insert_lines(branches[0].line, lines + "#endif\n");
+  }
+
+  void refuse_placeholder(const Item& function, const Item& rival) {
+    const auto inside = [](const Item& item) { return Range{item.body.begin + 1, item.body.end - 1}; };
+    if (code_[function.body.begin].is_expanded ||
+        !frontend::is_placeholder(outline_, inside(function), inside(rival)))
+      return;
+    rewrite_.insert_after(code_[function.body.begin], " __HONE_ONLY_ON_GPU__ ");
+    has_rewritten = true;
   }
 
   /// Of rival definitions of a function, one may be a stub.
   void guard_functions(const Conditional& conditional) {
     std::map<std::string_view, std::size_t> working;
     std::vector<std::pair<const Item*, std::size_t>> stubs;
+    // The first body of each function, by its name and the number of its parameters.
+    std::map<std::pair<std::string_view, std::size_t>, std::pair<const Item*, std::size_t>> firsts;
     for (std::size_t i = 0; i + 1 < conditional.branches.size(); ++i) {
       const Range range = code_of(conditional, i);
       for (std::size_t at = range.begin; at < range.end; ++at) {
@@ -228,6 +275,12 @@ class Guard {
         const Effect effect = effect_of({body.begin + 1, body.end - 1});
         if (effect == Effect::work) working[item->names[0]] |= std::size_t{1} << std::min<std::size_t>(i, 63);
         if (effect == Effect::nothing && !code_[body.begin].is_expanded) stubs.emplace_back(item, i);
+        const auto key = std::pair(item->names[0], split_at_commas(code_, item->parameters).size());
+        const auto [rival, branch] = firsts.try_emplace(key, item, i).first->second;
+        if (branch != i) {
+          refuse_placeholder(*item, *rival);
+          refuse_placeholder(*rival, *item);
+        }
       }
     }
     for (const auto& [stub, branch] : stubs) {

@@ -1,5 +1,6 @@
 #include "frontend/strip/constants.h"
 
+#include "frontend/literal.h"
 #include "frontend/strip/keywords.h"
 #include "frontend/strip/statements.h"
 
@@ -32,6 +33,106 @@ bool is_default(const Unit& unit, std::string_view name, std::size_t position) {
   });
 }
 
+/// Computes the constants that are a literal, or arithmetic on integers.
+class Evaluator {
+ public:
+  explicit Evaluator(const Outline& outline) : outline_(outline), code_(outline.code) {}
+
+  /// Of those that are declared at the tokens `names`; empty unless all are known.
+  std::vector<Value> values_at(const std::vector<std::size_t>& names) {
+    std::vector<Value> values;
+    for (const std::size_t name : names) {
+      const std::optional<Value> value = value_at(name);
+      if (!value) return {};
+      values.push_back(*value);
+    }
+    return values;
+  }
+
+  std::vector<Value> values_of_global(std::string_view name) {
+    std::vector<std::size_t> places;
+    for (const Item* item : outline_.find(name)) {
+      if (item->is(Item::Kind::variable) && !item->has(Item::is_const | Item::compile_time)) return {};
+      const Range range = item->is(Item::Kind::type) ? item->inside : item->all;
+      std::size_t i = range.begin;
+      while (i < range.end && !code_.is(i, name)) ++i;
+      places.push_back(i);
+    }
+    return values_at(places);
+  }
+
+  /// What the macro's first use in kept code stands for.
+  std::vector<Value> values_of_macro(std::string_view name, const Selection& selection) {
+    for (std::size_t i = 0; i < code_.size(); ++i) {
+      const Token& token = code_[i];
+      const std::string_view text = outline_.unit.files[token.file].text;
+      if (!token.is_expanded || !selection.is_kept[i] ||
+          text.substr(token.begin, token.end - token.begin) != name)
+        continue;
+      Range use{i, i};
+      while (code_[use.end].is_expanded && code_[use.end].begin == token.begin) ++use.end;
+      const std::optional<Value> value = value_of(use);
+      return value ? std::vector{*value} : std::vector<Value>();
+    }
+    return {};
+  }
+
+ private:
+  std::optional<Value> value_at(std::size_t name) {
+    if (code_.is_mark(name + 1, "{(")) return value_of({name + 2, code_.closing(name + 1)});
+    if (!code_.is(name + 1, "=")) return std::nullopt;
+    Range initializer{name + 2, name + 2};
+    while (initializer.end < code_.size() && !code_.is_mark(initializer.end, ";,}"))
+      initializer.end = code_.closing(initializer.end) + 1;
+    return value_of(initializer);
+  }
+
+  std::optional<Value> value_of(Range range) {
+    if (range.empty() || range.end > code_.size() || --budget_ < 0) return std::nullopt;
+    const Tokens written = Tokens(outline_.unit.code).subspan(range.begin, range.end - range.begin);
+    const auto number = [](auto value) {
+      return Token{.text = std::to_string(value), .kind = Token::Kind::number};
+    };
+    std::vector<Token> tokens;
+    for (std::size_t i = range.begin; i < range.end; ++i) {
+      const std::string& word = code_[i].text;
+      const auto size =
+          word == "sizeof" && code_.is(i + 3, ")") ? size_of_spelling(code_[i + 2].text) : std::nullopt;
+      if (size) {
+        tokens.push_back(number(*size));
+        i += 3;
+      } else if (word == "true" || word == "false") {
+        tokens.push_back(number(int{word == "true"}));
+      } else if (!code_[i].is_identifier()) {
+        tokens.push_back(code_[i]);
+      } else {
+        // Within a function or a class, a name may mean something nearer.
+        const Item* item = outline_.item_at(i);
+        const bool is_hidden =
+            item == nullptr || (item->is(Item::Kind::function) && code_.mentions(item->head(), word));
+        const std::vector<Value> values = is_hidden ? std::vector<Value>() : values_of_global(word);
+        if (values.size() != 1 || values[0].kind() != Value::Kind::integer) return std::nullopt;
+        tokens.insert(tokens.end(), {{.text = "("},
+                                     {.text = values[0].as_int() < 0 ? "-" : "+"},
+                                     number(std::abs(values[0].as_int())),
+                                     {.text = ")"}});
+      }
+    }
+    if (const std::optional<std::int64_t> value = evaluate_condition(tokens)) return *value;
+    try {
+      const Literal literal = parse_literal(written, {});
+      if (literal.value.kind() == Value::Kind::floating) return literal.value;
+    } catch (const SourceError&) {  // NOLINT(bugprone-empty-catch): the compiler's to compute
+    }
+    return std::nullopt;
+  }
+
+  const Outline& outline_;
+  const Code& code_;
+  /// Constants may name each other without end.
+  int budget_ = 256;
+};
+
 }  // namespace
 
 void find_constants(const Outline& outline, const Selection& selection, const Dependence& dependence,
@@ -48,19 +149,26 @@ void find_constants(const Outline& outline, const Selection& selection, const De
     });
     if (global != declarations.end() && std::ranges::any_of(mentions.uses, is_kept) &&
         !is_default(unit, name, (*global)->all.begin)) {
-      findings.constants.emplace(name, Constant{unit.locate(unit.code[(*global)->name])});
+      findings.constants.emplace(name, Constant{.location = unit.locate(unit.code[(*global)->name]),
+                                                .values = Evaluator(outline).values_of_global(name)});
     }
-    const auto local = std::ranges::find_if(
-        mentions.declarations, [&](std::size_t i) { return is_kept(i) && is_local_constant(outline, i); });
-    if (local != mentions.declarations.end() && !is_default(unit, name, *local))
-      findings.constants.emplace(name,
-                                 Constant{.location = unit.locate(unit.code[*local]), .is_local = true});
+    std::vector<std::size_t> locals;
+    std::ranges::copy_if(mentions.declarations, std::back_inserter(locals),
+                         [&](std::size_t i) { return is_kept(i) && is_local_constant(outline, i); });
+    if (locals.empty() || is_default(unit, name, locals[0])) continue;
+    Constant local{.location = unit.locate(unit.code[locals[0]]), .is_local = true};
+    std::erase_if(locals, [&](std::size_t i) { return !outline.item_at(i)->has(Item::kernel); });
+    local.is_in_helper = locals.empty();
+    local.values = Evaluator(outline).values_at(locals);
+    findings.constants.emplace(name, std::move(local));
   }
   for (const std::string_view name : names) {
     const auto line = unit.macro_lines.find(name);
     if (!unit.macro_words.contains(name) || !dependence.words.contains(name)) continue;
     const Location where = line != unit.macro_lines.end() ? line->second : Location{"LoadOptions::defines"};
-    findings.constants.emplace(name, Constant{.location = where, .is_macro = true});
+    findings.constants.emplace(name, Constant{.location = where,
+                                              .is_macro = true,
+                                              .values = Evaluator(outline).values_of_macro(name, selection)});
   }
 }
 

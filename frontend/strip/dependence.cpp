@@ -71,15 +71,8 @@ class Tracer {
     for (const std::string_view word : line) add_word(word);
   }
 
-  /// The declaration that has tokens on both sides of a position, or null.
-  const Item* item_around(std::size_t position) const {
-    const auto item =
-        std::ranges::upper_bound(outline_.items, position, {}, [](const Item& one) { return one.all.end; });
-    return item != outline_.items.end() && item->all.begin < position ? &*item : nullptr;
-  }
-
   bool is_within_kept(std::size_t position) const {
-    return item_around(position) != nullptr && selection_.is_kept[position - 1] &&
+    return outline_.item_around(position) != nullptr && selection_.is_kept[position - 1] &&
            selection_.is_kept[position];
   }
 
@@ -88,7 +81,7 @@ class Tracer {
     const Tokens line = hidden.line;
     if (line[0] == "#")
       return line.size() > 2 && (line[2] == "pack" || (line[1] == "include" && line[2].text[0] == '"'));
-    if (item_around(unit_.conditionals[hidden.conditional].branches.front().position) != nullptr)
+    if (outline_.item_around(unit_.conditionals[hidden.conditional].branches.front().position) != nullptr)
       return false;
     return std::ranges::any_of(line, [&](const Token& token) {
       return token == "__device__" || token == "_Pragma" || token == "using" ||

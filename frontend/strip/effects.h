@@ -1,7 +1,7 @@
 // What some statements amount to.
 #pragma once
 
-#include "frontend/strip/code.h"
+#include "frontend/strip/outline.h"
 
 namespace hone::frontend {
 
@@ -14,6 +14,9 @@ enum class Effect : std::uint8_t {
 };
 
 Effect effect_of(const Code& code, Range statements);
+
+/// Whether `fallback` only stores or returns constants, where `real` computes its results.
+bool is_placeholder(const Outline& outline, Range fallback, Range real);
 
 bool is_assembly(const Token& token);
 

@@ -1,6 +1,8 @@
 // What sifting a source has shown, for the checks that need its directives or a compiler's verdict too.
 #pragma once
 
+#include <hone/value.h>
+
 #include <map>
 #include <optional>
 #include <string>
@@ -21,6 +23,10 @@ struct Constant {
   bool is_macro = false;
   /// Whether it is declared in a function or a class.
   bool is_local = false;
+  /// Whether that is not the kernel.
+  bool is_in_helper = false;
+  /// One for each of its declarations; empty if only the compiler knows one of them.
+  std::vector<Value> values;
 };
 
 struct Findings {
@@ -34,6 +40,7 @@ struct Findings {
   /// Whether `HostInput::is_lenient` would keep more.
   bool leniency_keeps_more = false;
   bool depends_on_architecture = false;
+  bool declares_fast_integers = false;
 };
 
 }  // namespace hone::frontend

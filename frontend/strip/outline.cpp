@@ -63,6 +63,11 @@ class Splitter {
   int depth_ = 0;
 };
 
+const Item* item_among(const std::vector<Item>& items, std::size_t i) {
+  const auto found = std::ranges::upper_bound(items, i, {}, [](const Item& one) { return one.all.end; });
+  return found != items.end() && found->all.contains(i) ? &*found : nullptr;
+}
+
 }  // namespace
 
 Outline::Outline(const Unit& source, std::string_view kernel) : unit(source), code(source) {
@@ -83,11 +88,14 @@ std::span<const Item* const> Outline::find(std::string_view name) const {
 
 const Item* Outline::item_at(std::size_t i) const {
   const Item* item = nullptr;
-  for (const std::vector<Item>* within = &items;; within = &item->members) {
-    const auto found = std::ranges::upper_bound(*within, i, {}, [](const Item& one) { return one.all.end; });
-    if (found == within->end() || !found->all.contains(i)) return item;
-    item = &*found;
-  }
+  for (const Item* inner = item_among(items, i); inner != nullptr; inner = item_among(item->members, i))
+    item = inner;
+  return item;
+}
+
+const Item* Outline::item_around(std::size_t position) const {
+  const Item* item = item_among(items, position);
+  return item != nullptr && item->all.begin < position ? item : nullptr;
 }
 
 bool Outline::declares(std::string_view name, Item::Kind kind) const {

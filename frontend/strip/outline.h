@@ -18,6 +18,8 @@ struct Outline {
   bool declares(std::string_view name, Item::Kind kind) const;
   /// The innermost declaration that holds a token, or null.
   const Item* item_at(std::size_t i) const;
+  /// The declaration in a namespace that has tokens on both sides of a position, or null.
+  const Item* item_around(std::size_t position) const;
 
   const Unit& unit;
   const Code code;

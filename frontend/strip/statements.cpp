@@ -152,6 +152,28 @@ std::size_t start_of_statement(const Code& code, std::size_t i) {
   return start;
 }
 
+std::vector<Range> split_at_commas(const Code& code, Range list) {
+  std::vector<Range> pieces;
+  for (Range piece{list.begin, list.begin}; piece.begin < list.end; piece.begin = ++piece.end) {
+    for (std::size_t& i = piece.end; i < list.end && !code.is(i, ",");) {
+      const bool may_be_template = code[i].is_identifier() && !code[i + 1].spaced;
+      const std::size_t next = may_be_template ? code.after_name(i) : code.closing(i) + 1;
+      i = next <= list.end ? next : i + 1;
+    }
+    pieces.push_back(piece);
+  }
+  return pieces;
+}
+
+Names type_parameters_of(const Code& code, const Item& item) {
+  Names names;
+  for (std::size_t i = item.all.begin; item.is_template && i < std::min(item.name, item.all.end); ++i) {
+    if ((code.is(i, "class") || code.is(i, "typename")) && code.is_mark(i + 2, ",>="))
+      names.insert(code[i + 1].text);
+  }
+  return names;
+}
+
 std::unordered_map<std::string_view, Mentions> find_mentions(const Outline& outline, const Names& names) {
   return MentionFinder(outline, names).found;
 }

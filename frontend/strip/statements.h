@@ -11,6 +11,12 @@ bool begins_declaration(const Code& code, std::size_t i);
 /// The start of the statement, or of the parameter, that `i` lies in.
 std::size_t start_of_statement(const Code& code, std::size_t i);
 
+/// The arguments or parameters between two brackets.
+std::vector<Range> split_at_commas(const Code& code, Range list);
+
+/// The names of the types among a template's parameters.
+Names type_parameters_of(const Code& code, const Item& item);
+
 /// Where names stand in a unit, other than as members.
 struct Mentions {
   /// The places that mean what a namespace declares by that name.

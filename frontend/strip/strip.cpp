@@ -1,10 +1,12 @@
 #include "frontend/strip/strip.h"
 
 #include "frontend/libraries.h"
+#include "frontend/standard_macros.h"
 #include "frontend/strip/absent_headers.h"
 #include "frontend/strip/architecture.h"
 #include "frontend/strip/constants.h"
 #include "frontend/strip/host_code.h"
+#include "frontend/strip/long_types.h"
 #include "frontend/strip/variables.h"
 
 namespace hone::frontend {
@@ -41,19 +43,6 @@ void keep_side_effects(const Code& code, Selection& selection) {
   }
 }
 
-/// nvcc includes <math.h> and <limits.h> unasked, so a default for one of their macros never applies.
-bool gives_standard_macro_a_default(const Unit& unit, const Dependence& dependence) {
-  static const WordList macros(
-      "INFINITY INT_MAX INT_MIN M_1_PI M_2_PI M_2_SQRTPI M_E M_LN10 M_LN2 M_LOG10E M_LOG2E M_PI M_PI_2 "
-      "M_PI_4 M_SQRT1_2 M_SQRT2 NAN UINT_MAX");
-  for (std::size_t i = 0; i < unit.conditionals.size(); ++i) {
-    const auto is_standard = [](const Token& token) { return macros.has(token.text); };
-    if (dependence.conditionals[i] && std::ranges::any_of(unit.conditionals[i].branches[0].line, is_standard))
-      return true;
-  }
-  return false;
-}
-
 /// `hone::config` is this kernel's, and need not suit the tiles of another.
 bool has_other_tiled_kernel(const Outline& outline, const Selection& selection) {
   return outline.unit.has_tiles && std::ranges::any_of(outline.items, [&](const Item& item) {
@@ -81,6 +70,8 @@ Rewrite strip(const Unit& unit, std::string_view kernel, const Directed& directe
   roots.others.insert(host.wanted.begin(), host.wanted.end());
   Selection selection = select(outline, host_types, roots);
   const Dependence dependence(outline, selection);
+  refuse_lone_longs(outline, selection, words);
+  findings.declares_fast_integers = declares_fast_integers(outline);
   find_constants(outline, selection, dependence, words, findings);
   const std::string guards =
       guard_variables(outline, host_types, kernel, directed.filled, selection, findings);
@@ -98,8 +89,7 @@ Rewrite strip(const Unit& unit, std::string_view kernel, const Directed& directe
     rewrite.preamble = preamble_for(outline, selection) + guards;
     leave_out_absent_headers(outline, selection, dependence, rewrite);
   }
-  if (gives_standard_macro_a_default(unit, dependence))
-    rewrite.preamble += "#include <climits>\n#include <cmath>\n";
+  rewrite.preamble += define_implicit_macros(unit.tested_implicit_macros);
   findings.depends_on_architecture = guard_gpu_work(outline, selection, dependence, rewrite);
   return rewrite;
 }

@@ -12,7 +12,35 @@ struct Variable {
   Declarator declarator;
   unsigned specifiers = 0;
   std::vector<std::size_t> uses;
+  /// Whether another file could name it, and no constructor gives it a value.
+  bool is_fillable = false;
 };
+
+bool is_fillable(const Outline& outline, const Item& variable) {
+  const Code& code = outline.code;
+  for (std::size_t open = code.enclosing(variable.all.begin); open != Code::none;
+       open = code.enclosing(open)) {
+    if (code.is(open - 1, "namespace")) return false;
+  }
+  const auto is_data = [](const Item& member) {
+    return member.is(Kind::variable) && !member.has(Item::is_static);
+  };
+  const auto gives_value = [&](const Item& member) {
+    return member.is_constructor ||
+           (is_data(member) && std::ranges::any_of(member.declarators, &Declarator::has_initializer));
+  };
+  const auto needs_no_filling = [&](const Item* type) {
+    return type->is(Kind::type) && type->inside.end != 0 && !code.is(type->keyword, "enum") &&
+           (std::ranges::none_of(type->members, is_data) || std::ranges::any_of(type->members, gives_value));
+  };
+  if (variable.has(Item::is_static) || needs_no_filling(&variable)) return false;
+  for (std::size_t i = variable.all.begin; i < variable.declarators[0].name; ++i) {
+    if (!variable.declarators[0].is_pointer &&
+        std::ranges::any_of(outline.find(code[i].text), needs_no_filling))
+      return false;
+  }
+  return true;
+}
 
 void add_static_locals(const Code& code, const Selection& selection, const Item& item,
                        std::vector<Variable>& variables) {
@@ -49,6 +77,7 @@ std::vector<Variable> kept_variables(const Outline& outline, const Selection& se
     if (!item->has(Item::device | Item::constant_memory | Item::managed) ||
         item->has(Item::shared | Item::compile_time))
       continue;
+    const bool may_be_filled = !item->declarators.empty() && is_fillable(outline, *item);
     for (const Declarator& declarator : item->declarators) {
       const std::string_view name = *names.insert(code[declarator.name].text).first;
       const std::string_view space =
@@ -56,6 +85,7 @@ std::vector<Variable> kept_variables(const Outline& outline, const Selection& se
       Variable& variable =
           by_name[name].try_emplace(space, Variable{declarator, item->specifiers}).first->second;
       variable.declarator.has_initializer |= declarator.has_initializer;
+      variable.is_fillable = may_be_filled;
     }
   }
   if (names.empty()) return variables;
@@ -101,6 +131,7 @@ class Analysis {
     /// The kernel's own.
     std::vector<std::size_t> reads;
     bool is_written = false;
+    bool is_written_anywhere = false;
     bool is_filled_by_host = false;
     bool is_written_by_other_kernel = false;
   };
@@ -115,6 +146,7 @@ class Analysis {
         continue;
       Access access = accesses_.at(use, variable.declarator);
       if (variable.declarator.is_const || (variable.specifiers & Item::constant_memory) != 0) access = {};
+      uses.is_written_anywhere |= access.writes;
       if (selection_.is_kept[use]) {
         if (access.reads) uses.reads.push_back(use);
         uses.is_written |= access.writes;
@@ -215,8 +247,10 @@ std::string guard_variables(const Outline& outline, const HostTypes& host_types,
     const Analysis::Uses uses = analysis.uses_of(variable);
     if (uses.reads.empty()) continue;
     // These are for another file to fill. A caller who fills some leaves the others at zero by choice.
-    const bool is_unset = (variable.specifiers & (Item::constant_memory | Item::is_extern)) != 0 &&
-                          !variable.declarator.has_initializer && !uses.is_written && filled.empty();
+    const bool is_for_others = (variable.specifiers & (Item::constant_memory | Item::is_extern)) != 0
+                                   ? !uses.is_written
+                                   : variable.is_fillable && !uses.is_written_anywhere;
+    const bool is_unset = is_for_others && !variable.declarator.has_initializer && filled.empty();
     const std::string_view problem =
         uses.is_filled_by_host            ? "which host code fills, and host code does not run"
         : uses.is_written_by_other_kernel ? "which another kernel may write, and kernels share no variables"
@@ -229,8 +263,9 @@ std::string guard_variables(const Outline& outline, const HostTypes& host_types,
     const std::string message = fmt::format(
         "'{0}' reads '{1}', {2}. Fill it from an argument, with the directives 'param values' and 'global "
         "{1} = values'; "
-        "or make it a parameter",
-        kernel, name.text, problem);
+        "or make it a parameter{3}",
+        kernel, name.text, problem,
+        is_unset && !uses.is_filled_by_host ? ". If it is meant to be zero, give it an initializer" : "");
     if (std::ranges::any_of(uses.reads, [&](std::size_t read) { return analysis.is_sure(read); }))
       fail(where, "{}", message);
     const std::string function = "hone_unfilled_" + name.text;

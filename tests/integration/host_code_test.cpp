@@ -1,4 +1,7 @@
 // Dropping host code never changes what a kernel means. tests/oracle compares more of this with nvcc.
+#include <fmt/format.h>
+
+#include <cmath>
 #include <numbers>
 
 #include "integration/fixture.h"
@@ -110,6 +113,31 @@ TEST_CASE_FIXTURE(Fixture, "a default for a macro of <math.h> never applies, as 
   CHECK_RESULT(pi == std::numbers::pi);
 }
 
+TEST_CASE_FIXTURE(Fixture, "a condition sees the macros of the standard headers, as under nvcc") {
+  const auto value_after = [&](const std::string& lines) {
+    return first_of(load_single(lines + "\n__global__ void k(double* y) { *y = V; }" + host_code));
+  };
+  const auto with_default = [&](const std::string& name, const std::string& before = "") {
+    return value_after(fmt::format("{1}\n#ifndef {0}\n#define {0} 7\n#endif\n#define V {0}", name, before));
+  };
+  const std::string choice = "\n__device__ int f() { return 1; }\n#define V f()\n#else\n#define V 0\n#endif";
+  const std::vector<double> results{with_default("PATH_MAX"),
+                                    with_default("RAND_MAX"),
+                                    with_default("EOF"),
+                                    with_default("INFINITY"),
+                                    with_default("M_PIf"),
+                                    with_default("FLT_DECIMAL_DIG", "#include <cfloat>"),
+                                    with_default("INT_LEAST8_MAX", "#include <stdint.h>"),
+                                    with_default("FLT_MAX"),
+                                    with_default("BUFSIZ", "#undef BUFSIZ"),
+                                    value_after("#if BYTE_ORDER != BIG_ENDIAN" + choice),
+                                    value_after("#define L NAME_MAX\n#if L == 255" + choice),
+                                    value_after("#if CUDART_VERSION >= 11000" + choice),
+                                    value_after("#include <cstdint>\n#ifdef UINT64_MAX" + choice)};
+  CHECK_RESULT(results == std::vector<double>{4096, 2147483647, -1, HUGE_VAL, std::numbers::pi_v<float>, 9,
+                                              127, 7, 7, 1, 1, 1, 1});
+}
+
 TEST_CASE_FIXTURE(Fixture, "a kernel cannot read the host's data") {
   CHECK_ERROR(CompileError,
               first_of(load_single("float scale = 2;\n__global__ void k(double* y) { *y = scale; }")),
@@ -203,6 +231,98 @@ TEST_CASE_FIXTURE(Fixture, "a header that is not found is an error if the kernel
       launch(absent + with_default, {.flags = {"-USCALE"}}),
       launch("#include <unistd.h>\n#include <getopt.h>\n#include \"math.h\"\n" + with_default)};
   CHECK_RESULT(results == std::vector<double>{2, 3, 1, 1});
+}
+
+TEST_CASE_FIXTURE(Fixture, "a header that is not found may hold a better match for a call") {
+  const auto call = [&](const std::string& helper, const std::string& body, const char* header = "util.h") {
+    return first_of(load_single(fmt::format("#include \"{}\"\n{}\n__global__ void k(double* y) {{ {} }}{}",
+                                            header, helper, body, host_code)));
+  };
+  const std::string of_double = "__device__ int f(const double x) { return 1; }";
+  const std::string of_any = "template <class T> __device__ int f(T x) { return 1; }";
+  for (const char* body : {"*y = f(1);", "*y = f(1.5f);", "const float v[1] = {}; *y = f(v[0]);"})
+    CHECK_ERROR(CompileError, call(of_double, body), "util.h", "may overload f", "line 3");
+  CHECK_ERROR(CompileError, call(of_any, "*y = f(*y);"), "may overload f");
+  const std::vector<double> results{
+      call(of_double, "*y = f(*y) * f(0.5);"),
+      call(of_any + of_double, "*y = f(y[0]);"),
+      call("__device__ int f(double* p, size_t i) { return 1; }", "int i = 0; *y = f(y, i);"),
+      call("template <int N> __device__ int f(double) { return N; }", "*y = f<1>(*y);"),
+      call(of_any, "*y = f(1);", "helper_cuda.h"),
+      call(of_any, "*y = f(1);", "helper_timer.h")};
+  CHECK_RESULT(results == std::vector<double>(6, 1));
+}
+
+TEST_CASE_FIXTURE(Fixture, "an option or a let must agree with a constant of its name") {
+  const auto mirrored = [&](const std::string& before, std::vector<std::string> directives,
+                            const std::string& body = "") {
+    directives.insert(directives.end(), {"block TILE", "grid 1"});
+    return load(before + "\n__global__ void k(double* y) { " + body + " if (threadIdx.x == 0) *y = TILE; }",
+                {.directives = directives});
+  };
+  for (const char* constant : {"constexpr int TILE = 16;", "#define TILE (4 << 2)", "enum { A, TILE = 16 };",
+                               "const int W = 4; const int TILE{W * sizeof(float)};"}) {
+    for (const char* directive : {"let TILE = 32", "option TILE = 32"})
+      CHECK_ERROR(SourceError, mirrored(constant, {directive}), "TILE cannot be 32", "test.cu:1", "of 16");
+    CHECK_NOTHROW(mirrored(constant, {"let TILE = 2 * 8"}));
+    const Kernel k = mirrored(constant, {"option TILE = 16"});
+    CHECK_ERROR(ConfigError, k.with("TILE", 8), "TILE cannot be 8");
+  }
+  CHECK_ERROR(SourceError, mirrored("", {"let TILE = 32"}, "constexpr int TILE = 16;"), "test.cu:2");
+  const Kernel derived = mirrored("constexpr int TILE = 16;", {"option HALF = 8", "let TILE = 2 * HALF"});
+  const double tile = first_of(derived);
+  CHECK_RESULT(tile == 16);
+  CHECK_ERROR(Error, first_of(derived.with("HALF", 4)), "TILE == 16", "test.cu:1");
+  const Kernel unknown =
+      mirrored("constexpr int f() { return 16; } constexpr int TILE = f();", {"option TILE = 16"});
+  CHECK_ERROR(ConfigError, unknown.with("TILE", 8), "also a constant");
+
+  CHECK_NOTHROW(
+      mirrored("template <int B>", {"tune B = 32, 64", "let TILE = B / 2"}, "constexpr int TILE = B / 2;"));
+  CHECK_NOTHROW(mirrored("__device__ int f() { const int TILE = 2; return TILE; }", {"let TILE = 32"},
+                         "int TILE = f();"));
+}
+
+TEST_CASE_FIXTURE(Fixture, "a placeholder is no fallback for work under __CUDA_ARCH__") {
+  const auto rivals = [](int architecture, const std::string& real, const std::string& fallback) {
+    return fmt::format("\n#if __CUDA_ARCH__ >= {}\n{}\n#else\n{}\n#endif\n", architecture, real, fallback);
+  };
+  const auto in_kernel = [&](const std::string& body, const std::string& before = "") {
+    return first_of(load_single(
+        before + "\n__global__ void k(double* y) { double x = 1, r = 9; const int i = 0;" + body + "}"));
+  };
+  const auto is_right_or_refused = [&](const std::string& body, const std::string& before = "") {
+    CAPTURE(body + before);
+    if (device().is_cuda()) {
+      const double result = in_kernel(body, before);
+      CHECK_RESULT(result == 2);
+    } else {
+      CHECK_ERROR(CompileError, in_kernel(body, before), "test.cu", "__CUDA_ARCH__");
+    }
+  };
+  for (const char* stub :
+       {"*y = 0;", "if (i < 1) y[i] = static_cast<double>(-1);", "memset(y, 0, 8);",
+        "const double zero = 0; y[0] = zero; return;", "*y = __int_as_float(0x7fc00000);"}) {
+    const double result = in_kernel(rivals(530, "*y = 2 * x;", stub));
+    CHECK_RESULT(result == 2);
+    is_right_or_refused(rivals(800, "*y = 2 * x;", stub));
+  }
+  is_right_or_refused(rivals(800, "r = 2 * x;", "r = 0;") + "*y = r;");
+  is_right_or_refused(rivals(800, "const double s = 2 * x;", "const double s = 0.0;") + "*y = s;");
+  is_right_or_refused("f(y, x);", rivals(800, "__device__ void f(double* y, double x) { *y = 2 * x; }",
+                                         "__device__ void f(double* y, double) { *y = 0; }"));
+  is_right_or_refused("*y = F(x);", rivals(800, "#define F(v) fmax(v, 2.0)", "#define F(v) ((double)0)"));
+
+  const std::vector<double> results{
+      in_kernel(rivals(800, "*y = 2 * x;", "*y = x + x;")),
+      in_kernel("const double* p = &x;" + rivals(800, "*y = 2 * x;", "*y = 2 * *p;")),
+      in_kernel("bool is_fast;" + rivals(800, "is_fast = x > 0;", "is_fast = false;") +
+                "*y = is_fast ? 2 : x + x;"),
+      in_kernel(rivals(800, "r = 4 * x;", "r = 1;") + "*y = 2 * r / r;"),
+      in_kernel(rivals(800, "const int lane = __popc(__activemask()) - 1;", "const int lane = 0;") +
+                "y[lane] = 2;"),
+      in_kernel(rivals(800, "*y = 2 * x; return;", "*y = 0;") + "*y += 2 * x;")};
+  CHECK_RESULT(results == std::vector<double>(6, 2));
 }
 
 TEST_CASE_FIXTURE(Fixture, "a tunable cannot have the name of a constant that the kernel uses") {

@@ -30,6 +30,23 @@ TEST_CASE_FIXTURE(Fixture, "a variable that only host code fills asks for a glob
       "host code fills");
 }
 
+TEST_CASE_FIXTURE(Fixture, "a variable that only another file could fill asks for a global") {
+  const auto reading = [&](const std::string& variable, const std::string& value = "v") {
+    return load_single(variable + "\n__global__ void k(double* y) { *y = " + value + " + 1; }");
+  };
+  for (const char* variable :
+       {"__device__ float v;", "__managed__ int v;", "namespace n { __device__ int v; } using n::v;"})
+    CHECK_ERROR(SourceError, reading(variable), "test.cu:1", "nothing fills", "'global v = values'",
+                "give it an initializer");
+  CHECK_ERROR(SourceError, reading("struct S { int a; }; __device__ S v[2];", "v[1].a"), "nothing fills");
+  const std::vector<double> results{first_of(reading("__device__ float v = 0;")),
+                                    first_of(reading("static __device__ float v;")),
+                                    first_of(reading("namespace { __device__ float v; }")),
+                                    first_of(reading("__device__ int v; __device__ void set() { v = 1; }")),
+                                    first_of(reading("struct S { int a = 0; }; __device__ S v;", "v.a"))};
+  CHECK_RESULT(results == std::vector<double>(5, 1));
+}
+
 TEST_CASE_FIXTURE(Fixture, "a variable that another kernel writes is an error") {
   const std::string variables =
       "struct S { float a[2]; __device__ void add() { a[0] += 1; } }; __device__ S s{};\n"
@@ -50,7 +67,8 @@ TEST_CASE_FIXTURE(Fixture, "a variable that another kernel writes is an error") 
 TEST_CASE_FIXTURE(Fixture, "variables that carry nothing between kernels are no error") {
   const Kernel k = load_single(R"(
     __constant__ float scale;
-    __device__ float table[2] = {3, 4}, result, zero;
+    __device__ float table[2] = {3, 4}, result;
+    static __device__ float zero;
     __device__ float pick(float* from, int i) { return from[i]; }
     struct Scaler { __device__ float get() const { return scale; } float scale; };
     __global__ void k(double* y, float scale) { result = *y = pick(table, 1) * Scaler{scale}.get() + __ldg(&table[0]) + zero; }

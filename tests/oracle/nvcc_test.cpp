@@ -2,6 +2,7 @@
 #include <regex>
 
 #include "frontend/assembly.h"
+#include "frontend/standard_macros.h"
 #include "support/testing.h"
 
 namespace hone::testing {
@@ -28,11 +29,28 @@ std::string kernel_in(const std::string& ptx) {
                             std::regex(R"((BB|depot|callseq )\d+)"), "$1");
 }
 
-TEST_CASE("what is kept of a program compiles to the same PTX as all of it") {
-  if (std::string_view(HONE_NVCC).empty()) {
-    std::puts("skipped: nvcc is not installed");
-    std::exit(77);
+void need_nvcc() {
+  if (!std::string_view(HONE_NVCC).empty()) return;
+  std::puts("skipped: nvcc is not installed");
+  std::exit(77);
+}
+
+TEST_CASE("the macros that nvcc has unasked have the values and sizes that hone gives them") {
+  need_nvcc();
+  std::string text = "extern \"C\" __global__ void k(int* y) { *y = 0; }\n";
+  for (const auto& [name, value] : frontend::implicit_macros()) {
+    // Some are no numbers that compare, or differ with the host's processor. An older glibc lacks others.
+    if (frontend::begins_with_any(name, {"NAN", "SNAN", "FP_ILOGB", "FP_LLOGB"}) || name.ends_with('l'))
+      continue;
+    text += fmt::format("#ifdef {0}\nstatic_assert({0} == {1} && sizeof({0}) == sizeof({1}));\n#endif\n",
+                        name, value);
   }
+  const TemporaryFolder folder;
+  CHECK(contains(ptx_of(folder.write("macros.cu", text + "static_assert(PATH_MAX > 0);\n")), ".entry k("));
+}
+
+TEST_CASE("what is kept of a program compiles to the same PTX as all of it") {
+  need_nvcc();
   int compared = 0;
   for (const fs::directory_entry& entry : fs::directory_iterator(programs)) {
     const fs::path& path = entry.path();

@@ -109,3 +109,17 @@ def test_defines_are_written_as_cpp_has_them(device):
     for value in (2**64, np.ones(2)):
         with pytest.raises(hone.SourceError, match="the define 'VALUE'"):
             load(plain, defines={"VALUE": value})
+
+
+def test_an_integer_with_a_type_of_its_own_is_never_narrower(device):
+    size_and_sign = "sizeof(N) * (N - N - 1 < 0 ? -1.0 : 1.0)"
+    cases = [(5, -4), (np.int64(5), -8), (ctypes.c_uint64(5), 8), (np.uint32(5), 4), (np.int8(5), -4), (5, -4)]
+    for parameter, option in ("auto N", "option N"), ("int = 0", "option macro N"):
+        kernel = constant(parameter, f"{option} = 5", value=size_and_sign)
+        for value, expected in cases:
+            assert first(kernel, 0, device=device, N=value) == expected
+        assert first(constant(parameter, f"{option} = 5ul", value=size_and_sign), 0, device=device, N=6) == 8
+    text = ONE_THREAD + f"__global__ void k(double* y) {{\n#if N == 5\n*y = {size_and_sign};\n#endif\n}}"
+    for value, expected in cases:
+        assert first(load(text, defines={"N": value}), device=device) == expected
+    assert first(constant("short N", "option N = 1"), 0, device=device, N=np.int64(5)) == 5

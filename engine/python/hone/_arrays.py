@@ -40,6 +40,16 @@ class TypedInt(int):
         return TypedInt, (int(self), self.dtype)
 
 
+def wide_type_of(number: object) -> str | None:
+    """The dtype of an integer of NumPy, PyTorch or ctypes, if an `int` of C++ is narrower."""
+    if isinstance(number, ctypes._SimpleCData):
+        name = dtype_of_ctypes(type(number))
+    else:
+        name = str(getattr(number, "dtype", "")).removeprefix("torch.") if getattr(number, "shape", ()) == () else ""
+    name = {"uint32": "u32", "int64": "i64", "uint64": "u64"}.get(name or "", name)
+    return name if name in ("u32", "i64", "u64") else None
+
+
 def is_plain_torch(kind: type) -> bool:
     """Raises TypeError for any other type of PyTorch's tensors."""
     if not _is_of(kind, "torch", "Tensor"):

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from . import _native
+from ._arrays import wide_type_of
 from ._callbacks import loosely
 from ._errors import SourceError
 from ._kernel import Kernel
@@ -37,6 +38,7 @@ def _listed(items: object) -> list[Any]:
 
 def _spell(name: str, value: Any) -> str:
     """A number as C++ writes it, and anything else as its text."""
+    suffix = {"u32": "U", "i64": "LL", "u64": "ULL"}.get(wide_type_of(value) or "", "")
     if isinstance(value, ctypes._SimpleCData):
         value = value.value
     elif hasattr(value, "item") and hasattr(value, "shape"):
@@ -46,7 +48,8 @@ def _spell(name: str, value: Any) -> str:
     if isinstance(value, int):
         if not -(2**63) <= value < 2**64:
             raise SourceError(f"the define '{name}' is {value}, which does not fit 64 bits")
-        return "(-9223372036854775807LL - 1)" if value == -(2**63) else f"{int(value)}{'ULL' * (value >= 2**63)}"
+        suffix = "ULL" if value >= 2**63 else suffix
+        return "(-9223372036854775807LL - 1)" if value == -(2**63) else f"{int(value)}{suffix}"
     if isinstance(value, float) and not math.isfinite(value):
         # Not `inf` or `nan`, which the source may use as names of its own.
         constant = "infinity" if math.isinf(value) else "not_a_number"

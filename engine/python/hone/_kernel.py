@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, Literal, NoReturn
 
 from . import _native
-from ._arrays import to_numpy
+from ._arrays import to_numpy, wide_type_of
 from ._callbacks import loosely
 from ._config import Config, to_json
 from ._errors import ArgumentError, ConfigError
@@ -155,7 +155,8 @@ class Kernel:
             for name, value in options.items():
                 if name == "stream" and not isinstance(value, int | str):
                     raise ConfigError(f"{self.name}: a stream is no option; choose one with .on(stream)")
-                text = to_json(f"{self.name}: the option '{name}'", value)
+                dtype = wide_type_of(value)
+                text = to_json(f"{self.name}: the option '{name}'", {dtype: value} if dtype else value)
                 try:
                     native = native.with_option(name, text)
                 except ConfigError as error:
