@@ -8,7 +8,6 @@
 #include "cache/claim.h"
 #include "cache/disk_store.h"
 #include "cache/redis_store.h"
-#include "cache/source.h"
 
 namespace hone::cache {
 

@@ -12,13 +12,9 @@
 #include <string>
 #include <vector>
 
-#include "cache/digest.h"
-#include "cache/manifest.h"
+#include "cache/source.h"
 
 namespace hone::cache {
-
-/// What an entry holds. The numbers are stored.
-enum class Kind : std::uint8_t { index = 1, binary = 2, record = 3, family = 4 };
 
 struct Options {
   /// Empty if there is none. Created by the first write.
@@ -34,15 +30,6 @@ struct Options {
   std::string remote;
   /// Signs what is written, and vouches for what strangers could have written.
   std::string secret;
-};
-
-struct Query {
-  Kind kind = Kind::binary;
-  Digest request;
-  /// The build of the tool. Empty if this host has none: then any build's result serves, and system
-  /// files go unchecked.
-  std::string tool;
-  Folders folders;
 };
 
 struct Hit {

@@ -31,4 +31,10 @@ Digest key_of(const Fields&... items) {
   return digest_of(encode(items...));
 }
 
+/// A key's lowest bit tells stores, with no need to read the entry, whether to evict it last.
+inline bool is_precious(const Digest& key) { return (key.low & 1) != 0; }
+inline Digest marked(Digest key, bool precious) {
+  return {key.high, (key.low & ~std::uint64_t{1}) | (precious ? 1 : 0)};
+}
+
 }  // namespace hone::cache

@@ -19,10 +19,12 @@
 #include <string>
 #include <string_view>
 
-#include "cache/cache.h"
 #include "cache/digest.h"
 
 namespace hone::cache {
+
+/// What an entry holds. The numbers are stored.
+enum class Kind : std::uint8_t { index = 1, binary = 2, record = 3, family = 4 };
 
 /// 256 MiB. A larger entry is neither written nor read.
 inline constexpr std::size_t max_entry_size = std::size_t{256} << 20;

@@ -1,7 +1,5 @@
 #include "cache/payloads.h"
 
-#include "cache/store.h"
-
 namespace hone::cache {
 
 Digest index_key(Kind kind, const Digest& request, std::uint64_t user_folders) {

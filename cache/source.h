@@ -9,6 +9,15 @@
 
 namespace hone::cache {
 
+struct Query {
+  Kind kind = Kind::binary;
+  Digest request;
+  /// The build of the tool. Empty if this host has none: then any build's result serves, and system
+  /// files go unchecked.
+  std::string tool;
+  Folders folders;
+};
+
 /// How an entry that was read stands.
 enum class Standing : std::uint8_t { sound, absent, damaged, newer, untrusted };
 

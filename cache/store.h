@@ -33,10 +33,4 @@ class Store {
   virtual void put(const Digest& key, std::string_view bytes) const = 0;
 };
 
-/// A key's lowest bit tells stores, with no need to read the entry, whether to evict it last.
-inline bool is_precious(const Digest& key) { return (key.low & 1) != 0; }
-inline Digest marked(Digest key, bool precious) {
-  return {key.high, (key.low & ~std::uint64_t{1}) | (precious ? 1 : 0)};
-}
-
 }  // namespace hone::cache

@@ -6,7 +6,6 @@
 
 #include "cache/descriptor.h"
 #include "cache/files.h"
-#include "cache/store.h"
 
 namespace hone::cache {
 namespace {
