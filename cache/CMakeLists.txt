@@ -1,4 +1,15 @@
-hone_part(hone_cache)
-target_include_directories(hone_cache SYSTEM PRIVATE ${HONE_XXHASH_INCLUDE_DIR} ${HONE_HIREDIS_INCLUDE_DIR}
-                                                     ${HONE_SODIUM_INCLUDE_DIR})
-target_link_libraries(hone_cache PRIVATE ${HONE_HIREDIS_LIBRARY} ${HONE_SODIUM_LIBRARY})
+# Each stage can include only those above it.
+hone_part(hone_cache_io io)
+
+hone_part(hone_cache_format format)
+target_include_directories(hone_cache_format SYSTEM PRIVATE ${HONE_XXHASH_INCLUDE_DIR} ${HONE_SODIUM_INCLUDE_DIR})
+target_link_libraries(hone_cache_format PUBLIC hone_cache_io PRIVATE ${HONE_SODIUM_LIBRARY})
+
+hone_part(hone_cache_stores stores)
+target_include_directories(hone_cache_stores SYSTEM PRIVATE ${HONE_HIREDIS_INCLUDE_DIR})
+target_link_libraries(hone_cache_stores PUBLIC hone_cache_format PRIVATE ${HONE_HIREDIS_LIBRARY})
+
+hone_part(hone_cache_lookup lookup)
+target_link_libraries(hone_cache_lookup PUBLIC hone_cache_stores)
+
+add_library(hone_cache ALIAS hone_cache_lookup)

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <fstream>
 
-#include "cache/heartbeat.h"
+#include "cache/io/heartbeat.h"
 #include "engine/dispatch/body.h"
 #include "frontend/types/home.h"
 

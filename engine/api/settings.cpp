@@ -9,7 +9,7 @@
 #include <cstdlib>
 #include <ranges>
 
-#include "cache/sizes.h"
+#include "cache/io/sizes.h"
 #include "frontend/types/home.h"
 
 namespace hone {

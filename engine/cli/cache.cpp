@@ -1,7 +1,7 @@
 // hone cache: looks into the disk cache, keeps it in order, and carries it elsewhere.
 #include <charconv>
 
-#include "cache/sizes.h"
+#include "cache/io/sizes.h"
 #include "engine/cli/cache/actions.h"
 #include "engine/cli/commands.h"
 #include "engine/cli/input/usage_error.h"

@@ -3,8 +3,8 @@
 #include <hone/hone.h>
 #include <unistd.h>
 
-#include "cache/files.h"
-#include "cache/redis_store.h"
+#include "cache/io/files.h"
+#include "cache/stores/redis_store.h"
 #include "engine/cli/cache/catalog.h"
 #include "engine/cli/commands.h"
 

@@ -8,7 +8,7 @@
 #include <thread>
 #include <utility>
 
-#include "cache/heartbeat.h"
+#include "cache/io/heartbeat.h"
 #include "engine/dispatch/locks.h"
 
 namespace hone::dispatch {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cache/heartbeat.h"
+#include "cache/io/heartbeat.h"
 #include "engine/dispatch/scratch.h"
 #include "engine/dispatch/strides.h"
 

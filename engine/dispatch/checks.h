@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 
-#include "cache/digest.h"
+#include "cache/format/digest.h"
 
 namespace hone::dispatch {
 

@@ -6,7 +6,7 @@
 #include <mutex>
 #include <stop_token>
 
-#include "cache/heartbeat.h"
+#include "cache/io/heartbeat.h"
 #include "engine/dispatch/provenance.h"
 #include "engine/dispatch/trial_calls.h"
 #include "engine/tune/bench.h"

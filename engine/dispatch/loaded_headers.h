@@ -4,7 +4,7 @@
 #include <chrono>
 
 #include "backends/compiler.h"
-#include "cache/manifest.h"
+#include "cache/format/manifest.h"
 #include "frontend/source_file.h"
 
 namespace hone::dispatch {

@@ -7,7 +7,7 @@
 #include <map>
 #include <thread>
 
-#include "cache/heartbeat.h"
+#include "cache/io/heartbeat.h"
 
 namespace hone::dispatch {
 namespace {

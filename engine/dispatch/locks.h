@@ -3,7 +3,7 @@
 
 #include <mutex>
 
-#include "cache/digest.h"
+#include "cache/format/digest.h"
 
 namespace hone::dispatch {
 

@@ -6,7 +6,7 @@
 #include <set>
 #include <string>
 
-#include "cache/manifest.h"
+#include "cache/format/manifest.h"
 #include "engine/stored/stored.h"
 
 namespace hone::dispatch {

@@ -6,7 +6,7 @@
 #include <cstdlib>
 
 #include "backends/registry.h"
-#include "cache/redis_address.h"
+#include "cache/stores/redis_address.h"
 #include "engine/dispatch/locks.h"
 #include "engine/worker/artifact_fields.h"
 #include "frontend/types/home.h"

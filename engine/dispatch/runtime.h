@@ -11,7 +11,7 @@
 #include <optional>
 
 #include "backends/device.h"
-#include "cache/cache.h"
+#include "cache/lookup/cache.h"
 #include "engine/dispatch/background.h"
 #include "engine/worker/pool.h"
 

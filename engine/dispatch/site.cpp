@@ -1,7 +1,7 @@
 #include "engine/dispatch/site.h"
 
 #include "backends/registry.h"
-#include "cache/heartbeat.h"
+#include "cache/io/heartbeat.h"
 #include "engine/dispatch/records.h"
 #include "engine/dispatch/script.h"
 

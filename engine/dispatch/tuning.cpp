@@ -1,6 +1,6 @@
 #include "engine/dispatch/tuning.h"
 
-#include "cache/heartbeat.h"
+#include "cache/io/heartbeat.h"
 #include "engine/dispatch/checks.h"
 #include "engine/dispatch/launch_bench.h"
 #include "engine/dispatch/progress.h"

@@ -1,4 +1,4 @@
-// What the engine keeps in the cache, in the encoding of cache/archive.h. Each `fields` is a stored
+// What the engine keeps in the cache, in the encoding of cache/format/archive.h. Each `fields` is a stored
 // format: a later release may only append to the outermost structs.
 #pragma once
 
@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "backends/compiler.h"
-#include "cache/digest.h"
-#include "cache/manifest.h"
+#include "cache/format/digest.h"
+#include "cache/format/manifest.h"
 #include "engine/tune/bench.h"
 #include "engine/worker/artifact_fields.h"
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "cache/digest.h"
+#include "cache/format/digest.h"
 
 namespace hone::trial {
 

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "backends/device.h"
-#include "cache/digest.h"
+#include "cache/format/digest.h"
 #include "engine/trial/copies.h"
 #include "engine/trial/runner.h"
 #include "engine/trial/scratch_regions.h"

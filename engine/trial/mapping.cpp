@@ -6,7 +6,7 @@
 #include <cerrno>
 #include <system_error>
 
-#include "cache/files.h"
+#include "cache/io/files.h"
 #include "engine/trial/call.h"
 
 namespace hone::trial {

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "cache/descriptor.h"
+#include "cache/io/descriptor.h"
 
 namespace hone::trial {
 

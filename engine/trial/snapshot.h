@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "backends/device.h"
-#include "cache/descriptor.h"
+#include "cache/io/descriptor.h"
 #include "engine/trial/call.h"
 #include "engine/trial/layout.h"
 #include "engine/trial/mapping.h"

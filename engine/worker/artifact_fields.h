@@ -1,8 +1,8 @@
-// How an artifact is encoded by cache/archive.h, for workers and for the cache alike.
+// How an artifact is encoded by cache/format/archive.h, for workers and for the cache alike.
 #pragma once
 
 #include "backends/compiler.h"
-#include "cache/archive.h"
+#include "cache/format/archive.h"
 
 namespace hone::detail {
 

@@ -1,6 +1,6 @@
 // Messages over a stream socket.
 //
-//   message := integer type, integer length, bytes      (integers as in cache/archive.h)
+//   message := integer type, integer length, bytes      (integers as in cache/format/archive.h)
 //
 // A message may carry one open file with it.
 #pragma once
@@ -11,7 +11,7 @@
 #include <string>
 #include <string_view>
 
-#include "cache/descriptor.h"
+#include "cache/io/descriptor.h"
 
 namespace hone::worker {
 

@@ -12,7 +12,7 @@
 #include <thread>
 
 #include "backends/cores.h"
-#include "cache/descriptor.h"
+#include "cache/io/descriptor.h"
 #include "engine/worker/protocol.h"
 
 namespace hone::worker {

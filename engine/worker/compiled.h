@@ -5,7 +5,7 @@
 #include <string>
 
 #include "backends/compiler.h"
-#include "cache/manifest.h"
+#include "cache/format/manifest.h"
 
 namespace hone::worker {
 

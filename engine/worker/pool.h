@@ -9,7 +9,7 @@
 #include <stop_token>
 
 #include "backends/compiler.h"
-#include "cache/manifest.h"
+#include "cache/format/manifest.h"
 #include "engine/worker/compiled.h"
 #include "engine/worker/remote_runner.h"
 

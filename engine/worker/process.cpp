@@ -10,7 +10,7 @@
 #include <system_error>
 #include <utility>
 
-#include "cache/heartbeat.h"
+#include "cache/io/heartbeat.h"
 #include "engine/worker/protocol.h"
 
 namespace hone::worker {

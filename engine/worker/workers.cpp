@@ -10,7 +10,7 @@
 
 #include "backends/cores.h"
 #include "backends/installation.h"
-#include "cache/heartbeat.h"
+#include "cache/io/heartbeat.h"
 
 namespace hone::worker {
 namespace {

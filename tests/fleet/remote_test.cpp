@@ -1,9 +1,9 @@
 // A cache shared through a real Redis server.
 #include <hone/hone.h>
 
-#include "cache/cache.h"
-#include "cache/payloads.h"
-#include "cache/redis_connection.h"
+#include "cache/format/payloads.h"
+#include "cache/lookup/cache.h"
+#include "cache/stores/redis_connection.h"
 #include "support/processes.h"
 #include "support/testing.h"
 

@@ -1,4 +1,4 @@
-#include "cache/bundle.h"
+#include "cache/format/bundle.h"
 
 #include "fuzz/sealed.h"
 

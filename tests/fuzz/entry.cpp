@@ -1,5 +1,5 @@
 // An entry, and each payload that one can hold.
-#include "cache/payloads.h"
+#include "cache/format/payloads.h"
 #include "engine/cli/cache/machine_code.h"
 #include "engine/stored/stored.h"
 #include "fuzz/sealed.h"

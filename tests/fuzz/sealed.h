@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "cache/digest.h"
+#include "cache/format/digest.h"
 
 namespace hone::fuzz {
 

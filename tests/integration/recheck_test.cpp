@@ -1,6 +1,6 @@
 // Records whose winner must pass a check again before it serves.
-#include "cache/disk_store.h"
-#include "cache/payloads.h"
+#include "cache/format/payloads.h"
+#include "cache/stores/disk_store.h"
 #include "engine/stored/stored.h"
 #include "integration/rivals.h"
 

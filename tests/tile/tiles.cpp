@@ -4,8 +4,8 @@
 
 #include <cstring>
 
-#include "cache/disk_store.h"
-#include "cache/source.h"
+#include "cache/lookup/verified_store.h"
+#include "cache/stores/disk_store.h"
 #include "engine/stored/stored.h"
 
 namespace hone::testing {

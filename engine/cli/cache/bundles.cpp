@@ -3,10 +3,10 @@
 
 #include <ranges>
 
-#include "cache/bundle.h"
-#include "cache/files.h"
-#include "cache/sizes.h"
-#include "cache/trust.h"
+#include "cache/format/bundle.h"
+#include "cache/format/trust.h"
+#include "cache/io/files.h"
+#include "cache/io/sizes.h"
 #include "engine/cli/cache/actions.h"
 #include "frontend/types/staged_file.h"
 

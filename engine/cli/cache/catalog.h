@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "cache/disk_store.h"
-#include "cache/source.h"
+#include "cache/lookup/verified_store.h"
+#include "cache/stores/disk_store.h"
 #include "engine/stored/stored.h"
 
 namespace hone::cli {

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "cache/sizes.h"
+#include "cache/io/sizes.h"
 #include "engine/cli/cache/actions.h"
 
 namespace hone::cli {

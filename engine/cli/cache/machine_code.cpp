@@ -8,7 +8,7 @@
 #include <cstdio>
 #include <cstring>
 
-#include "cache/descriptor.h"
+#include "cache/io/descriptor.h"
 
 namespace hone::cli {
 namespace {

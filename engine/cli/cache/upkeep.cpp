@@ -3,7 +3,7 @@
 
 #include <chrono>
 
-#include "cache/sizes.h"
+#include "cache/io/sizes.h"
 #include "engine/cli/cache/actions.h"
 
 namespace hone::cli {

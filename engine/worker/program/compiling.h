@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "backends/compiler.h"
-#include "cache/manifest.h"
+#include "cache/format/manifest.h"
 #include "engine/worker/compiled.h"
 
 namespace hone::worker {

@@ -3,8 +3,8 @@
 #include <random>
 
 #include "bench/bench.h"
-#include "cache/disk_store.h"
-#include "cache/payloads.h"
+#include "cache/format/payloads.h"
+#include "cache/stores/disk_store.h"
 #include "engine/stored/stored.h"
 #include "support/processes.h"
 

@@ -7,7 +7,7 @@
 #include <csignal>
 #include <thread>
 
-#include "cache/entry.h"
+#include "cache/format/entry.h"
 #include "fixture.h"
 
 using namespace hone::cache;

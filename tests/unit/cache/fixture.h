@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "cache/cache.h"
-#include "cache/disk_store.h"
+#include "cache/lookup/cache.h"
+#include "cache/stores/disk_store.h"
 #include "support/testing.h"
 
 namespace hone::testing {

@@ -1,8 +1,8 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
-#include "cache/entry.h"
-#include "cache/payloads.h"
+#include "cache/format/entry.h"
+#include "cache/format/payloads.h"
 #include "fixture.h"
 
 using namespace hone::cache;

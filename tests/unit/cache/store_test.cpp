@@ -8,10 +8,10 @@
 #include <atomic>
 #include <thread>
 
-#include "cache/bundle.h"
-#include "cache/files.h"
-#include "cache/source.h"
-#include "cache/trust.h"
+#include "cache/format/bundle.h"
+#include "cache/format/trust.h"
+#include "cache/io/files.h"
+#include "cache/lookup/verified_store.h"
 #include "fixture.h"
 #include "support/processes.h"
 

@@ -5,7 +5,7 @@
 #include <set>
 #include <sstream>
 
-#include "cache/heartbeat.h"
+#include "cache/io/heartbeat.h"
 #include "fixture.h"
 
 using namespace hone;

@@ -1,0 +1,142 @@
+#include "cache/lookup/cache.h"
+
+#include <fmt/format.h>
+
+#include <atomic>
+#include <deque>
+
+#include "cache/lookup/claim.h"
+#include "cache/stores/disk_store.h"
+#include "cache/stores/redis_store.h"
+
+namespace hone::cache {
+
+struct Cache::State {
+  /// Each kind of trouble is told once.
+  enum Trouble : std::uint8_t { unwritable = 1, untrusted = 2, remote_failed = 4 };
+
+  explicit State(Options given) : options(std::move(given)) {
+    if (!options.folder.empty()) {
+      disk.emplace(options.folder, Caps{options.max_bytes, options.max_entries});
+      add_local(*disk, disk->folder());
+    }
+    for (const std::filesystem::path& folder : options.layers) add_local(layers.emplace_back(folder), folder);
+    if (options.remote.empty()) return;
+    RedisAddress address = RedisAddress::parse(options.remote);
+    const std::string name = address.describe();
+    if (options.secret.empty()) {
+      warn(remote_failed,
+           fmt::format("the remote cache {} is not used, because its entries must be signed; set HONE_SECRET",
+                       name));
+      return;
+    }
+    redis.emplace(std::move(address), [this](const std::string& text) { warn(remote_failed, text); });
+    remote.emplace(*redis, options.secret, [this, name] {
+      warn(
+          remote_failed,
+          fmt::format("the remote cache {} has an entry that HONE_SECRET did not sign; it is ignored", name));
+    });
+  }
+
+  void add_local(const Store& store, const std::string& folder) {
+    local.emplace_back(store, options.secret, [this, folder] { warn_untrusted(folder); });
+  }
+
+  void warn(Trouble trouble, const std::string& text) {
+    if (options.warn && (told.fetch_or(trouble) & trouble) == 0) options.warn(text);
+  }
+
+  void warn_untrusted(const std::string& folder) {
+    warn(untrusted,
+         fmt::format(
+             "other users can write in the cache {0}, so only entries that HONE_SECRET signs are used; "
+             "set that, or own the folder and run: chmod -R go-w {0}",
+             folder));
+  }
+
+  /// Whether what is written there could be read back.
+  bool is_disk_useful() const { return disk && (!options.secret.empty() || !disk->is_open_to_strangers()); }
+
+  void put_on_disk(Kind kind, const Result& result) {
+    try {
+      if (!disk) throw StoreError("there is no cache folder");
+      if (!is_disk_useful()) return warn_untrusted(disk->folder());
+      local.front().put(kind, result);
+    } catch (const StoreError& error) {
+      warn(unwritable,
+           fmt::format("{}; later processes will repeat this work. HONE_CACHE_DIR sets the folder",
+                       error.what()));
+    }
+  }
+
+  void put_remotely(Kind kind, const Result& result) {
+    try {
+      if (remote) remote->put(kind, result);
+    } catch (const StoreError& error) {
+      warn(unwritable, error.what());
+    }
+  }
+
+  const Options options;
+  std::optional<DiskStore> disk;
+  std::deque<Layer> layers;
+  std::optional<RedisStore> redis;
+  /// The disk, then the layers.
+  std::vector<Source> local;
+  std::optional<Source> remote;
+  std::atomic<unsigned> told = 0;
+};
+
+Cache::Cache(Options options) : state_(std::make_unique<State>(std::move(options))) {}
+
+Cache::~Cache() = default;
+
+Lookup Cache::find(const Query& query) const {
+  FileChecker files(query.folders);
+  std::string reason = state_->disk ? "it is not in the cache" : "there is no cache folder";
+  const auto hit = [&](Result& result, bool is_remote) {
+    return Lookup{Hit{result_key(query.kind, result), std::move(result.payload), std::move(result.manifest),
+                      is_remote}};
+  };
+  for (const Source& source : state_->local) {
+    if (std::optional<Result> result = source.find(query, files, reason)) return hit(*result, false);
+  }
+  std::optional<Result> result = state_->remote ? state_->remote->find(query, files, reason) : std::nullopt;
+  if (!result) return {.reason = reason};
+  state_->put_on_disk(query.kind, *result);
+  return hit(*result, true);
+}
+
+Digest Cache::put(const Query& query, const Manifest& manifest, std::string_view payload) const {
+  const Result result{query.request, query.folders.user.size(), query.tool, manifest, std::string(payload)};
+  state_->put_on_disk(query.kind, result);
+  state_->put_remotely(query.kind, result);
+  return result_key(query.kind, result);
+}
+
+void Cache::share(const Query& query) const {
+  FileChecker files(query.folders);
+  std::string reason;
+  if (!state_->remote || state_->remote->find(query, files, reason)) return;
+  for (const Source& source : state_->local) {
+    if (const std::optional<Result> result = source.find(query, files, reason))
+      return state_->put_remotely(query.kind, *result);
+  }
+}
+
+std::shared_ptr<Claim> Cache::claim(const Query& query, double seconds, const std::stop_token& stop) const {
+  std::string folder;
+  try {
+    if (state_->is_disk_useful()) {
+      state_->disk->create();
+      folder = state_->disk->folder();
+    }
+  } catch (const StoreError&) {
+    // The write that follows will say so.
+    folder.clear();
+  }
+  const Digest key = key_of(index_key(query.kind, query.request, query.folders.user.size()), query.tool);
+  return std::make_shared<Claim>(folder, state_->redis ? &*state_->redis : nullptr, key, seconds, stop);
+}
+
+}  // namespace hone::cache
