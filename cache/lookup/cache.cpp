@@ -82,8 +82,8 @@ struct Cache::State {
   std::deque<Layer> layers;
   std::optional<RedisStore> redis;
   /// The disk, then the layers.
-  std::vector<Source> local;
-  std::optional<Source> remote;
+  std::vector<VerifiedStore> local;
+  std::optional<VerifiedStore> remote;
   std::atomic<unsigned> told = 0;
 };
 
@@ -98,8 +98,8 @@ Lookup Cache::find(const Query& query) const {
     return Lookup{Hit{result_key(query.kind, result), std::move(result.payload), std::move(result.manifest),
                       is_remote}};
   };
-  for (const Source& source : state_->local) {
-    if (std::optional<Result> result = source.find(query, files, reason)) return hit(*result, false);
+  for (const VerifiedStore& store : state_->local) {
+    if (std::optional<Result> result = store.find(query, files, reason)) return hit(*result, false);
   }
   std::optional<Result> result = state_->remote ? state_->remote->find(query, files, reason) : std::nullopt;
   if (!result) return {.reason = reason};
@@ -118,8 +118,8 @@ void Cache::share(const Query& query) const {
   FileChecker files(query.folders);
   std::string reason;
   if (!state_->remote || state_->remote->find(query, files, reason)) return;
-  for (const Source& source : state_->local) {
-    if (const std::optional<Result> result = source.find(query, files, reason))
+  for (const VerifiedStore& store : state_->local) {
+    if (const std::optional<Result> result = store.find(query, files, reason))
       return state_->put_remotely(query.kind, *result);
   }
 }

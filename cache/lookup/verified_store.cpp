@@ -40,13 +40,13 @@ Examined examine(const std::optional<Fetched>& fetched, const Digest& key, std::
   return {is_trusted ? Standing::sound : Standing::untrusted, std::move(decoded.entry)};
 }
 
-Examined Source::load(const Digest& key) const {
+Examined VerifiedStore::load(const Digest& key) const {
   Examined examined = examine(store_.get(key), key, secret_);
   if (examined.standing == Standing::untrusted) on_untrusted_();
   return examined;
 }
 
-std::optional<Result> Source::find(const Query& query, FileChecker& files, std::string& reason) const {
+std::optional<Result> VerifiedStore::find(const Query& query, FileChecker& files, std::string& reason) const {
   const Examined listed = load(index_key(query.kind, query.request, query.folders.user.size()));
   const std::optional<Index> index = index_in(listed);
   if (!index) {
@@ -71,12 +71,12 @@ std::optional<Result> Source::find(const Query& query, FileChecker& files, std::
   return std::nullopt;
 }
 
-bool Source::has(Kind kind, const Result& result) const {
+bool VerifiedStore::has(Kind kind, const Result& result) const {
   return store_.get(result_key(kind, result)) &&
          store_.get(index_key(kind, result.request, result.user_folders));
 }
 
-void Source::save(Entry entry) const {
+void VerifiedStore::save(Entry entry) const {
   sign(entry, secret_);
   const std::string bytes = encode_entry(entry);
   if (bytes.size() > max_entry_size) {
@@ -86,7 +86,7 @@ void Source::save(Entry entry) const {
   if (examine(store_.get(entry.key), entry.key, {}).standing != Standing::newer) store_.put(entry.key, bytes);
 }
 
-void Source::put(Kind kind, const Result& result) const {
+void VerifiedStore::put(Kind kind, const Result& result) const {
   // The result goes first, so that no index lists what was never written.
   const Digest key = result_key(kind, result);
   save({kind, key, encode(result)});

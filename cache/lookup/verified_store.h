@@ -30,10 +30,10 @@ struct Examined {
 /// Checks what a store gave for `key`. Its payload is not looked into.
 Examined examine(const std::optional<Fetched>& fetched, const Digest& key, std::string_view secret);
 
-class Source {
+class VerifiedStore {
  public:
   /// `on_untrusted` hears of each entry that is refused for want of a signature.
-  Source(const Store& store, std::string secret, std::function<void()> on_untrusted)
+  VerifiedStore(const Store& store, std::string secret, std::function<void()> on_untrusted)
       : store_(store), secret_(std::move(secret)), on_untrusted_(std::move(on_untrusted)) {}
 
   /// The first result that `query` could use, or in `reason` why there is none.

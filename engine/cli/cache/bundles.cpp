@@ -85,10 +85,10 @@ Answer import_bundle(const Catalog& catalog, const std::filesystem::path& file) 
           fmt::format("other users can write in {}, so its entries would not be used; set HONE_SECRET",
                       catalog.disk.folder()));
     }
-    const cache::Source source(catalog.disk, settings.secret, [] {});
-    for (const cache::Entry& entry : entries) source.put(entry.kind, *cache::result_in(entry));
+    const cache::VerifiedStore store(catalog.disk, settings.secret, [] {});
+    for (const cache::Entry& entry : entries) store.put(entry.kind, *cache::result_in(entry));
     for (const cache::Entry& entry : entries) {
-      if (!source.has(entry.kind, *cache::result_in(entry)))
+      if (!store.has(entry.kind, *cache::result_in(entry)))
         throw cache::BundleError(
             "the cache's caps do not hold all of it; raise HONE_CACHE_MAX_SIZE or HONE_CACHE_MAX_ENTRIES");
     }
