@@ -16,10 +16,9 @@ struct Cache::State {
   enum Trouble : std::uint8_t { unwritable = 1, untrusted = 2, remote_failed = 4 };
 
   explicit State(Options given) : options(std::move(given)) {
-    if (!options.folder.empty()) {
-      disk.emplace(options.folder, Caps{options.max_bytes, options.max_entries});
-      add_local(*disk, disk->folder());
-    }
+    if (!own && !options.folder.empty())
+      own = disk = std::make_shared<DiskStore>(options.folder, Caps{options.max_bytes, options.max_entries});
+    if (own) add_local(*own, options.folder);
     for (const std::filesystem::path& folder : options.layers) add_local(layers.emplace_back(folder), folder);
     if (options.remote.empty()) return;
     RedisAddress address = RedisAddress::parse(options.remote);
@@ -57,10 +56,10 @@ struct Cache::State {
   /// Whether what is written there could be read back.
   bool is_disk_useful() const { return disk && (!options.secret.empty() || !disk->is_open_to_strangers()); }
 
-  void put_on_disk(Kind kind, const Result& result) {
+  void put_locally(Kind kind, const Result& result) {
     try {
-      if (!disk) throw StoreError("there is no cache folder");
-      if (!is_disk_useful()) return warn_untrusted(disk->folder());
+      if (!own) throw StoreError("there is no cache folder");
+      if (disk && !is_disk_useful()) return warn_untrusted(disk->folder());
       local.front().put(kind, result);
     } catch (const StoreError& error) {
       warn(unwritable,
@@ -78,10 +77,12 @@ struct Cache::State {
   }
 
   const Options options;
-  std::optional<DiskStore> disk;
+  /// The local store that is written, and the same if it is a folder. Either may be null.
+  std::shared_ptr<const Store> own = options.store;
+  std::shared_ptr<const DiskStore> disk;
   std::deque<Layer> layers;
   std::optional<RedisStore> redis;
-  /// The disk, then the layers.
+  /// `own`, then the layers.
   std::vector<VerifiedStore> local;
   std::optional<VerifiedStore> remote;
   std::atomic<unsigned> told = 0;
@@ -93,7 +94,7 @@ Cache::~Cache() = default;
 
 Lookup Cache::find(const Query& query) const {
   FileChecker files(query.folders);
-  std::string reason = state_->disk ? "it is not in the cache" : "there is no cache folder";
+  std::string reason = state_->own ? "it is not in the cache" : "there is no cache folder";
   const auto hit = [&](Result& result, bool is_remote) {
     return Lookup{Hit{result_key(query.kind, result), std::move(result.payload), std::move(result.manifest),
                       is_remote}};
@@ -103,13 +104,13 @@ Lookup Cache::find(const Query& query) const {
   }
   std::optional<Result> result = state_->remote ? state_->remote->find(query, files, reason) : std::nullopt;
   if (!result) return {.reason = reason};
-  state_->put_on_disk(query.kind, *result);
+  state_->put_locally(query.kind, *result);
   return hit(*result, true);
 }
 
 Digest Cache::put(const Query& query, const Manifest& manifest, std::string_view payload) const {
   const Result result{query.request, query.folders.user.size(), query.tool, manifest, std::string(payload)};
-  state_->put_on_disk(query.kind, result);
+  state_->put_locally(query.kind, result);
   state_->put_remotely(query.kind, result);
   return result_key(query.kind, result);
 }

@@ -30,6 +30,8 @@ struct Options {
   std::string remote;
   /// Signs what is written, and vouches for what strangers could have written.
   std::string secret;
+  /// Takes the place of `folder`, such as to keep entries in memory. Claims then take no lock on the disk.
+  std::shared_ptr<const Store> store;
 };
 
 struct Hit {

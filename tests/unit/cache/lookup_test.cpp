@@ -4,6 +4,7 @@
 #include "cache/format/entry.h"
 #include "cache/format/payloads.h"
 #include "fixture.h"
+#include "support/memory_store.h"
 
 using namespace hone::cache;
 using namespace hone::testing;
@@ -21,6 +22,16 @@ TEST_CASE_FIXTURE(CacheFixture, "a result is found by its kind and request alone
     query.folders.user.emplace_back("/more");
   }
   CHECK(misses());
+}
+
+TEST_CASE_FIXTURE(CacheFixture, "a store that is given takes the place of the folder") {
+  const Options options{.folder = root / "cache", .store = std::make_shared<MemoryStore>()};
+  const Cache writer(options);
+  CHECK(writer.find(query).reason == "it is not in the cache");
+  const auto claim = writer.claim(query, 1);
+  writer.put(query, {}, "code");
+  CHECK(Cache(options).find(query).hit.value().payload == "code");
+  CHECK(!fs::exists(root / "cache"));
 }
 
 TEST_CASE_FIXTURE(CacheFixture, "a result's entry says where it came from") {
