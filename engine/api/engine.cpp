@@ -43,10 +43,11 @@ struct Owner {
   std::shared_ptr<void> lease;
 };
 
-std::shared_ptr<dispatch::Variant> load_program(const std::shared_ptr<dispatch::Runtime>& runtime,
-                                                frontend::SourceFile file, std::string_view name,
-                                                const LoadOptions& options, std::vector<std::string> folders,
-                                                const std::map<std::string, std::string>& headers = {}) {
+std::shared_ptr<dispatch::Dispatcher> load_program(const std::shared_ptr<dispatch::Runtime>& runtime,
+                                                   frontend::SourceFile file, std::string_view name,
+                                                   const LoadOptions& options,
+                                                   std::vector<std::string> folders,
+                                                   const std::map<std::string, std::string>& headers = {}) {
   for (const fs::path& folder : options.includes) folders.push_back(folder_name(folder));
   for (const std::string& flag : options.flags) {
     for (const std::string_view prefix :
@@ -65,7 +66,7 @@ std::shared_ptr<dispatch::Variant> load_program(const std::shared_ptr<dispatch::
       Owner{runtime, std::make_shared<dispatch::Program>(*runtime, std::move(definition), std::move(folders),
                                                          options.flags)});
   runtime->enroll(owner->program);
-  return {owner, owner->program->variants.front().get()};
+  return {owner, owner->program->dispatchers.front().get()};
 }
 
 }  // namespace
@@ -95,7 +96,7 @@ Kernel Engine::make_op(std::string_view signature, const std::vector<std::string
   const auto owner = std::make_shared<Owner>(
       Owner{runtime_, std::make_shared<dispatch::Program>(*runtime_, std::move(definition), shared),
             dispatch::Body::lend(shared)});
-  return {{owner, owner->program->variants.front().get()}, {.mode = settings().tune}};
+  return {{owner, owner->program->dispatchers.front().get()}, {.mode = settings().tune}};
 }
 
 void Engine::wait() const {

@@ -9,26 +9,26 @@ namespace hone {
 namespace dispatch {
 
 struct PlanBuilder {
-  static Plan build(const Pick& pick, std::span<const ArgumentData> arguments,
+  static Plan build(const LaunchTarget& target, std::span<const ArgumentData> arguments,
                     const backend::Geometry& geometry) {
     Plan plan;
-    plan.config_ = pick.candidate->config;
-    plan.device_ = pick.candidate->site.device;
+    plan.config_ = target.candidate->config;
+    plan.device_ = target.candidate->overload.device;
     plan.grid_ = {geometry.grid[0], geometry.grid[1], geometry.grid[2]};
     plan.block_ = {geometry.block[0], geometry.block[1], geometry.block[2]};
     plan.cluster_ = {geometry.cluster[0], geometry.cluster[1], geometry.cluster[2]};
     plan.shared_ = geometry.shared;
-    const auto parameters = std::span(pick.candidate->scope.definition->declaration.parameters)
-                                .first(pick.candidate->scope.definition->kernel_parameters);
-    const auto types = pick.instance != nullptr ? pick.instance->binary->content.artifact->parameters
-                                                : declared_types(pick.candidate->scope, arguments);
+    const auto parameters = std::span(target.candidate->scope.definition->declaration.parameters)
+                                .first(target.candidate->scope.definition->kernel_parameters);
+    const auto types = target.compiled != nullptr ? target.compiled->binary->content.artifact->parameters
+                                                  : declared_types(target.candidate->scope, arguments);
     for (std::size_t i = 0; i < parameters.size(); ++i) {
       plan.types_[parameters[i].name] = types[i].size == 0 ? "void" : to_string(types[i].dtype);
     }
-    const stored::Record* record = pick.candidate->record;
+    const stored::Record* record = target.candidate->record;
     for (const stored::Trial& trial :
          record != nullptr ? std::span(record->trials) : std::span<const stored::Trial>()) {
-      const frontend::Definition& definition = *pick.candidate->scope.definition;
+      const frontend::Definition& definition = *target.candidate->scope.definition;
       const auto point = point_of(definition, trial);
       if (point)
         plan.trials_.push_back({frontend::config_at(definition, *point), trial.status, trial.detail,
@@ -44,8 +44,8 @@ namespace {
 
 using dispatch::ArgumentCopy;
 using dispatch::ArgumentData;
+using dispatch::LaunchGeometry;
 using dispatch::Overrides;
-using dispatch::Shape;
 
 void refuse_for_op(const dispatch::Program& program, const char* method) {
   if (!program.body) return;
@@ -56,25 +56,28 @@ void refuse_for_op(const dispatch::Program& program, const char* method) {
 }  // namespace
 
 [[gnu::hot]] void Kernel::launch_in_place(std::span<Argument> arguments, unsigned kinds) const {
-  variant_->launch({reinterpret_cast<ArgumentData*>(arguments.data()), arguments.size()}, kinds, overrides_);
+  dispatcher_->launch({reinterpret_cast<ArgumentData*>(arguments.data()), arguments.size()}, kinds,
+                      overrides_);
 }
 
 void Kernel::launch_list(std::span<const Argument> arguments) const {
-  variant_->launch(ArgumentCopy(arguments).span(), kinds_of(arguments), overrides_);
+  dispatcher_->launch(ArgumentCopy(arguments).span(), kinds_of(arguments), overrides_);
 }
 
 Plan Kernel::prepare_list(std::span<const Argument> arguments) const {
   ArgumentCopy copy(arguments);
   dispatch::Launch launch;
-  const dispatch::Pick pick = variant_->prepare(copy.span(), kinds_of(arguments), overrides_, launch);
-  return dispatch::PlanBuilder::build(pick, copy.span(), launch.shape.geometry);
+  const dispatch::LaunchTarget target =
+      dispatcher_->prepare(copy.span(), kinds_of(arguments), overrides_, launch);
+  return dispatch::PlanBuilder::build(target, copy.span(), launch.geometry);
 }
 
 double Kernel::measure_list(std::span<const Argument> arguments) const {
   ArgumentCopy copy(arguments);
   dispatch::Launch launch;
-  const dispatch::Pick pick = variant_->prepare(copy.span(), kinds_of(arguments), overrides_, launch);
-  return dispatch::measure(pick, {copy.span(), overrides_}, launch);
+  const dispatch::LaunchTarget target =
+      dispatcher_->prepare(copy.span(), kinds_of(arguments), overrides_, launch);
+  return dispatch::measure(target, {copy.span(), overrides_}, launch);
 }
 
 Kernel Kernel::on(Device device) const {
@@ -85,10 +88,12 @@ Kernel Kernel::on(Device device) const {
 }
 
 Kernel Kernel::with(std::string_view option, const Value& value) const {
-  return {{variant_, &variant_->with(option, value)}, overrides_};
+  return {{dispatcher_, &dispatcher_->with(option, value)}, overrides_};
 }
 
-Kernel Kernel::with(const Config& config) const { return {{variant_, &variant_->with(config)}, overrides_}; }
+Kernel Kernel::with(const Config& config) const {
+  return {{dispatcher_, &dispatcher_->with(config)}, overrides_};
+}
 
 Kernel Kernel::with(TuneMode mode) const {
   Kernel changed = *this;
@@ -97,8 +102,8 @@ Kernel Kernel::with(TuneMode mode) const {
 }
 
 Kernel Kernel::reference(const Kernel& kernel) const {
-  dispatch::Program& program = kernel.variant_->program();
-  if (program.runtime != variant_->program().runtime) {
+  dispatch::Program& program = kernel.dispatcher_->program();
+  if (program.runtime != dispatcher_->program().runtime) {
     throw ConfigError(
         fmt::format("{}: its reference, {}, was loaded by another Engine", name(), kernel.name()));
   }
@@ -108,13 +113,13 @@ Kernel Kernel::reference(const Kernel& kernel) const {
                                   fmt::join(kernel.parameters(), ", ")));
   }
   dispatch::Checks checks = overrides_.checks ? *overrides_.checks : dispatch::Checks();
-  checks.reference = {program.shared_from_this(), kernel.variant_.get()};
+  checks.reference = {program.shared_from_this(), kernel.dispatcher_.get()};
   checks.reference_lease = program.body ? program.body->lease.lock() : nullptr;
   checks.reference_overrides = {
       .present = static_cast<std::uint8_t>(kernel.overrides_.present & ~Overrides::has_stream),
       .geometry = kernel.overrides_.geometry};
   Kernel changed = *this;
-  set_checks(changed.overrides_, *variant_, std::move(checks));
+  set_checks(changed.overrides_, *dispatcher_, std::move(checks));
   return changed;
 }
 
@@ -124,40 +129,40 @@ Kernel Kernel::verify(Verifier verifier, std::string name) const {
   checks.verifier = std::move(verifier);
   checks.verifier_name = std::move(name);
   Kernel changed = *this;
-  set_checks(changed.overrides_, *variant_, std::move(checks));
+  set_checks(changed.overrides_, *dispatcher_, std::move(checks));
   return changed;
 }
 
 Kernel Kernel::grid(std::int64_t x, std::int64_t y, std::int64_t z) const {
-  refuse_for_op(variant_->program(), "grid");
+  refuse_for_op(dispatcher_->program(), "grid");
   Kernel changed = *this;
   changed.overrides_.present |= Overrides::has_grid;
-  std::ranges::copy(std::array{x, y, z}, &changed.overrides_.geometry[Shape::grid_slot]);
+  std::ranges::copy(std::array{x, y, z}, &changed.overrides_.geometry[LaunchGeometry::grid_slot]);
   return changed;
 }
 
 Kernel Kernel::block(std::int64_t x, std::int64_t y, std::int64_t z) const {
-  refuse_for_op(variant_->program(), "block");
+  refuse_for_op(dispatcher_->program(), "block");
   Kernel changed = *this;
   changed.overrides_.present |= Overrides::has_block;
-  std::ranges::copy(std::array{x, y, z}, &changed.overrides_.geometry[Shape::block_slot]);
+  std::ranges::copy(std::array{x, y, z}, &changed.overrides_.geometry[LaunchGeometry::block_slot]);
   return changed;
 }
 
 Kernel Kernel::shared(std::int64_t bytes) const {
-  refuse_for_op(variant_->program(), "shared memory");
+  refuse_for_op(dispatcher_->program(), "shared memory");
   Kernel changed = *this;
   changed.overrides_.present |= Overrides::has_shared;
-  changed.overrides_.geometry[Shape::shared_slot] = bytes;
+  changed.overrides_.geometry[LaunchGeometry::shared_slot] = bytes;
   return changed;
 }
 
-const std::string& Kernel::name() const { return variant_->program().name(); }
+const std::string& Kernel::name() const { return dispatcher_->program().name(); }
 
-std::uint64_t Kernel::written_arguments() const { return variant_->program().written; }
+std::uint64_t Kernel::written_arguments() const { return dispatcher_->program().written; }
 
 std::vector<std::string> Kernel::parameters() const {
-  const frontend::Definition& definition = variant_->program().definition;
+  const frontend::Definition& definition = dispatcher_->program().definition;
   std::vector<std::string> names;
   names.reserve(definition.passed.size());
   for (const std::size_t parameter : definition.passed)

@@ -37,7 +37,7 @@ void compile(Program& program, const BinaryRequest& request, Binary& binary) {
       runtime.compiler(request.device),
       {generated.name, generated.checked_source(), generated.entry, flags, request.label.device,
        program.include_folders, generated.variables, held_files(request.file)},
-      binary.query.folders, request.errand);
+      binary.query.folders, request.options);
   binary.content = {request.label, request.config.to_json(),     generated.source,
                     flags,         std::move(compiled.artifact), std::move(compiled.diagnostics)};
   binary.failure = compiled.failure;
@@ -64,10 +64,10 @@ std::shared_ptr<Binary> read_or_compile(Program& program, const BinaryRequest& r
                    program.folders(request.device)};
 
   const std::string novelty =
-      program.history.add(program.definition, request.specialization, request.label.device);
+      program.specializations.add(program.definition, request.specialization, request.label.device);
   cache::Lookup lookup = runtime.cache.find(binary->query);
   if (!lookup.hit && request.may_compile && !compiler.build.empty()) {
-    claim = runtime.cache.claim(binary->query, runtime.settings.timeout, request.errand.stop);
+    claim = runtime.cache.claim(binary->query, runtime.settings.timeout, request.options.stop);
     lookup = runtime.cache.find(binary->query);
   }
   if (auto content = lookup.hit ? stored::decode_binary(lookup.hit->payload) : std::nullopt) {

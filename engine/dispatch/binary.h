@@ -34,7 +34,7 @@ struct BinaryRequest {
   Config config;
   bool may_compile = true;
   const frontend::Specialization& specialization;
-  worker::Errand errand;
+  worker::CompileOptions options;
 };
 
 /// `accept` is shown a good binary before that is saved, and may throw: so bad input leaves the cache

@@ -99,10 +99,10 @@ frontend::Definition define_op(std::string_view signature, const detail::OpBody&
   return definition;
 }
 
-Instance instance_of_body(const Site& site, const Request& request) {
+CompiledKernel instance_of_body(const Overload& overload, const Request& request) {
   backend::Artifact artifact;
   for (std::size_t i = 0; i < request.arguments.size(); ++i) {
-    const Parameter& parameter = site.program.body->parameters[i];
+    const Parameter& parameter = overload.program.body->parameters[i];
     const ArgumentData::Type& given = request.arguments[i].type;
     if (parameter.kind != Parameter::Kind::tensor) {
       artifact.parameters.push_back({parameter.dtype, parameter.kind != Parameter::Kind::value,
@@ -110,38 +110,39 @@ Instance instance_of_body(const Site& site, const Request& request) {
     } else if (given.kind == ArgumentKind::tensor) {
       artifact.parameters.push_back({given.dtype, true, given.readonly, given.item_size});
     } else {
-      frontend::refuse_argument(site.program.definition, i,
+      frontend::refuse_argument(overload.program.definition, i,
                                 fmt::format("takes a tensor, but was given {}; give it an 'extent', or "
                                             "change the type of the body's parameter",
                                             frontend::describe(request.arguments[i])));
     }
   }
-  Instance instance{std::make_shared<Binary>(), checked_packing(site.scope, artifact.parameters, request)};
-  instance.binary->content.artifact = std::move(artifact);
-  return instance;
+  CompiledKernel compiled{std::make_shared<Binary>(),
+                          checked_packing(overload.scope, artifact.parameters, request)};
+  compiled.binary->content.artifact = std::move(artifact);
+  return compiled;
 }
 
-Overrides overrides_within(const Site& site, backend::StreamHandle stream, const Overrides& its_own) {
+Overrides overrides_within(const Overload& overload, backend::StreamHandle stream, const Overrides& its_own) {
   const unsigned geometry =
       its_own.present & (Overrides::has_grid | Overrides::has_block | Overrides::has_shared);
   return {.present = static_cast<std::uint8_t>(geometry | Overrides::has_device |
                                                (stream != nullptr ? Overrides::has_stream : 0)),
-          .mode = site.mode == TuneMode::cached_only ? TuneMode::cached_only : TuneMode::off,
-          .device = site.device,
+          .mode = overload.mode == TuneMode::cached_only ? TuneMode::cached_only : TuneMode::off,
+          .device = overload.device,
           .stream = stream,
           .geometry = its_own.geometry};
 }
 
-void Pass::run() {
-  const Site& site = candidate_.site;
+void BodyVisitor::run() {
+  const Overload& overload = candidate_.overload;
   Launch launch;
   launch.point_at(request_.arguments);
-  site.body->packing.apply(request_.inputs(), launch);
+  overload.body->packing.apply(request_.inputs(), launch);
   Run run(*this);
-  site.program.body->function(run, request_.arguments.data(), launch.parameters);
+  overload.program.body->function(run, request_.arguments.data(), launch.parameters);
 }
 
-void* Pass::reserve(const Dims& shape, std::size_t item_size) {
+void* BodyVisitor::reserve(const Dims& shape, std::size_t item_size) {
   std::uint64_t bytes = item_size;
   for (const std::int64_t dimension : shape) {
     if (dimension < 0) refuse(fmt::format("asks for scratch with a dimension of {}", dimension));
@@ -156,39 +157,39 @@ void* Pass::reserve(const Dims& shape, std::size_t item_size) {
   return reinterpret_cast<void*>(address);
 }
 
-void Pass::fill(const Tensor& tensor, std::uint8_t byte) {
+void BodyVisitor::fill(const Tensor& tensor, std::uint8_t byte) {
   if (tensor.readonly()) refuse("fills read-only memory");
   if (!has_no_gaps(tensor))
     refuse("fills a tensor that has gaps or negative strides; launch a kernel for that");
-  if (tensor.device() != candidate_.site.device) {
+  if (tensor.device() != candidate_.overload.device) {
     refuse(fmt::format("fills a tensor on {}, but the op is on {}", to_string(tensor.device()),
-                       to_string(candidate_.site.device)));
+                       to_string(candidate_.overload.device)));
   }
   on_fill(reinterpret_cast<std::uintptr_t>(tensor.data()),
           static_cast<std::uint64_t>(tensor.size()) * tensor.item_size(), byte);
 }
 
-void Pass::launch(Variant& kernel, const Overrides& its_own, std::span<ArgumentData> arguments,
-                  unsigned kinds) {
-  Variant& tuned = with_tunables(kernel);
+void BodyVisitor::launch(Dispatcher& kernel, const Overrides& its_own, std::span<ArgumentData> arguments,
+                         unsigned kinds) {
+  Dispatcher& tuned = with_tunables(kernel);
   if (arguments.size() != kernel.program().definition.passed.size()) kernel.refuse_count(arguments.size());
   if ((kinds &
        (static_cast<unsigned>(ArgumentKind::pointer) | static_cast<unsigned>(ArgumentKind::object))) != 0) {
-    check_bare_addresses(candidate_.site.program.definition, request_.arguments, kernel.program().definition,
-                         arguments);
+    check_bare_addresses(candidate_.overload.program.definition, request_.arguments,
+                         kernel.program().definition, arguments);
   }
-  on_launch(kernel, tuned, overrides_within(candidate_.site, request_.overrides.stream.handle(), its_own),
+  on_launch(kernel, tuned, overrides_within(candidate_.overload, request_.overrides.stream.handle(), its_own),
             arguments, kinds);
 }
 
-Variant& Pass::with_tunables(Variant& kernel) const {
+Dispatcher& BodyVisitor::with_tunables(Dispatcher& kernel) const {
   std::uint64_t storage[1];
-  Words key(storage);
+  TableKey key(storage);
   key.push(reinterpret_cast<std::uintptr_t>(&kernel));
-  if (Variant* known = candidate_.kernels->find(key)) return *known;
+  if (Dispatcher* known = candidate_.kernels->find(key)) return *known;
 
   Program& program = kernel.program();
-  const Program& op = candidate_.site.program;
+  const Program& op = candidate_.overload.program;
   if (program.runtime != op.runtime)
     throw ConfigError(
         fmt::format("{}: its body launches {}, which another Engine loaded", op.name(), program.name()));
@@ -198,11 +199,11 @@ Variant& Pass::with_tunables(Variant& kernel) const {
   }
   // The table keeps the program alive, so that no other can come to have this address.
   return candidate_.kernels->insert(
-      key, std::shared_ptr<Variant>(program.shared_from_this(), &kernel.within(candidate_.config)));
+      key, std::shared_ptr<Dispatcher>(program.shared_from_this(), &kernel.within(candidate_.config)));
 }
 
-void Pass::refuse(const std::string& problem) const {
-  throw ArgumentError(fmt::format("{}: its body {}", candidate_.site.program.name(), problem));
+void BodyVisitor::refuse(const std::string& problem) const {
+  throw ArgumentError(fmt::format("{}: its body {}", candidate_.overload.program.name(), problem));
 }
 
 }  // namespace hone::dispatch

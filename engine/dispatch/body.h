@@ -6,7 +6,7 @@
 
 #include <memory>
 
-#include "engine/dispatch/variant.h"
+#include "engine/dispatch/dispatcher.h"
 
 namespace hone::dispatch {
 
@@ -32,21 +32,21 @@ struct Body : detail::OpBody {
 frontend::Definition define_op(std::string_view signature, const detail::OpBody& body,
                                const std::vector<std::string>& directives);
 
-/// What stands for compiled code at an op's site: the types of the body's parameters, and how to pack for
+/// What stands for compiled code at an op's overload: the types of the body's parameters, and how to pack for
 /// them. Throws ArgumentError if the arguments do not suit.
-Instance instance_of_body(const Site& site, const Request& request);
+CompiledKernel instance_of_body(const Overload& overload, const Request& request);
 
 /// One call of the body, for one config. Subclasses decide what becomes of the work that it describes.
-class Pass {
+class BodyVisitor {
  public:
   /// Stands for scratch memory while none is held. No process or device has such an address.
   static constexpr std::uint64_t nowhere = std::uint64_t{1} << 56;
 
-  Pass(const Candidate& config, const Request& request, std::uint64_t scratch = nowhere)
+  BodyVisitor(const Candidate& config, const Request& request, std::uint64_t scratch = nowhere)
       : candidate_(config), request_(request), scratch_(scratch) {}
-  Pass(const Pass&) = delete;
-  Pass& operator=(const Pass&) = delete;
-  virtual ~Pass() = default;
+  BodyVisitor(const BodyVisitor&) = delete;
+  BodyVisitor& operator=(const BodyVisitor&) = delete;
+  virtual ~BodyVisitor() = default;
 
   /// Takes no lock and allocates nothing, once each kernel has been met with this config.
   void run();
@@ -57,17 +57,18 @@ class Pass {
   virtual void on_read(std::string_view /*name*/) {}
   void* reserve(const Dims& shape, std::size_t item_size);
   void fill(const Tensor& tensor, std::uint8_t byte);
-  void launch(Variant& kernel, const Overrides& its_own, std::span<ArgumentData> arguments, unsigned kinds);
+  void launch(Dispatcher& kernel, const Overrides& its_own, std::span<ArgumentData> arguments,
+              unsigned kinds);
 
  protected:
   virtual void on_scratch(std::uint64_t /*address*/, std::uint64_t /*bytes*/) {}
   virtual void on_fill(std::uint64_t /*address*/, std::uint64_t /*bytes*/, std::uint8_t /*byte*/) {}
   /// `named` is the kernel as the body has it, and `kernel` the same with the op's tunables.
-  virtual void on_launch(const Variant& named, Variant& kernel, const Overrides& overrides,
+  virtual void on_launch(const Dispatcher& named, Dispatcher& kernel, const Overrides& overrides,
                          std::span<ArgumentData> arguments, unsigned kinds) = 0;
 
  private:
-  Variant& with_tunables(Variant& kernel) const;
+  Dispatcher& with_tunables(Dispatcher& kernel) const;
   [[noreturn]] void refuse(const std::string& problem) const;
 
   const Candidate& candidate_;
@@ -76,7 +77,7 @@ class Pass {
   std::uint64_t scratch_bytes_ = 0;
 };
 
-/// For a launch of `kernel` from the body of an op at `site`.
-Overrides overrides_within(const Site& site, backend::StreamHandle stream, const Overrides& its_own);
+/// For a launch of `kernel` from the body of an op at `overload`.
+Overrides overrides_within(const Overload& overload, backend::StreamHandle stream, const Overrides& its_own);
 
 }  // namespace hone::dispatch

@@ -1,4 +1,4 @@
-// One config at one site: whether a launch can use it, and the code that it then runs.
+// One config at one overload: whether a launch can use it, and the code that it then runs.
 #pragma once
 
 #include <atomic>
@@ -13,16 +13,16 @@
 
 namespace hone::dispatch {
 
-struct Site;
-class Supplies;
-class Variant;
+struct Overload;
+class LaunchResources;
+class Dispatcher;
 
 /// A config compiled for certain arguments.
-struct Instance {
+struct CompiledKernel {
   std::shared_ptr<Binary> binary;
   Packing packing;
   /// Null for most kernels.
-  std::shared_ptr<const Supplies> supplies;
+  std::shared_ptr<const LaunchResources> resources;
   /// Null if it did not compile, and in a trial.
   const backend::Function* function = nullptr;
   /// Owns `function` for a kernel that keeps state in its variables.
@@ -39,37 +39,40 @@ struct Instance {
 };
 
 struct Candidate {
-  Candidate(const Site& owner, Config chosen);
+  Candidate(const Overload& owner, Config chosen);
 
   /// Compiles if need be, and does not load. Throws ArgumentError if the arguments do not suit.
-  Instance build(const Request& request, const worker::Errand& errand = {.is_for_trial = false}) const;
+  CompiledKernel build(const Request& request,
+                       const worker::CompileOptions& options = {.is_for_trial = false}) const;
   /// As `Artifact::layouts`, of what `build` gave. For a GPU it takes a compile of its own. Empty for a
   /// binary of the first release.
-  std::vector<detail::StructLayout> layouts(const Instance& built, const Request& request,
-                                            const worker::Errand& errand = {.is_for_trial = false}) const;
+  std::vector<detail::StructLayout> layouts(const CompiledKernel& built, const Request& request,
+                                            const worker::CompileOptions& options = {
+                                                .is_for_trial = false}) const;
   /// The loaded instance for these arguments, built if need be.
-  const Instance& instance(const Request& request);
+  const CompiledKernel& compiled(const Request& request);
 
-  /// Whether `instance` can run a shape that the conditions have passed. Completes the shape with what only
-  /// the loaded kernel knows: the occupancy, and a cluster of its own.
-  [[gnu::always_inline]] bool admits(const Instance& instance, frontend::Inputs inputs, Shape& shape) const {
-    if (instance.takes_any_grid) [[likely]]
-      return backend::holds_block(*instance.function, shape.geometry);
-    return instance.function != nullptr && fits(*instance.function, inputs, shape);
+  /// Whether `compiled` can run a geometry that the conditions have passed. Completes the geometry with what
+  /// only the loaded kernel knows: the occupancy, and a cluster of its own.
+  [[gnu::always_inline]] bool admits(const CompiledKernel& compiled, frontend::Inputs inputs,
+                                     LaunchGeometry& geometry) const {
+    if (compiled.takes_any_grid) [[likely]]
+      return backend::holds_block(*compiled.function, geometry);
+    return compiled.function != nullptr && fits(*compiled.function, inputs, geometry);
   }
   /// The same for any loaded kernel. If it does not fit and there is a `reason`, says why there.
-  bool fits(const backend::Function& function, frontend::Inputs inputs, Shape& shape,
+  bool fits(const backend::Function& function, frontend::Inputs inputs, LaunchGeometry& geometry,
             std::string* reason = nullptr) const;
 
-  const Site& site;
+  const Overload& overload;
   const Config config;
   const frontend::Scope scope;
   const Conditions conditions;
-  Keyed<const Instance> instances;
+  ExpressionTable<const CompiledKernel> compiled_kernels;
   /// Only an op has these: from each kernel that its body names, to the same with this config's tunables.
-  const std::unique_ptr<Table<Variant>> kernels;
+  const std::unique_ptr<Table<Dispatcher>> kernels;
 
-  // Its place in a Choice.
+  // Its place in a RankedConfigs.
   tune::Point point;
   const stored::Record* record = nullptr;
   /// None once the record's ranks have run out.

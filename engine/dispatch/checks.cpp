@@ -18,16 +18,16 @@ Overrides Checks::overrides_on(Device device) const {
   return overrides;
 }
 
-void set_checks(Overrides& overrides, Variant& variant, Checks checks) {
+void set_checks(Overrides& overrides, Dispatcher& dispatcher, Checks checks) {
   cache::Writer identity;
   identity(checks.reference != nullptr, checks.verifier != nullptr, checks.verifier_name);
   if (checks.reference) {
-    const Selection& selection = checks.reference->selection();
-    write_source(identity, checks.reference->program(), selection.options);
-    identity(selection.pinned ? selection.pinned->to_json() : "", checks.reference_overrides.geometry);
+    const DispatchOptions& options = checks.reference->options();
+    write_source(identity, checks.reference->program(), options.options);
+    identity(options.pinned ? options.pinned->to_json() : "", checks.reference_overrides.geometry);
   }
   checks.identity = cache::digest_of(identity.take());
-  // Two ops with one source may launch different kernels, and so must not share a site.
+  // Two ops with one source may launch different kernels, and so must not share an overload.
   const Body* body = checks.reference ? checks.reference->program().body.get() : nullptr;
   const bool is_unnamed = checks.verifier && checks.verifier_name.empty();
   checks.unnamed_verifier = is_unnamed ? ++unnamed_verifiers : 0;
@@ -35,12 +35,12 @@ void set_checks(Overrides& overrides, Variant& variant, Checks checks) {
       cache::key_of(checks.identity, body != nullptr ? body->number : 0, checks.unnamed_verifier);
   auto shared = std::make_shared<const Checks>(std::move(checks));
   {
-    auto& numbers = variant.program().check_numbers;
+    auto& numbers = dispatcher.program().check_numbers;
     const auto lock = lock_state();
     overrides.checks_number = numbers.emplace(in_process, numbers.size() + 1).first->second;
   }
-  if (is_unnamed && overrides.checks_number > History::storm_size) {
-    variant.program().warn_once(
+  if (is_unnamed && overrides.checks_number > SpecializationLog::storm_size) {
+    dispatcher.program().warn_once(
         "verifiers",
         "verify() has been called many times, and each verifier that has no name must "
         "judge the configs anew; give it a name, or keep the kernel that verify() returns");

@@ -13,7 +13,7 @@ namespace hone::dispatch {
 
 struct Checks {
   /// Keeps the reference's program alive, but not the engine: a background tuning may hold it.
-  std::shared_ptr<Variant> reference;
+  std::shared_ptr<Dispatcher> reference;
   /// Of a reference that is an op. A background tuning may not hold it.
   std::shared_ptr<void> reference_lease;
   Overrides reference_overrides;
@@ -31,6 +31,6 @@ struct Checks {
 };
 
 /// Completes `checks`, and puts them in `overrides`, which are for a kernel of `variant`'s.
-void set_checks(Overrides& overrides, Variant& variant, Checks checks);
+void set_checks(Overrides& overrides, Dispatcher& dispatcher, Checks checks);
 
 }  // namespace hone::dispatch

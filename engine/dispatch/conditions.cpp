@@ -92,11 +92,11 @@ std::vector<Condition> list_conditions(const frontend::Scope& scope, std::span<c
   const frontend::Definition& definition = *scope.definition;
   const auto has = [&](Overrides::Bit bit) { return (overridden & bit) != 0; };
   const auto grid =
-      has(Overrides::has_grid) ? given(definition, "grid", Shape::grid_slot, 3) : definition.grid;
-  auto block =
-      has(Overrides::has_block) ? given(definition, "block", Shape::block_slot, 3) : definition.block;
-  const auto shared =
-      has(Overrides::has_shared) ? given(definition, "shared", Shape::shared_slot, 1) : definition.shared;
+      has(Overrides::has_grid) ? given(definition, "grid", LaunchGeometry::grid_slot, 3) : definition.grid;
+  auto block = has(Overrides::has_block) ? given(definition, "block", LaunchGeometry::block_slot, 3)
+                                         : definition.block;
+  const auto shared = has(Overrides::has_shared) ? given(definition, "shared", LaunchGeometry::shared_slot, 1)
+                                                 : definition.shared;
   if (block.empty() && has_num_warps) block = block_of_warps(definition);
   if (grid.empty() || block.empty()) {
     frontend::fail(definition.declaration.location,
@@ -115,7 +115,7 @@ std::vector<Condition> list_conditions(const frontend::Scope& scope, std::span<c
   };
   const auto add_limits = [&](std::vector<Limit> limits) {
     for (Limit& limit : limits) {
-      add(Kind::limit, limit.test, 1, 1, Shape::unused_slot);
+      add(Kind::limit, limit.test, 1, 1, LaunchGeometry::unused_slot);
       conditions.back().demand = std::move(limit.demand);
     }
   };
@@ -124,48 +124,50 @@ std::vector<Condition> list_conditions(const frontend::Scope& scope, std::span<c
     const bool is_truth =
         (requirement.op >= Op::less && requirement.op <= Op::not_equal) || requirement.op == Op::aligned;
     add(Kind::require, is_truth ? requirement : make_operation(Op::not_equal, {requirement, {}}), 1, 1,
-        Shape::unused_slot);
+        LaunchGeometry::unused_slot);
   }
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const std::optional<Expression>& extent = definition.rules[definition.passed[i]].extent;
     const bool is_from_extent = (arguments[i].footprint.traits & detail::Footprint::from_extent) != 0;
     if (!extent || arguments[i].type.kind != ArgumentKind::tensor || is_from_extent) continue;
-    add(Kind::extent, *extent, 0, 0, Shape::unused_slot);
+    add(Kind::extent, *extent, 0, 0, LaunchGeometry::unused_slot);
     conditions.back().tensor = i;
   }
   for (std::uint32_t i = 0; i < grid.size(); ++i) {
     const bool is_late = reads_occupancy(grid[i]);
-    add(Kind::grid, is_late ? has_blocks(grid[i]) : grid[i], 1, device.max_grid[i], Shape::grid_slot + i, i);
-    if (is_late) add(Kind::late_grid, grid[i], 1, device.max_grid[i], Shape::grid_slot + i, i);
+    add(Kind::grid, is_late ? has_blocks(grid[i]) : grid[i], 1, device.max_grid[i],
+        LaunchGeometry::grid_slot + i, i);
+    if (is_late) add(Kind::late_grid, grid[i], 1, device.max_grid[i], LaunchGeometry::grid_slot + i, i);
   }
   for (std::uint32_t i = 0; i < block.size(); ++i)
-    add(Kind::block, block[i], 1, device.max_block[i], Shape::block_slot + i, i);
-  if (block.size() > 1) add(Kind::threads, product_of(block), 1, device.max_threads, Shape::unused_slot);
-  if (!shared.empty()) add(Kind::shared, shared[0], 0, device.max_shared, Shape::shared_slot);
+    add(Kind::block, block[i], 1, device.max_block[i], LaunchGeometry::block_slot + i, i);
+  if (block.size() > 1)
+    add(Kind::threads, product_of(block), 1, device.max_threads, LaunchGeometry::unused_slot);
+  if (!shared.empty()) add(Kind::shared, shared[0], 0, device.max_shared, LaunchGeometry::shared_slot);
 
   const std::vector<Expression>& cluster = definition.cluster;
   for (std::uint32_t i = 0; i < cluster.size(); ++i)
-    add(Kind::cluster, cluster[i], 1, device.max_cluster, Shape::cluster_slot + i, i);
+    add(Kind::cluster, cluster[i], 1, device.max_cluster, LaunchGeometry::cluster_slot + i, i);
   if (cluster.size() > 1)
-    add(Kind::cluster_blocks, product_of(cluster), 1, device.max_cluster, Shape::unused_slot);
+    add(Kind::cluster_blocks, product_of(cluster), 1, device.max_cluster, LaunchGeometry::unused_slot);
   // `backend::fit` would find these too, but only after a compile.
   for (std::uint32_t i = 0; i < cluster.size(); ++i) {
     const Expression extent = i < grid.size() ? grid[i] : frontend::make_constant({1}, cluster[i].origin);
     if (!reads_occupancy(extent))
-      add(Kind::uneven_grid, unless_divided(extent, cluster[i]), 0, 0, Shape::unused_slot, i);
+      add(Kind::uneven_grid, unless_divided(extent, cluster[i]), 0, 0, LaunchGeometry::unused_slot, i);
   }
   add_limits(limits_of(definition, arguments, device));
   return conditions;
 }
 
-Conditions::Conditions(const std::vector<Condition>& of_site, const frontend::Scope& scope,
+Conditions::Conditions(const std::vector<Condition>& of_overload, const frontend::Scope& scope,
                        std::span<const ArgumentData> arguments) {
-  constant_shape_.geometry.is_cooperative = scope.definition->is_cooperative;
+  constant_geometry_.is_cooperative = scope.definition->is_cooperative;
   // The kernel ahead may be using the very same scratch memory or variables.
   const auto has_scratch = [](const frontend::ParameterRules& rules) { return rules.scratch.has_value(); };
-  constant_shape_.geometry.may_start_early = scope.definition->has_pdl && scope.definition->globals.empty() &&
-                                             std::ranges::none_of(scope.definition->rules, has_scratch);
-  for (const Condition& general : of_site) {
+  constant_geometry_.may_start_early = scope.definition->has_pdl && scope.definition->globals.empty() &&
+                                       std::ranges::none_of(scope.definition->rules, has_scratch);
+  for (const Condition& general : of_overload) {
     Expression bound = scope.bind(general.value.expression());
     bound.origin = general.value.expression().origin;
     const bool is_late = general.kind == Kind::late_grid && frontend::reads_occupancy(bound);
@@ -173,7 +175,7 @@ Conditions::Conditions(const std::vector<Condition>& of_site, const frontend::Sc
     const bool is_early = general.kind == Kind::late_grid && !is_late;
     if (is_early && !open_.empty() && open_.back().slot == general.slot) open_.pop_back();
     if (!is_late && bound.op == Op::constant && bound.number >= general.low && bound.number <= general.high) {
-      constant_shape_.set(general.slot, bound.number);
+      constant_geometry_.set(general.slot, bound.number);
     } else {
       (is_late ? late_ : open_)
           .push_back({{std::move(bound), arguments},
@@ -189,10 +191,11 @@ Conditions::Conditions(const std::vector<Condition>& of_site, const frontend::Sc
   }
 }
 
-Verdict Conditions::check_late(frontend::Inputs inputs, std::int64_t occupancy, Shape& shape) const {
+Verdict Conditions::check_late(frontend::Inputs inputs, std::int64_t occupancy,
+                               LaunchGeometry& geometry) const {
   for (const Condition& condition : late_) {
     const std::int64_t value = condition.value({inputs.arguments, &occupancy});
-    shape.set(condition.slot, value);
+    geometry.set(condition.slot, value);
     if (value < condition.low || value > condition.high) return {&condition, value};
   }
   return {};

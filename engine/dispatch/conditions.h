@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/dispatch/formula.h"
+#include "engine/dispatch/bound_expression.h"
 #include "frontend/specialization.h"
 
 namespace hone::dispatch {
@@ -29,11 +29,11 @@ struct Condition {
     cluster_blocks,
   };
 
-  Formula value;
+  BoundExpression value;
   std::int64_t low = 0;
   std::int64_t high = 0;
-  /// Where in the Shape its value goes.
-  std::uint32_t slot = Shape::unused_slot;
+  /// Where in the LaunchGeometry its value goes.
+  std::uint32_t slot = LaunchGeometry::unused_slot;
   Kind kind = Kind::require;
   /// How many of the leading tunables it can depend on.
   std::size_t depth = 0;
@@ -44,7 +44,7 @@ struct Condition {
   std::string demand;
 };
 
-/// The conditions of all configs of a site, whose `Overrides::present` is `overridden`. Throws
+/// The conditions of all configs of an overload, whose `Overrides::present` is `overridden`. Throws
 /// SourceError if nothing gives the grid or the block.
 std::vector<Condition> list_conditions(const frontend::Scope& scope, std::span<const ArgumentData> arguments,
                                        const backend::DeviceInfo& device, unsigned overridden,
@@ -63,14 +63,14 @@ struct Verdict {
 class Conditions {
  public:
   /// Only the types of `arguments` matter.
-  Conditions(const std::vector<Condition>& of_site, const frontend::Scope& scope,
+  Conditions(const std::vector<Condition>& of_overload, const frontend::Scope& scope,
              std::span<const ArgumentData> arguments);
 
-  [[gnu::always_inline]] Verdict check(frontend::Inputs inputs, Shape& shape) const {
-    shape = constant_shape_;
+  [[gnu::always_inline]] Verdict check(frontend::Inputs inputs, LaunchGeometry& geometry) const {
+    geometry = constant_geometry_;
     for (const Condition& condition : open_) {
       const std::int64_t value = condition.value(inputs);
-      shape.set(condition.slot, value);
+      geometry.set(condition.slot, value);
       if (value < condition.low || value > condition.high) [[unlikely]] {
         // An extent's `high` is 0, which keeps this test off the path of all other conditions.
         const bool fits = condition.kind == Condition::Kind::extent && value >= 0 &&
@@ -81,21 +81,21 @@ class Conditions {
     return {};
   }
 
-  /// Completes a shape that `check` has passed.
-  Verdict check_late(frontend::Inputs inputs, std::int64_t occupancy, Shape& shape) const;
+  /// Completes a geometry that `check` has passed.
+  Verdict check_late(frontend::Inputs inputs, std::int64_t occupancy, LaunchGeometry& geometry) const;
   bool reads_occupancy() const { return !late_.empty(); }
 
   /// Whether every launch has the same block and shared memory.
   bool has_fixed_block() const;
   /// Whether at least the first extent of the block is the same.
   bool has_fixed_width() const;
-  const backend::Geometry& fixed_geometry() const { return constant_shape_.geometry; }
+  const backend::Geometry& fixed_geometry() const { return constant_geometry_; }
 
   /// The first condition, if it fails whatever the arguments.
   const Condition* certain_failure() const;
 
  private:
-  Shape constant_shape_;
+  LaunchGeometry constant_geometry_;
   std::vector<Condition> open_;
   std::vector<Condition> late_;
 };

@@ -1,16 +1,16 @@
-// The path of every launch. A warm one goes no further than `Variant::find`.
+// The path of every launch. A warm one goes no further than `Dispatcher::find`.
 #include "backends/registry.h"
+#include "engine/dispatch/dispatcher.h"
+#include "engine/dispatch/launch_list.h"
+#include "engine/dispatch/launch_resources.h"
 #include "engine/dispatch/placement.h"
 #include "engine/dispatch/scratch.h"
-#include "engine/dispatch/script.h"
-#include "engine/dispatch/supplies.h"
-#include "engine/dispatch/variant.h"
 
 namespace hone::dispatch {
 
 namespace {
 
-/// Where a signature's first word has the site's partition: above any number that a kernel's checks get.
+/// Where a signature's first word has the overload's partition: above any number that a kernel's checks get.
 constexpr int partition_shift = 52;
 
 std::uint64_t word_of(const Overrides& overrides) {
@@ -22,9 +22,9 @@ std::uint64_t word_of(const Overrides& overrides) {
 
 }  // namespace
 
-[[gnu::always_inline]] inline std::uint64_t Variant::first_word(std::span<ArgumentData> arguments,
-                                                                unsigned kinds,
-                                                                const Overrides& overrides) const {
+[[gnu::always_inline]] inline std::uint64_t Dispatcher::first_word(std::span<ArgumentData> arguments,
+                                                                   unsigned kinds,
+                                                                   const Overrides& overrides) const {
   // Tensors carry their device in the signature; without them, or beside raw pointers, it must be found.
   constexpr auto tensor = static_cast<unsigned>(ArgumentKind::tensor);
   const bool is_placed = (kinds & (tensor | static_cast<unsigned>(ArgumentKind::pointer))) == placed_kinds_;
@@ -39,22 +39,22 @@ std::uint64_t word_of(const Overrides& overrides) {
 }
 
 template <std::size_t Count>
-[[gnu::always_inline]] inline Pick Variant::find(std::span<ArgumentData> arguments, unsigned kinds,
-                                                 const Overrides& overrides, Launch& launch) {
+[[gnu::always_inline]] inline LaunchTarget Dispatcher::find(std::span<ArgumentData> arguments, unsigned kinds,
+                                                            const Overrides& overrides, Launch& launch) {
   if (arguments.size() != (Count == std::dynamic_extent ? argument_count_ : Count)) [[unlikely]]
     refuse_count(arguments.size());
   const std::uint64_t word = first_word(arguments, kinds, overrides);
   const frontend::Inputs inputs{arguments.data(), overrides.geometry.data()};
   const Signature<Count> signature(word, std::span<const ArgumentData, Count>(arguments), launch);
-  if (const Sites* sites = sites_.find(signature)) [[likely]] {
-    if (const Site* site = sites->find(arguments.data())) [[likely]] {
-      const Bucket* bucket = site->buckets.find(inputs);
-      if (const Choice* choice = bucket != nullptr ? bucket->choice.load(std::memory_order_acquire) : nullptr)
-          [[likely]] {
-        const Pick pick = choice->pick_warm(inputs, launch);
-        if (pick.candidate != nullptr) [[likely]] {
+  if (const OverloadSet* overloads = overloads_.find(signature)) [[likely]] {
+    if (const Overload* overload = overloads->find(arguments.data())) [[likely]] {
+      const TuningEntry* entry = overload->entries.find(inputs);
+      if (const RankedConfigs* configs =
+              entry != nullptr ? entry->configs.load(std::memory_order_acquire) : nullptr) [[likely]] {
+        const LaunchTarget target = configs->find_target(inputs, launch);
+        if (target.candidate != nullptr) [[likely]] {
           memory_hits_.add();
-          return pick;
+          return target;
         }
       }
     }
@@ -63,49 +63,50 @@ template <std::size_t Count>
 }
 
 template <std::size_t Count>
-[[gnu::hot]] void Variant::launch_with(Variant& variant, std::span<ArgumentData> arguments, unsigned kinds,
-                                       const Overrides& overrides) {
+[[gnu::hot]] void Dispatcher::launch_with(Dispatcher& dispatcher, std::span<ArgumentData> arguments,
+                                          unsigned kinds, const Overrides& overrides) {
   Launch launch;
-  const Pick pick = variant.find<Count>(arguments, kinds, overrides, launch);
-  if (pick.instance == nullptr) [[unlikely]]
+  const LaunchTarget target = dispatcher.find<Count>(arguments, kinds, overrides, launch);
+  if (target.compiled == nullptr) [[unlikely]]
     return;
-  if (pick.instance->supplies) [[unlikely]]
-    return variant.launch_supplied(pick.instance, arguments, kinds, overrides, launch);
-  pick.instance->function->launch(launch.shape.geometry, launch.parameters, overrides.stream.handle());
+  if (target.compiled->resources) [[unlikely]]
+    return dispatcher.launch_with_resources(target.compiled, arguments, kinds, overrides, launch);
+  target.compiled->function->launch(launch.geometry, launch.parameters, overrides.stream.handle());
 }
 
-[[gnu::noinline]] void Variant::launch_supplied(const Instance* instance, std::span<ArgumentData> arguments,
-                                                unsigned kinds, const Overrides& overrides, Launch& launch) {
+[[gnu::noinline]] void Dispatcher::launch_with_resources(const CompiledKernel* compiled,
+                                                         std::span<ArgumentData> arguments, unsigned kinds,
+                                                         const Overrides& overrides, Launch& launch) {
   Request request{arguments, overrides};
   const backend::StreamHandle stream = overrides.stream.handle();
-  while (instance != nullptr) {
-    const std::uint64_t bytes = instance->scratch_bytes(request.inputs());
-    if (bytes == 0) return instance->launch(request.inputs(), launch, nullptr, stream);
+  while (compiled != nullptr) {
+    const std::uint64_t bytes = compiled->scratch_bytes(request.inputs());
+    if (bytes == 0) return compiled->launch(request.inputs(), launch, nullptr, stream);
     std::optional<Scratch> scratch;
-    acquire(scratch, bytes, instance->supplies->site, request);
-    if (scratch) return instance->launch(request.inputs(), launch, scratch->data(), stream);
-    instance = site_of(arguments, kinds, overrides).pick(request, launch).instance;
+    acquire(scratch, bytes, compiled->resources->overload, request);
+    if (scratch) return compiled->launch(request.inputs(), launch, scratch->data(), stream);
+    compiled = overload_of(arguments, kinds, overrides).pick(request, launch).compiled;
   }
 }
 
-Variant::Launcher Variant::launcher_for(std::size_t count) {
+Dispatcher::Launcher Dispatcher::launcher_for(std::size_t count) {
   constexpr Launcher unrolled[] = {launch_with<2>, launch_with<3>, launch_with<4>, launch_with<5>,
                                    launch_with<6>, launch_with<7>, launch_with<8>};
   return count >= 2 && count <= 8 ? unrolled[count - 2] : launch_with<std::dynamic_extent>;
 }
 
-void Variant::launch_unless_in_body(std::span<ArgumentData> arguments, unsigned kinds,
-                                    const Overrides& overrides) {
+void Dispatcher::launch_unless_in_body(std::span<ArgumentData> arguments, unsigned kinds,
+                                       const Overrides& overrides) {
   refuse_call_from_body(program_);
   launcher_(*this, arguments, kinds, overrides);
 }
 
-Pick Variant::prepare(std::span<ArgumentData> arguments, unsigned kinds, const Overrides& overrides,
-                      Launch& launch) {
+LaunchTarget Dispatcher::prepare(std::span<ArgumentData> arguments, unsigned kinds,
+                                 const Overrides& overrides, Launch& launch) {
   return find<std::dynamic_extent>(arguments, kinds, overrides, launch);
 }
 
-Device Variant::place(std::span<ArgumentData> arguments, const Overrides& overrides) const {
+Device Dispatcher::place(std::span<ArgumentData> arguments, const Overrides& overrides) const {
   const Device device = choose_device(arguments, overrides);
   for (ArgumentData& argument : arguments) {
     if (argument.type.kind != ArgumentKind::pointer) continue;
@@ -134,39 +135,43 @@ Device Variant::place(std::span<ArgumentData> arguments, const Overrides& overri
   return device;
 }
 
-[[gnu::noinline]] int Variant::partition_for(Device device, const Overrides& overrides) {
+[[gnu::noinline]] int Dispatcher::partition_for(Device device, const Overrides& overrides) {
   if (!device.is_cuda()) return 0;
   const backend::Device& gpu = backend::open_device(device);
   const int processors = gpu.processors_for(overrides.stream.handle());
   return processors != gpu.info().processors ? processors : 0;
 }
 
-[[gnu::noinline]] Pick Variant::find_cold(std::span<const ArgumentData> arguments, const Overrides& overrides,
-                                          std::uint64_t word, Launch& launch) {
+[[gnu::noinline]] LaunchTarget Dispatcher::find_cold(std::span<const ArgumentData> arguments,
+                                                     const Overrides& overrides, std::uint64_t word,
+                                                     Launch& launch) {
   refuse_call_from_body(program_);
   const Request request{arguments, overrides};
-  return site_for(request, word, launch).pick(request, launch);
+  return overload_for(request, word, launch).pick(request, launch);
 }
 
-Site& Variant::site_of(std::span<ArgumentData> arguments, unsigned kinds, const Overrides& overrides) {
+Overload& Dispatcher::overload_of(std::span<ArgumentData> arguments, unsigned kinds,
+                                  const Overrides& overrides) {
   if (arguments.size() != argument_count_) refuse_count(arguments.size());
   Launch launch;
-  return site_for({arguments, overrides}, first_word(arguments, kinds, overrides), launch);
+  return overload_for({arguments, overrides}, first_word(arguments, kinds, overrides), launch);
 }
 
-Site& Variant::site_for(const Request& request, std::uint64_t word, Launch& launch) {
+Overload& Dispatcher::overload_for(const Request& request, std::uint64_t word, Launch& launch) {
   const auto arguments = request.arguments;
   const Signature<std::dynamic_extent> signature(word, arguments, launch);
-  Sites* sites = sites_.find(signature);
-  if (Site* site = sites != nullptr ? sites->find(arguments.data()) : nullptr) return *site;
+  OverloadSet* overloads = overloads_.find(signature);
+  if (Overload* overload = overloads != nullptr ? overloads->find(arguments.data()) : nullptr)
+    return *overload;
   const Device device = choose_device(arguments, request.overrides);
   check_placement(program_.definition, request, device);
-  const auto fresh = std::make_shared<Site>(program_, selection_, request, device,
-                                            static_cast<int>(word >> partition_shift));
-  return sites_.insert(signature, std::make_shared<Sites>(arguments)).insert(arguments.data(), fresh);
+  const auto fresh = std::make_shared<Overload>(program_, options_, request, device,
+                                                static_cast<int>(word >> partition_shift));
+  return overloads_.insert(signature, std::make_shared<OverloadSet>(arguments))
+      .insert(arguments.data(), fresh);
 }
 
-void Variant::refuse_count(std::size_t count) const {
+void Dispatcher::refuse_count(std::size_t count) const {
   const frontend::Definition& definition = program_.definition;
   std::vector<std::string_view> names;
   names.reserve(definition.passed.size());

@@ -26,7 +26,7 @@ struct Request {
 };
 
 /// A geometry whose numbers can be set by index, with one more for what is only checked.
-struct Shape {
+struct LaunchGeometry : backend::Geometry {
   static constexpr std::uint32_t grid_slot = 0;
   static constexpr std::uint32_t block_slot = 3;
   static constexpr std::uint32_t shared_slot = 6;
@@ -38,18 +38,17 @@ struct Shape {
     std::memcpy(reinterpret_cast<char*>(this) + slot * sizeof number, &number, sizeof number);
   }
 
-  backend::Geometry geometry;
   std::uint32_t unused = 0;
 };
-static_assert(offsetof(Shape, geometry.cluster) == Shape::cluster_slot * sizeof(std::uint32_t));
-static_assert(offsetof(Shape, unused) == Shape::unused_slot * sizeof(std::uint32_t));
+static_assert(offsetof(backend::Geometry, cluster) == LaunchGeometry::cluster_slot * sizeof(std::uint32_t));
+static_assert(sizeof(LaunchGeometry) == (LaunchGeometry::unused_slot + 1) * sizeof(std::uint32_t));
 
 /// Lives on the stack, and is filled only as far as the kernel needs.
 struct Launch {
   Launch() {}
 
   union {
-    Shape shape;
+    LaunchGeometry geometry;
   };
   /// Where each parameter's bytes are: among the caller's arguments, or in `values`.
   void* parameters[frontend::max_parameters];

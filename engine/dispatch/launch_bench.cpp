@@ -5,8 +5,8 @@
 
 #include "backends/out_of_memory.h"
 #include "engine/dispatch/checks.h"
+#include "engine/dispatch/dispatcher.h"
 #include "engine/dispatch/padding.h"
-#include "engine/dispatch/variant.h"
 
 namespace hone::dispatch {
 namespace {
@@ -24,13 +24,15 @@ Status status_of(trial::Outcome::Status status) {
 }
 
 /// A call holds a whole geometry, so a kernel whose grid reads `occupancy` is loaded here too, for a moment.
-Result complete_grid(const Candidate& candidate, const Binary& binary, const Request& request, Shape& shape) {
+Result complete_grid(const Candidate& candidate, const Binary& binary, const Request& request,
+                     LaunchGeometry& geometry) {
   if (!candidate.conditions.reads_occupancy()) return {};
   try {
     std::string reason;
-    const auto function = candidate.site.backend.load(*binary.content.artifact);
-    return candidate.fits(*function, request.inputs(), shape, &reason) ? Result()
-                                                                       : Result{Status::does_not_fit, reason};
+    const auto function = candidate.overload.backend.load(*binary.content.artifact);
+    return candidate.fits(*function, request.inputs(), geometry, &reason)
+               ? Result()
+               : Result{Status::does_not_fit, reason};
   } catch (const ArgumentError& error) {
     return {Status::does_not_fit, error.what()};
   } catch (const backend::OutOfMemory&) {
@@ -52,32 +54,32 @@ Tensor view_of(const trial::TensorSpec& spec, const void* data) {
 
 }  // namespace
 
-LaunchBench::LaunchBench(Site& site, const Request& request, SnapshotSource snapshot,
+LaunchBench::LaunchBench(Overload& overload, const Request& request, SnapshotSource snapshot,
                          const std::stop_token& stop, Data data)
-    : site_(site),
+    : overload_(overload),
       request_(request),
-      runtime_(*site.program.runtime),
-      definition_(site.program.definition),
+      runtime_(*overload.program.runtime),
+      definition_(overload.program.definition),
       checks_(request.overrides.checks.get()),
       data_(data),
-      place_(site),
+      place_(overload),
       stop_(stop),
       on_stop_(stop, [this] { place_.interrupt(); }),
       source_(std::move(snapshot)) {
   Launch launch;
   Request affordable = request;
-  affordable.max_scratch = site.backend.free_memory();
+  affordable.max_scratch = overload.backend.free_memory();
   affordable.scratch_failure = std::make_exception_ptr(
       trial::Unavailable("the device has too little memory for any config's scratch"));
-  const Pick pick = site.defaults->pick(affordable, launch);
-  if (pick.instance == nullptr) throw trial::Unavailable("the grid is empty");
-  default_point_ = pick.candidate->point;
-  default_config_ = pick;
-  tensors_ = tensors_of(definition_, *pick.instance, request);
-  mark_padding(tensors_, pick, request);
+  const LaunchTarget target = overload.defaults->pick(affordable, launch);
+  if (target.compiled == nullptr) throw trial::Unavailable("the grid is empty");
+  default_point_ = target.candidate->point;
+  default_config_ = target;
+  tensors_ = tensors_of(definition_, *target.compiled, request);
+  mark_padding(tensors_, target, request);
   if (checks_ == nullptr) {
-    reference_ = call_of(pick, request, launch);
-    reference_name_ = to_string(pick.candidate->config);
+    reference_ = call_of(target, request, launch);
+    reference_name_ = to_string(target.candidate->config);
   } else if (checks_->reference) {
     build_reference(*checks_);
   }
@@ -88,39 +90,41 @@ LaunchBench::LaunchBench(Site& site, const Request& request, SnapshotSource snap
 void LaunchBench::attach() {
   snapshot_ = source_(tensors_);
   // Without a worker, such a pointer reaches the caller's memory, as the caller has chosen.
-  if (reference_ && runtime_.settings.isolate) refuse_hidden_pointers(site_.device, *reference_, *snapshot_);
+  if (reference_ && runtime_.settings.isolate)
+    refuse_hidden_pointers(overload_.device, *reference_, *snapshot_);
   runner_ = &place_.attach(snapshot_);
 }
 
 void LaunchBench::build_reference(const Checks& checks) {
   std::vector<ArgumentData> arguments(request_.arguments.begin(), request_.arguments.end());
-  const Overrides overrides = checks.overrides_on(site_.device);
+  const Overrides overrides = checks.overrides_on(overload_.device);
   Launch launch;
-  const Pick pick = checks.reference->prepare(arguments, 0, overrides, launch);
+  const LaunchTarget target = checks.reference->prepare(arguments, 0, overrides, launch);
   Program& program = checks.reference->program();
   reference_name_ = program.name();
-  if (pick.instance == nullptr) throw trial::Unavailable("the reference's grid is empty");
+  if (target.compiled == nullptr) throw trial::Unavailable("the reference's grid is empty");
   const Request request{arguments, overrides};
-  reference_ = call_of(pick, request, launch);
+  reference_ = call_of(target, request, launch);
   if (program.body) {
-    for (auto& kernel : Script(*pick.candidate, request).programs()) provenance_.add(std::move(kernel));
+    for (auto& kernel : LaunchList(*target.candidate, request).programs()) provenance_.add(std::move(kernel));
     return;
   }
   // An op has no folders of its own to name the reference's headers by.
-  if (site_.body) return provenance_.add(program.shared_from_this());
+  if (overload_.body) return provenance_.add(program.shared_from_this());
 
-  const Binary& binary = *pick.instance->binary;
+  const Binary& binary = *target.compiled->binary;
   const cache::FileChecker files(binary.query.folders);
   for (const cache::Dependency& file : binary.manifest) {
     if (file.base == cache::Dependency::Base::system) continue;
-    cache::add_dependency(manifest_, site_.program.folders(site_.device), files.locate(file), file.content);
+    cache::add_dependency(manifest_, overload_.program.folders(overload_.device), files.locate(file),
+                          file.content);
   }
 }
 
 Result LaunchBench::build(const tune::Point& point) {
-  const Candidate candidate(site_, frontend::config_at(definition_, point));
+  const Candidate candidate(overload_, frontend::config_at(definition_, point));
   try {
-    return site_.body ? build_op(point, candidate) : build_kernel(point, candidate);
+    return overload_.body ? build_op(point, candidate) : build_kernel(point, candidate);
   } catch (const worker::CompileDisturbed& error) {
     return postpone(point, {Status::crashed, error.what()}, 0);
   } catch (const backend::OutOfMemory& error) {
@@ -129,20 +133,20 @@ Result LaunchBench::build(const tune::Point& point) {
 }
 
 Result LaunchBench::build_kernel(const tune::Point& point, const Candidate& candidate) {
-  Shape shape;
-  candidate.conditions.check(request_.inputs(), shape);
-  Instance instance;
+  LaunchGeometry geometry;
+  candidate.conditions.check(request_.inputs(), geometry);
+  CompiledKernel compiled;
   try {
-    instance = candidate.build(request_, {.stop = stop_});
+    compiled = candidate.build(request_, {.stop = stop_});
   } catch (const ArgumentError& error) {
     return {Status::does_not_fit, error.what()};
   }
   if (stop_.stop_requested()) throw trial::Unavailable("the engine is closing");
-  Binary& binary = *instance.binary;
-  save(site_.program, binary);
+  Binary& binary = *compiled.binary;
+  save(overload_.program, binary);
   // Other hosts will find this tuning's record, and then need its binaries.
   runtime_.cache.share(binary.query);
-  Result fitting = binary.compiled() ? complete_grid(candidate, binary, request_, shape) : Result();
+  Result fitting = binary.compiled() ? complete_grid(candidate, binary, request_, geometry) : Result();
   const std::lock_guard lock(mutex_);
   cache::merge(manifest_, binary.manifest);
   if (!fitting.ok()) return fitting;
@@ -151,20 +155,20 @@ Result LaunchBench::build_kernel(const tune::Point& point, const Candidate& cand
     return {binary.failure == Failure::timed_out ? Status::timed_out
             : binary.failure == Failure::crashed ? Status::crashed
                                                  : Status::compile_failed,
-            diagnostics_of(site_.program, binary)};
+            diagnostics_of(overload_.program, binary)};
   }
-  calls_[point] = call_of(definition_, instance, request_, shape.geometry);
+  calls_[point] = call_of(definition_, compiled, request_, geometry);
   return {};
 }
 
 Result LaunchBench::build_op(const tune::Point& point, const Candidate& config) {
-  Script script(config, request_);
-  provenance_.add(config.config, script, request_);
-  note_names(script);
+  LaunchList list(config, request_);
+  provenance_.add(config.config, list, request_);
+  note_names(list);
   std::vector<std::shared_ptr<Binary>> refused;
-  const std::exception_ptr failure = script.prepare(refused);
+  const std::exception_ptr failure = list.prepare(refused);
   if (stop_.stop_requested()) throw trial::Unavailable("the engine is closing");
-  for (const auto& binary : refused) save(site_.program, *binary);
+  for (const auto& binary : refused) save(overload_.program, *binary);
   try {
     if (failure) std::rethrow_exception(failure);
   } catch (const CompileError& error) {
@@ -172,30 +176,30 @@ Result LaunchBench::build_op(const tune::Point& point, const Candidate& config) 
   } catch (const Error& error) {
     return {Status::does_not_fit, error.what()};
   }
-  trial::Call call = script.call();
+  trial::Call call = list.call();
   const std::lock_guard lock(mutex_);
   calls_[point] = std::move(call);
   return {};
 }
 
-void LaunchBench::note_names(const Script& script) {
+void LaunchBench::note_names(const LaunchList& list) {
   const std::lock_guard lock(mutex_);
-  names_used_.insert(script.names_read().begin(), script.names_read().end());
-  for (const auto& kernel : script.programs()) {
+  names_used_.insert(list.names_read().begin(), list.names_read().end());
+  for (const auto& kernel : list.programs()) {
     for (const frontend::Directive& tunable : kernel->definition.tunables)
       names_used_.insert(tunable.subject);
   }
 }
 
 void LaunchBench::warn_of_idle_tunables() const {
-  if (!site_.body) return;
+  if (!overload_.body) return;
   for (const frontend::Directive& tunable : definition_.tunables) {
     const std::string& name = tunable.subject;
     if (names_used_.contains(name) || definition_.directives_read(name)) continue;
-    site_.program.warn_once(name,
-                            fmt::format("'{}' is tuned in vain: the body never reads it, and none of its "
-                                        "kernels has a tunable of that name",
-                                        name));
+    overload_.program.warn_once(name,
+                                fmt::format("'{}' is tuned in vain: the body never reads it, and none of its "
+                                            "kernels has a tunable of that name",
+                                            name));
   }
 }
 
@@ -213,7 +217,7 @@ void LaunchBench::begin_trials(double seconds) {
     throw Overrun(fmt::format(
         "{}: {}, writes outside its tensors: in a trial on copies, {}. Check the sizes that it is given, and "
         "any 'extent'",
-        site_.program.name(), subject, outcome.detail));
+        overload_.program.name(), subject, outcome.detail));
   }
   if (outcome.is_overrun) throw SeededOverrun(outcome.detail);
   if (outcome.status != trial::Outcome::Status::ok) {
@@ -229,7 +233,7 @@ void LaunchBench::begin_trials(double seconds) {
     place_.hurry(INFINITY);
   }
   if (outcome.unwritten.empty()) return;
-  site_.program.warn_once(
+  overload_.program.warn_once(
       "unwritten",
       fmt::format("{}, leaves part of an output unwritten: {}. Check its grid and the sizes that it "
                   "is given, or remove the 'output' directive",

@@ -6,8 +6,8 @@
 #include <mutex>
 #include <stop_token>
 
-#include "cache/io/heartbeat.h"
-#include "engine/dispatch/provenance.h"
+#include "cache/heartbeat.h"
+#include "engine/dispatch/op_dependencies.h"
 #include "engine/dispatch/trial_calls.h"
 #include "engine/tune/bench.h"
 
@@ -28,7 +28,7 @@ class SeededOverrun : public trial::Unavailable {
 /// What a bench's reference showed of the caller's data.
 struct Baseline {
   std::shared_ptr<const trial::Snapshot> snapshot;
-  Pick default_config;
+  LaunchTarget default_config;
   bool changed_nothing = false;
   trial::Variety variety = trial::Variety::ample;
   /// That the reference's runs took in all.
@@ -47,12 +47,12 @@ class LaunchBench final : public tune::Bench {
   enum class Data : std::uint8_t { given, seeded };
 
   /// Builds the default config and the reference, and throws what a launch of either would.
-  LaunchBench(Site& site, const Request& request, SnapshotSource snapshot, const std::stop_token& stop,
-              Data data = Data::given);
+  LaunchBench(Overload& overload, const Request& request, SnapshotSource snapshot,
+              const std::stop_token& stop, Data data = Data::given);
 
   tune::Result build(const tune::Point& point) override;
   int builders() const override { return runtime_.workers.compilers(); }
-  bool overlaps() const override { return site_.device.is_cuda(); }
+  bool overlaps() const override { return overload_.device.is_cuda(); }
   tune::Result check(const tune::Point& point) override;
   tune::Result time(const tune::Point& point, int runs) override;
   void idle() override { cache::Heartbeat::beat(); }
@@ -69,7 +69,7 @@ class LaunchBench final : public tune::Bench {
   const tune::Point& default_point() const { return default_point_; }
   /// All that any candidate or the reference read, but for the compiler's own, for which its build stands.
   cache::Manifest user_headers() const;
-  const Provenance& provenance() const { return provenance_; }
+  const OpDependencies& dependencies() const { return provenance_; }
   /// For an op, once all its configs have been built.
   void warn_of_idle_tunables() const;
 
@@ -77,27 +77,27 @@ class LaunchBench final : public tune::Bench {
   void build_reference(const Checks& checks);
   tune::Result build_kernel(const tune::Point& point, const Candidate& candidate);
   tune::Result build_op(const tune::Point& point, const Candidate& config);
-  void note_names(const Script& script);
+  void note_names(const LaunchList& list);
   tune::Result result_of(const tune::Point& point, trial::Outcome outcome);
   tune::Result postpone(const tune::Point& point, tune::Result result, std::uint64_t bytes);
   void attach();
   bool verify(std::span<const void* const> results) const;
   const trial::Call& call_at(const tune::Point& point);
 
-  Site& site_;
+  Overload& overload_;
   const Request& request_;
   Runtime& runtime_;
   const frontend::Definition& definition_;
   const Checks* checks_;
   const Data data_;
-  TrialPlace place_;
+  TrialRunner place_;
   std::stop_token stop_;
   std::stop_callback<std::function<void()>> on_stop_;
   SnapshotSource source_;
   std::shared_ptr<const trial::Snapshot> snapshot_;
 
   tune::Point default_point_;
-  Pick default_config_;
+  LaunchTarget default_config_;
   std::vector<trial::TensorSpec> tensors_;
   /// None if a verifier alone judges.
   std::optional<trial::Call> reference_;
@@ -110,7 +110,7 @@ class LaunchBench final : public tune::Bench {
   std::map<tune::Point, std::uint64_t> postponed_;
   std::map<tune::Point, trial::Call> calls_;
   cache::Manifest manifest_;
-  Provenance provenance_;
+  OpDependencies provenance_;
   frontend::Words names_used_;
 };
 

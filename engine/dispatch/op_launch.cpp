@@ -1,44 +1,44 @@
 // The path of every launch of an op. Its body runs twice: to see that all it describes can run, and then to
 // issue that. So nothing need be written down, however many launches there are.
 #include "engine/dispatch/body.h"
+#include "engine/dispatch/launch_list.h"
 #include "engine/dispatch/scratch.h"
-#include "engine/dispatch/script.h"
 
 namespace hone::dispatch {
 namespace {
 
 /// Asks whether each launch can run, as far as that is known without building anything.
-class Probe final : public Pass {
+class Probe final : public BodyVisitor {
  public:
-  using Pass::Pass;
+  using BodyVisitor::BodyVisitor;
 
   Fit fit = Fit::yes;
   /// Each kernel is done with its own when the next begins, so all share one region, after the body's.
   std::uint64_t kernel_scratch_bytes = 0;
 
  private:
-  void on_launch(const Variant& /*named*/, Variant& kernel, const Overrides& overrides,
+  void on_launch(const Dispatcher& /*named*/, Dispatcher& kernel, const Overrides& overrides,
                  std::span<ArgumentData> arguments, unsigned kinds) override {
     if (fit != Fit::yes) return;
     try {
-      fit = fit_of(kernel.site_of(arguments, kinds, overrides), {arguments, overrides});
+      fit = fit_of(kernel.overload_of(arguments, kinds, overrides), {arguments, overrides});
     } catch (const ArgumentError&) {
       fit = Fit::unknown;
     }
   }
 
-  Fit fit_of(const Site& site, const Request& request) {
+  Fit fit_of(const Overload& overload, const Request& request) {
     const frontend::Inputs inputs = request.inputs();
-    const Choice* choice = site.choice_for(inputs);
-    if (choice == nullptr) return Fit::unknown;
+    const RankedConfigs* configs = overload.configs_for(inputs);
+    if (configs == nullptr) return Fit::unknown;
     Launch launch;
-    return choice->probe(inputs, launch.shape, [&](const Candidate& candidate) {
-      const Instance* instance = candidate.instances.find(inputs);
-      if (instance == nullptr) return Fit::unknown;
-      if (!candidate.admits(*instance, inputs, launch.shape)) return Fit::no;
+    return configs->probe(inputs, launch.geometry, [&](const Candidate& candidate) {
+      const CompiledKernel* compiled = candidate.compiled_kernels.find(inputs);
+      if (compiled == nullptr) return Fit::unknown;
+      if (!candidate.admits(*compiled, inputs, launch.geometry)) return Fit::no;
       launch.point_at(request.arguments);
-      instance->packing.apply(inputs, launch);
-      kernel_scratch_bytes = std::max(kernel_scratch_bytes, instance->scratch_bytes(inputs));
+      compiled->packing.apply(inputs, launch);
+      kernel_scratch_bytes = std::max(kernel_scratch_bytes, compiled->scratch_bytes(inputs));
       return Fit::yes;
     });
   }
@@ -52,11 +52,11 @@ struct Chosen {
   std::uint64_t scratch_bytes() const { return body_bytes + kernel_bytes; }
 };
 
-class Issue final : public Pass {
+class Issue final : public BodyVisitor {
  public:
   Issue(const Chosen& chosen, const Request& request, std::byte* scratch)
-      : Pass(*chosen.config, request,
-             scratch != nullptr ? reinterpret_cast<std::uintptr_t>(scratch) : nowhere),
+      : BodyVisitor(*chosen.config, request,
+                    scratch != nullptr ? reinterpret_cast<std::uintptr_t>(scratch) : nowhere),
         chosen_(chosen),
         kernel_scratch_(scratch + chosen.body_bytes),
         stream_(request.overrides.stream.handle()) {}
@@ -66,23 +66,23 @@ class Issue final : public Pass {
     if (scratch_bytes() > chosen_.body_bytes) refuse_growth();
   }
   void on_fill(std::uint64_t address, std::uint64_t bytes, std::uint8_t byte) override {
-    if (bytes != 0) candidate().site.backend.fill(reinterpret_cast<void*>(address), byte, bytes, stream_);
+    if (bytes != 0) candidate().overload.backend.fill(reinterpret_cast<void*>(address), byte, bytes, stream_);
   }
-  void on_launch(const Variant& /*named*/, Variant& kernel, const Overrides& overrides,
+  void on_launch(const Dispatcher& /*named*/, Dispatcher& kernel, const Overrides& overrides,
                  std::span<ArgumentData> arguments, unsigned kinds) override {
     Launch launch;
-    const Instance* instance = kernel.prepare(arguments, kinds, overrides, launch).instance;
-    if (instance == nullptr) return;
+    const CompiledKernel* compiled = kernel.prepare(arguments, kinds, overrides, launch).compiled;
+    if (compiled == nullptr) return;
     const frontend::Inputs inputs{arguments.data(), overrides.geometry.data()};
-    if (instance->scratch_bytes(inputs) > chosen_.kernel_bytes) refuse_growth();
-    instance->launch(inputs, launch, kernel_scratch_, stream_);
+    if (compiled->scratch_bytes(inputs) > chosen_.kernel_bytes) refuse_growth();
+    compiled->launch(inputs, launch, kernel_scratch_, stream_);
   }
 
   [[noreturn]] void refuse_growth() const {
     throw ConfigError(
         fmt::format("{}: its body asks for more scratch than it did a moment ago; it must describe the same "
                     "work each time",
-                    candidate().site.program.name()));
+                    candidate().overload.program.name()));
   }
 
   const Chosen& chosen_;
@@ -90,7 +90,7 @@ class Issue final : public Pass {
   backend::StreamHandle stream_;
 };
 
-Chosen choose_config(Site& site, const Request& request) {
+Chosen choose_config(Overload& overload, const Request& request) {
   Chosen chosen;
   const auto test = [&](const Candidate& config) {
     Probe probe(config, request);
@@ -99,17 +99,17 @@ Chosen choose_config(Site& site, const Request& request) {
     return chosen.scratch_bytes() > request.max_scratch ? Fit::no : probe.fit;
   };
   Launch launch;
-  const Choice* choice = site.choice_for(request.inputs());
-  if (choice != nullptr && choice->probe(request.inputs(), launch.shape, test) == Fit::yes) {
-    site.program.runtime->memory_hits.add();
+  const RankedConfigs* configs = overload.configs_for(request.inputs());
+  if (configs != nullptr && configs->probe(request.inputs(), launch.geometry, test) == Fit::yes) {
+    overload.program.runtime->memory_hits.add();
   } else {
-    const Candidate& config = *site.pick(request, launch).candidate;
+    const Candidate& config = *overload.pick(request, launch).candidate;
     // A probe may give up on what is rare; a script always tells.
     if (test(config) == Fit::unknown) {
-      Script script(config, request);
+      LaunchList list(config, request);
       std::vector<std::shared_ptr<Binary>> refused;
-      if (const std::exception_ptr error = script.prepare(refused)) std::rethrow_exception(error);
-      chosen.kernel_bytes = script.all_scratch_bytes() - chosen.body_bytes;
+      if (const std::exception_ptr error = list.prepare(refused)) std::rethrow_exception(error);
+      chosen.kernel_bytes = list.all_scratch_bytes() - chosen.body_bytes;
     }
   }
   return chosen;
@@ -117,15 +117,15 @@ Chosen choose_config(Site& site, const Request& request) {
 
 }  // namespace
 
-void Variant::launch_op(Variant& op, std::span<ArgumentData> arguments, unsigned kinds,
-                        const Overrides& overrides) {
-  Site& site = op.site_of(arguments, kinds, overrides);
+void Dispatcher::launch_op(Dispatcher& op, std::span<ArgumentData> arguments, unsigned kinds,
+                           const Overrides& overrides) {
+  Overload& overload = op.overload_of(arguments, kinds, overrides);
   Request request{arguments, overrides};
   std::optional<Scratch> scratch;
   Chosen chosen;
   while (!scratch) {
-    chosen = choose_config(site, request);
-    acquire(scratch, chosen.scratch_bytes(), site, request);
+    chosen = choose_config(overload, request);
+    acquire(scratch, chosen.scratch_bytes(), overload, request);
   }
   Issue(chosen, request, scratch->data()).run();
 }

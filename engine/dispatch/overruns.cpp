@@ -25,7 +25,7 @@ void note_overrun(RecordSlot& slot, const Request& request, const std::string& e
 
 void suspect_overrun(RecordSlot& slot) { note(slot, {}, "on seeded values"); }
 
-void refuse_overrun(RecordSlot& slot, Site& site, const Request& request) {
+void refuse_overrun(RecordSlot& slot, Overload& overload, const Request& request) {
   const cache::Digest arguments = digest_of(request.arguments);
   std::string known;
   {
@@ -37,9 +37,9 @@ void refuse_overrun(RecordSlot& slot, Site& site, const Request& request) {
   }
   // Even a launch that has failed is tried again, since the fault may have lain in its tensors' values.
   try {
-    if (site.backend.is_capturing(request.overrides.stream.handle()))
+    if (overload.backend.is_capturing(request.overrides.stream.handle()))
       throw trial::Unavailable("its stream is being captured");
-    LaunchBench(site, request, snapshot_in_stream(site, request), {}).begin_trials();
+    LaunchBench(overload, request, snapshot_in_stream(overload, request), {}).begin_trials();
   } catch (const Overrun& overrun) {
     note(slot, arguments, overrun.what());
     throw;

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "engine/dispatch/site.h"
+#include "engine/dispatch/overload.h"
 
 namespace hone::dispatch {
 
@@ -15,6 +15,6 @@ void note_overrun(RecordSlot& slot, const Request& request, const std::string& e
 void suspect_overrun(RecordSlot& slot);
 
 /// Throws Overrun.
-void refuse_overrun(RecordSlot& slot, Site& site, const Request& request);
+void refuse_overrun(RecordSlot& slot, Overload& overload, const Request& request);
 
 }  // namespace hone::dispatch

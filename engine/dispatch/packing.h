@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "engine/dispatch/formula.h"
+#include "engine/dispatch/bound_expression.h"
 #include "frontend/specialization.h"
 
 namespace hone::dispatch {
@@ -18,7 +18,7 @@ class Packing {
   Packing(const frontend::Scope& scope, const std::vector<backend::ParameterType>& types,
           std::span<const ArgumentData> arguments, std::span<const backend::Variable> variables);
 
-  /// Completes `launch.parameters` after `Launch::point_at`, but for what `Supplies` gives. Throws
+  /// Completes `launch.parameters` after `Launch::point_at`, but for what `LaunchResources` gives. Throws
   /// ArgumentError if a value does not fit its parameter.
   void apply(frontend::Inputs inputs, Launch& launch) const {
     if (!steps_.empty()) apply_steps(inputs, launch);
@@ -45,7 +45,7 @@ class Packing {
     std::int64_t low = 0;
     /// The highest value, the alignment, or the elements of a variable.
     std::int64_t high = 0;
-    Formula value;
+    BoundExpression value;
   };
 
   void add_pointer(std::size_t parameter, const backend::ParameterType& type, const ArgumentData& argument);

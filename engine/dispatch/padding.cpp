@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/dispatch/script.h"
+#include "engine/dispatch/launch_list.h"
 #include "engine/dispatch/trial_calls.h"
 
 namespace hone::dispatch {
@@ -23,19 +23,20 @@ std::string padding_of(const detail::StructLayout& layout, std::size_t bytes) {
 }
 
 /// Without them the comparison is only stricter, so the tuning goes on.
-std::vector<detail::StructLayout> layouts_of(const Pick& pick, const Request& request) {
+std::vector<detail::StructLayout> layouts_of(const LaunchTarget& target, const Request& request) {
   try {
-    return pick.candidate->layouts(*pick.instance, request);
+    return target.candidate->layouts(*target.compiled, request);
   } catch (const CompileError& error) {
-    pick.candidate->site.program.runtime->log(LogLevel::info, "padding is compared too: {}", error.what());
+    target.candidate->overload.program.runtime->log(LogLevel::info, "padding is compared too: {}",
+                                                    error.what());
     return {};
   }
 }
 
 /// `spec_at(position)` is the tensor that one of the kernel's arguments lies in, or null.
-void mark_by_kernel(const Pick& pick, const Request& request, const auto& spec_at) {
-  const frontend::Definition& definition = pick.candidate->site.program.definition;
-  const backend::Artifact& artifact = *pick.instance->binary->content.artifact;
+void mark_by_kernel(const LaunchTarget& target, const Request& request, const auto& spec_at) {
+  const frontend::Definition& definition = target.candidate->overload.program.definition;
+  const backend::Artifact& artifact = *target.compiled->binary->content.artifact;
   std::optional<std::vector<detail::StructLayout>> layouts;
   for (std::size_t i = 0; i < definition.kernel_parameters; ++i) {
     const std::optional<std::size_t> position = definition.rules[i].position;
@@ -46,7 +47,7 @@ void mark_by_kernel(const Pick& pick, const Request& request, const auto& spec_a
     if (!position || !type.is_pointer || type.points_to_const || is_vector) continue;
     trial::TensorSpec* tensor = spec_at(*position);
     if (tensor == nullptr || !is_written_struct(*tensor) || tensor->item_size != type.size) continue;
-    if (!layouts) layouts = layouts_of(pick, request);
+    if (!layouts) layouts = layouts_of(target, request);
     if (i >= layouts->size() || (*layouts)[i].empty()) continue;
     std::string padding = padding_of((*layouts)[i], type.size);
     // What any of an op's kernels has a field in is no padding.
@@ -59,26 +60,26 @@ void mark_by_kernel(const Pick& pick, const Request& request, const auto& spec_a
 
 }  // namespace
 
-void mark_padding(std::vector<trial::TensorSpec>& tensors, const Pick& pick, const Request& request) {
+void mark_padding(std::vector<trial::TensorSpec>& tensors, const LaunchTarget& target,
+                  const Request& request) {
   if (std::ranges::none_of(tensors, is_written_struct)) return;
-  if (!pick.candidate->site.body) {
-    return mark_by_kernel(pick, request, [&](std::size_t position) {
+  if (!target.candidate->overload.body) {
+    return mark_by_kernel(target, request, [&](std::size_t position) {
       const std::optional<trial::Address> address = address_of(request, position);
       return address ? &tensors[address->index] : nullptr;
     });
   }
-  const Script script(*pick.candidate, request);
-  for (const auto& any : script.steps()) {
-    const auto* step = std::get_if<Script::Step>(&any);
+  const LaunchList list(*target.candidate, request);
+  for (const auto& any : list.steps()) {
+    const auto* step = std::get_if<LaunchList::Step>(&any);
     if (step == nullptr) continue;
     HeldArguments arguments(step->arguments.span());
     Launch launch;
-    const Pick own = step->kernel->prepare(arguments.span(), step->kinds, step->overrides, launch);
-    if (own.instance == nullptr) continue;
+    const LaunchTarget own = step->kernel->prepare(arguments.span(), step->kinds, step->overrides, launch);
+    if (own.compiled == nullptr) continue;
     mark_by_kernel(own, {arguments.span(), step->overrides}, [&](std::size_t position) {
       const ArgumentData& argument = arguments.span()[position];
-      const auto address =
-          argument.type.kind >= ArgumentKind::pointer ? script.locate(argument) : std::nullopt;
+      const auto address = argument.type.kind >= ArgumentKind::pointer ? list.locate(argument) : std::nullopt;
       return address && address->base == trial::Address::Base::tensor ? &tensors[address->index] : nullptr;
     });
   }

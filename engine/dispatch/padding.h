@@ -1,13 +1,14 @@
 // Which bytes of a tensor's structs are padding. Configs may leave anything there.
 #pragma once
 
-#include "engine/dispatch/choice.h"
+#include "engine/dispatch/ranked_configs.h"
 #include "engine/trial/call.h"
 
 namespace hone::dispatch {
 
 /// Sets `padding` in those of `tensors` that are written structs. They are the request's, as `tensors_of`
 /// gives them. An op's are taken for what the kernels of the picked config take them for.
-void mark_padding(std::vector<trial::TensorSpec>& tensors, const Pick& pick, const Request& request);
+void mark_padding(std::vector<trial::TensorSpec>& tensors, const LaunchTarget& target,
+                  const Request& request);
 
 }  // namespace hone::dispatch

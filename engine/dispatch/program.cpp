@@ -1,6 +1,6 @@
 #include "engine/dispatch/program.h"
 
-#include "engine/dispatch/variant.h"
+#include "engine/dispatch/dispatcher.h"
 
 namespace hone::dispatch {
 
@@ -10,12 +10,14 @@ Program::Program(Runtime& engine, frontend::Definition kernel, std::vector<std::
       definition(std::move(kernel)),
       include_folders(std::move(folders)),
       flags(std::move(compiler_flags)) {
-  variants.push_back(std::make_unique<Variant>(*this, Selection{frontend::default_options(definition)}));
+  dispatchers.push_back(
+      std::make_unique<Dispatcher>(*this, DispatchOptions{frontend::default_options(definition)}));
 }
 
 Program::Program(Runtime& engine, frontend::Definition op, std::shared_ptr<Body> its_body)
     : runtime(&engine), definition(std::move(op)), body(std::move(its_body)) {
-  variants.push_back(std::make_unique<Variant>(*this, Selection{frontend::default_options(definition)}));
+  dispatchers.push_back(
+      std::make_unique<Dispatcher>(*this, DispatchOptions{frontend::default_options(definition)}));
 }
 
 Program::~Program() = default;

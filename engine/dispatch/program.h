@@ -7,10 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "engine/dispatch/history.h"
 #include "engine/dispatch/loaded_headers.h"
 #include "engine/dispatch/record_slot.h"
 #include "engine/dispatch/runtime.h"
+#include "engine/dispatch/specialization_log.h"
 #include "engine/stored/stored.h"
 #include "frontend/specialization.h"
 
@@ -18,7 +18,7 @@ namespace hone::dispatch {
 
 struct Binary;
 struct Body;
-class Variant;
+class Dispatcher;
 
 struct Program : std::enable_shared_from_this<Program> {
   Program(Runtime& engine, frontend::Definition kernel, std::vector<std::string> folders,
@@ -49,10 +49,10 @@ struct Program : std::enable_shared_from_this<Program> {
   std::atomic<std::size_t> tunings = 0;
   /// As `Kernel::written_arguments`.
   std::atomic<std::uint64_t> written = 0;
-  History history;
+  SpecializationLog specializations;
 
   // All below is guarded by lock_state().
-  std::vector<std::unique_ptr<Variant>> variants;
+  std::vector<std::unique_ptr<Dispatcher>> dispatchers;
   /// By the key of the request to the compiler.
   std::map<cache::Digest, std::shared_ptr<Binary>> binaries;
   std::map<cache::Digest, RecordSlot> records;

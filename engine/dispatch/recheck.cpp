@@ -15,29 +15,30 @@ bool has_unnamed_verifier(const Request& request) {
   return request.overrides.checks && request.overrides.checks->unnamed_verifier != 0;
 }
 
-std::optional<tune::Point> point_if_eligible(const stored::Trial& trial, const Site& site,
+std::optional<tune::Point> point_if_eligible(const stored::Trial& trial, const Overload& overload,
                                              const Request& request) {
-  std::optional<tune::Point> point = point_of(site.program.definition, trial);
-  return point && !site.rules_out(*point, request) ? point : std::nullopt;
+  std::optional<tune::Point> point = point_of(overload.program.definition, trial);
+  return point && !overload.rules_out(*point, request) ? point : std::nullopt;
 }
 
-cache::Digest work_at(const tune::Point& point, const Site& site, const Request& request) {
-  const Candidate config(site, frontend::config_at(site.program.definition, point));
-  return work_of(config.config, Script(config, request), request);
+cache::Digest work_at(const tune::Point& point, const Overload& overload, const Request& request) {
+  const Candidate config(overload, frontend::config_at(overload.program.definition, point));
+  return work_of(config.config, LaunchList(config, request), request);
 }
 
 /// All the checks of a tuning, for one config at a time.
-class Examiner {
+class Rechecker {
  public:
-  Examiner(Site& site, const Request& request, const SnapshotSource& snapshot, const std::stop_token& stop)
-      : site_(site), request_(request), source_(snapshot), stop_(stop) {}
+  Rechecker(Overload& overload, const Request& request, const SnapshotSource& snapshot,
+            const std::stop_token& stop)
+      : overload_(overload), request_(request), source_(snapshot), stop_(stop) {}
 
   tune::Result examine(const tune::Point& point) {
     if (!bench_) {
       const auto once = [this](const auto& tensors) {
         return snapshot_ ? snapshot_ : snapshot_ = source_(tensors);
       };
-      bench_.emplace(site_, request_, once, stop_);
+      bench_.emplace(overload_, request_, once, stop_);
     }
     tune::Result result = bench_->build(point);
     if (result.ok()) result = bench_->check(point);
@@ -48,7 +49,7 @@ class Examiner {
 
     const Baseline baseline = *bench_->baseline();
     bench_.reset();
-    SeededCheck::for_each(site_, request_, baseline, stop_, [&](SeededCheck& seeded) {
+    SeededCheck::for_each(overload_, request_, baseline, stop_, [&](SeededCheck& seeded) {
       if (result.ok()) result = seeded.check(point);
       if (seeded.postponed(point)) throw trial::Unavailable(result.detail);
     });
@@ -56,7 +57,7 @@ class Examiner {
   }
 
  private:
-  Site& site_;
+  Overload& overload_;
   const Request& request_;
   const SnapshotSource& source_;
   const std::stop_token& stop_;
@@ -65,13 +66,15 @@ class Examiner {
 };
 
 /// Goes down the ranking until a config passes. Returns whether one did, and was the first.
-bool find_winner(Rechecked& rechecked, Examiner& examiner, const Site& site, const Request& request) {
+bool find_winner(Rechecked& rechecked, Rechecker& rechecker, const Overload& overload,
+                 const Request& request) {
   stored::Record& record = rechecked.record;
   bool is_first = true;
   for (stored::Trial& trial : record.trials) {
-    const auto point = trial.status == Status::ok ? point_if_eligible(trial, site, request) : std::nullopt;
+    const auto point =
+        trial.status == Status::ok ? point_if_eligible(trial, overload, request) : std::nullopt;
     if (!point) continue;
-    tune::Result result = examiner.examine(*point);
+    tune::Result result = rechecker.examine(*point);
     // A launch passes over such a config by itself, and other arguments may suit it.
     if (result.status == Status::compile_failed || result.status == Status::does_not_fit) continue;
     if (!result.ok()) {
@@ -81,8 +84,8 @@ bool find_winner(Rechecked& rechecked, Examiner& examiner, const Site& site, con
       continue;
     }
     rechecked.is_news |= record.add_checked(trial);
-    if (!site.body) break;
-    if (const cache::Digest work = work_at(*point, site, request);
+    if (!overload.body) break;
+    if (const cache::Digest work = work_at(*point, overload, request);
         std::ranges::count(record.works, work) == 0) {
       if (record.works.size() >= max_works) record.works.erase(record.works.begin());
       record.works.push_back(work);
@@ -100,15 +103,16 @@ bool find_winner(Rechecked& rechecked, Examiner& examiner, const Site& site, con
 
 }  // namespace
 
-bool is_vouched_for(const stored::Record& record, const Site& site, const Request& request) {
+bool is_vouched_for(const stored::Record& record, const Overload& overload, const Request& request) {
   if (has_unnamed_verifier(request)) return false;
   for (const stored::Trial& trial : record.trials) {
-    const auto point = trial.status == Status::ok ? point_if_eligible(trial, site, request) : std::nullopt;
+    const auto point =
+        trial.status == Status::ok ? point_if_eligible(trial, overload, request) : std::nullopt;
     if (!point) continue;
     // Without a check of the caller's, the default is what the others are checked against.
     if (trial.is_default && !request.overrides.checks) return true;
     return record.has_checked(trial) &&
-           (!site.body || std::ranges::count(record.works, work_at(*point, site, request)) != 0);
+           (!overload.body || std::ranges::count(record.works, work_at(*point, overload, request)) != 0);
   }
   return true;
 }
@@ -121,12 +125,12 @@ RecordPointer with_checks(stored::Record record, bool are_checked) {
   return std::make_shared<const stored::Record>(std::move(record));
 }
 
-Rechecked recheck(const stored::Record& record, Site& site, const Request& request,
+Rechecked recheck(const stored::Record& record, Overload& overload, const Request& request,
                   const SnapshotSource& snapshot, const std::stop_token& stop) try {
   Rechecked rechecked{record};
-  Examiner examiner(site, request, snapshot, stop);
+  Rechecker rechecker(overload, request, snapshot, stop);
   if (!has_unnamed_verifier(request)) {
-    find_winner(rechecked, examiner, site, request);
+    find_winner(rechecked, rechecker, overload, request);
     rechecked.wants_tuning = !rechecked.record.has_winner();
     return rechecked;
   }
@@ -134,12 +138,12 @@ Rechecked recheck(const stored::Record& record, Site& site, const Request& reque
   rechecked.record.checked.clear();
   const auto passes_now = [&](const stored::Trial& trial) {
     const auto point =
-        trial.status == Status::wrong_result ? point_if_eligible(trial, site, request) : std::nullopt;
-    return point && examiner.examine(*point).ok();
+        trial.status == Status::wrong_result ? point_if_eligible(trial, overload, request) : std::nullopt;
+    return point && rechecker.examine(*point).ok();
   };
   rechecked.wants_tuning =
-      !find_winner(rechecked, examiner, site, request) ||
-      (site.mode <= TuneMode::background && std::ranges::any_of(record.trials, passes_now));
+      !find_winner(rechecked, rechecker, overload, request) ||
+      (overload.mode <= TuneMode::background && std::ranges::any_of(record.trials, passes_now));
   rechecked.is_news = false;
   return rechecked;
 } catch (const NotCachedError& error) {

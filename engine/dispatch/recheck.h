@@ -4,13 +4,13 @@
 
 #include <stop_token>
 
-#include "engine/dispatch/family.h"
+#include "engine/dispatch/related_records.h"
 #include "engine/dispatch/trial_calls.h"
 
 namespace hone::dispatch {
 
 /// Whether the record's best config for these arguments may serve as it is.
-bool is_vouched_for(const stored::Record& record, const Site& site, const Request& request);
+bool is_vouched_for(const stored::Record& record, const Overload& overload, const Request& request);
 
 /// A copy in which all configs that are ranked count as checked, or none does.
 RecordPointer with_checks(stored::Record record, bool are_checked);
@@ -25,7 +25,7 @@ struct Rechecked {
 };
 
 /// Throws trial::Unavailable, also for want of a binary; and Overrun.
-Rechecked recheck(const stored::Record& record, Site& site, const Request& request,
+Rechecked recheck(const stored::Record& record, Overload& overload, const Request& request,
                   const SnapshotSource& snapshot, const std::stop_token& stop);
 
 }  // namespace hone::dispatch

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "engine/dispatch/site.h"
+#include "engine/dispatch/overload.h"
 
 namespace hone::dispatch {
 namespace {
@@ -23,7 +23,8 @@ std::set<RecordSlot*>* reserved = nullptr;
 
 void RecordSlot::advance_generation() {
   ++generation;
-  for (Bucket* bucket : std::exchange(served, {})) bucket->choice.store(nullptr, std::memory_order_release);
+  for (TuningEntry* entry : std::exchange(served, {}))
+    entry->configs.store(nullptr, std::memory_order_release);
 }
 
 std::shared_ptr<Reservation> Reservation::make(RecordSlot& slot, std::shared_ptr<void> owner) {

@@ -11,14 +11,14 @@
 
 namespace hone::dispatch {
 
-struct Bucket;
+struct TuningEntry;
 
 struct RecordState {
   std::shared_ptr<const stored::Record> record;
   /// Of one that was read from the cache.
   cache::Manifest manifest;
   /// Set until the winner of `record` has passed a check, and serves meanwhile.
-  std::shared_ptr<const stored::Record> stand_in;
+  std::shared_ptr<const stored::Record> interim;
   /// The nearest, where trials cannot run.
   std::shared_ptr<const stored::Record> borrowed;
   /// This process has tuned it, or given that up.
@@ -31,12 +31,12 @@ struct RecordState {
 
 struct RecordSlot : RecordState {
   cache::Digest family;
-  stored::Place place;
+  stored::RecordTraits traits;
   /// Empty unless a trial has seen the default write outside its tensors. Then, by the digest of the
   /// arguments that it has been tried on, the error; or nothing if it stayed within them.
   std::map<cache::Digest, std::string> overruns;
   /// Those whose choice came from the present generation.
-  std::set<Bucket*> served;
+  std::set<TuningEntry*> served;
 
   /// Makes the next launch of each ask again what serves.
   void advance_generation();

@@ -45,15 +45,15 @@ Settings complete(Settings settings) {
 
 }  // namespace
 
-void SpreadCounter::add_as_guest(Stripe& stripe, std::uintptr_t thread) {
+void ShardedCounter::add_as_guest(Shard& shard, std::uintptr_t thread) {
   std::uintptr_t none = 0;
-  if (stripe.owner == none) stripe.owner.compare_exchange_strong(none, thread);
-  ++stripe.by_guests;
+  if (shard.owner == none) shard.owner.compare_exchange_strong(none, thread);
+  ++shard.by_guests;
 }
 
-std::uint64_t SpreadCounter::total() const {
+std::uint64_t ShardedCounter::total() const {
   std::uint64_t sum = 0;
-  for (const Stripe& stripe : stripes_) sum += stripe.by_owner + stripe.by_guests;
+  for (const Shard& shard : shards_) sum += shard.by_owner + shard.by_guests;
   return sum;
 }
 

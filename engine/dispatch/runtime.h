@@ -21,26 +21,26 @@ struct Program;
 
 /// A count that many threads raise at once, without all writing to one cache line. The first thread to
 /// reach a stripe owns it, and from then on counts with no locked instruction.
-class SpreadCounter {
+class ShardedCounter {
  public:
   void add() {
     const auto thread = reinterpret_cast<std::uintptr_t>(__builtin_thread_pointer());
-    Stripe& stripe = stripes_[(static_cast<std::uint32_t>(thread >> 12) * 0x9e3779b1U) >> 27];
-    if (stripe.owner.load(std::memory_order_relaxed) != thread) [[unlikely]]
-      return add_as_guest(stripe, thread);
-    stripe.by_owner.store(stripe.by_owner.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+    Shard& shard = shards_[(static_cast<std::uint32_t>(thread >> 12) * 0x9e3779b1U) >> 27];
+    if (shard.owner.load(std::memory_order_relaxed) != thread) [[unlikely]]
+      return add_as_guest(shard, thread);
+    shard.by_owner.store(shard.by_owner.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
   }
   std::uint64_t total() const;
 
  private:
-  struct alignas(64) Stripe {
+  struct alignas(64) Shard {
     std::atomic<std::uintptr_t> owner = 0;
     std::atomic<std::uint64_t> by_owner = 0;
     std::atomic<std::uint64_t> by_guests = 0;
   };
-  static void add_as_guest(Stripe& stripe, std::uintptr_t thread);
+  static void add_as_guest(Shard& shard, std::uintptr_t thread);
 
-  std::array<Stripe, 32> stripes_;
+  std::array<Shard, 32> shards_;
 };
 
 /// The application's handles share one owner, whose end closes `background`. Its jobs are owners too.
@@ -67,7 +67,7 @@ struct Runtime : std::enable_shared_from_this<Runtime> {
   worker::Pool workers;
   Background background;
 
-  SpreadCounter memory_hits;
+  ShardedCounter memory_hits;
   std::atomic<std::uint64_t> compiles = 0;
   std::atomic<std::uint64_t> trials = 0;
   std::atomic<std::uint64_t> disk_hits = 0;

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <hone/error.h>
 
-#include "engine/dispatch/site.h"
+#include "engine/dispatch/overload.h"
 
 namespace hone::dispatch {
 
@@ -32,13 +32,15 @@ void Scratch::release() noexcept {
   }
 }
 
-void acquire(std::optional<Scratch>& scratch, std::uint64_t bytes, const Site& site, Request& request) {
+void acquire(std::optional<Scratch>& scratch, std::uint64_t bytes, const Overload& overload,
+             Request& request) {
   try {
-    scratch.emplace(site.program.runtime->settings.scratch, site.device, site.backend, bytes,
+    scratch.emplace(overload.program.runtime->settings.scratch, overload.device, overload.backend, bytes,
                     request.overrides.stream.handle());
   } catch (const DeviceError& error) {
     request.max_scratch = bytes - 1;
-    request.scratch_failure = std::make_exception_ptr(DeviceError(site.program.name() + ": " + error.what()));
+    request.scratch_failure =
+        std::make_exception_ptr(DeviceError(overload.program.name() + ": " + error.what()));
   }
 }
 

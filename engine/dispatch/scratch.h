@@ -9,7 +9,7 @@
 
 namespace hone::dispatch {
 
-struct Site;
+struct Overload;
 
 /// Memory for the work that this thread queues in `stream` while this lives: from the application's
 /// allocator if there is one, else from the device's pool. Aligned to `alignment`, and not initialized.
@@ -40,6 +40,7 @@ class Scratch {
 
 /// Leaves `scratch` empty if it cannot be had, and then changes `request` so that it picks a config that
 /// needs less, or throws why there was none.
-void acquire(std::optional<Scratch>& scratch, std::uint64_t bytes, const Site& site, Request& request);
+void acquire(std::optional<Scratch>& scratch, std::uint64_t bytes, const Overload& overload,
+             Request& request);
 
 }  // namespace hone::dispatch

@@ -16,15 +16,15 @@ struct Float {
 
 /// Those of the struct that an argument is, or has for elements. None where neither the caller nor the kernel
 /// tells its fields.
-std::vector<Float> floats_of(std::size_t position, const Request& request, const Pick& pick) {
+std::vector<Float> floats_of(std::size_t position, const Request& request, const LaunchTarget& target) {
   const ArgumentData& argument = request.arguments[position];
-  const std::size_t parameter = pick.candidate->site.program.definition.passed[position];
+  const std::size_t parameter = target.candidate->overload.program.definition.passed[position];
   detail::StructLayout fields;
   if (const detail::StructLayout* described = argument.described()) {
     fields = *described;
-  } else if (!pick.candidate->site.body) {
+  } else if (!target.candidate->overload.body) {
     try {
-      std::vector<detail::StructLayout> layouts = pick.candidate->layouts(*pick.instance, request);
+      std::vector<detail::StructLayout> layouts = target.candidate->layouts(*target.compiled, request);
       if (parameter < layouts.size()) fields = std::move(layouts[parameter]);
     } catch (const Error&) {
       // A host without a compiler cannot ask.
@@ -60,14 +60,14 @@ std::optional<std::uint64_t> moderated(DType dtype, double value, Seeding seedin
 
 /// Replaces a number that could be a factor of 0 or 1, or at unit scale a large float. It keeps its dtype.
 /// Returns whether it was one.
-bool seed_number(ArgumentData& argument, std::size_t position, const Pick& pick, Seeding seeding) {
+bool seed_number(ArgumentData& argument, std::size_t position, const LaunchTarget& target, Seeding seeding) {
   const DType dtype = argument.type.dtype;
   const double value =
       is_floating(dtype) ? detail::decode_float(dtype, argument.bits) : static_cast<double>(argument.bits);
   if (dtype == DType::boolean) return false;
-  const frontend::Definition& definition = pick.candidate->site.program.definition;
+  const frontend::Definition& definition = target.candidate->overload.program.definition;
   const std::size_t parameter = definition.passed[position];
-  const auto& parameters = pick.instance->binary->content.artifact->parameters;
+  const auto& parameters = target.compiled->binary->content.artifact->parameters;
   const bool takes_float = is_floating(parameter < parameters.size() ? parameters[parameter].dtype : dtype);
   if (!is_trivial(value)) {
     const auto smaller = takes_float && is_floating(dtype) ? moderated(dtype, value, seeding) : std::nullopt;
@@ -89,12 +89,12 @@ bool seed_number(ArgumentData& argument, std::size_t position, const Pick& pick,
 }
 
 /// The same for the floats of a struct, whose `bytes` are a copy of the launch's.
-bool seed_struct(std::span<std::byte> bytes, std::size_t position, const Request& request, const Pick& pick,
-                 Seeding seeding) {
+bool seed_struct(std::span<std::byte> bytes, std::size_t position, const Request& request,
+                 const LaunchTarget& target, Seeding seeding) {
   // Asking for the fields may take a compile. Any 0 or 1 has a zero byte.
   if (!is_unit(seeding) && std::ranges::count(bytes, std::byte{0}) == 0) return false;
   std::size_t seeded = 0;
-  for (const auto& [offset, dtype] : floats_of(position, request, pick)) {
+  for (const auto& [offset, dtype] : floats_of(position, request, target)) {
     const double value = trial::decode_float(dtype, &bytes[offset]);
     const auto bits = is_trivial(value) ? fraction(dtype, seeded) : moderated(dtype, value, seeding);
     if (!bits) continue;
@@ -105,14 +105,14 @@ bool seed_struct(std::span<std::byte> bytes, std::size_t position, const Request
 }
 
 /// Returns whether there were any.
-bool seed_factors(HeldArguments& held, const Request& request, const Pick& pick, Seeding seeding) {
+bool seed_factors(HeldArguments& held, const Request& request, const LaunchTarget& target, Seeding seeding) {
   bool any = false;
   for (std::size_t i = 0; i < request.arguments.size(); ++i) {
     ArgumentData& argument = held.span()[i];
-    if (argument.type.kind == ArgumentKind::number) any |= seed_number(argument, i, pick, seeding);
+    if (argument.type.kind == ArgumentKind::number) any |= seed_number(argument, i, target, seeding);
     if (argument.type.kind == ArgumentKind::object)
       any |= seed_struct({reinterpret_cast<std::byte*>(argument.bits), argument.type.item_size}, i, request,
-                         pick, seeding);
+                         target, seeding);
   }
   return any;
 }
@@ -142,26 +142,27 @@ std::string explain(const std::exception& failure) {
 
 }  // namespace
 
-void SeededCheck::for_each(Site& site, const Request& request, const Baseline& baseline,
+void SeededCheck::for_each(Overload& overload, const Request& request, const Baseline& baseline,
                            const std::stop_token& stop, const std::function<void(SeededCheck&)>& use) {
   Variety variety = baseline.variety;
-  if (const auto check = for_dull_inputs(site, request, baseline, stop)) {
+  if (const auto check = for_dull_inputs(overload, request, baseline, stop)) {
     variety = check->variety();
     use(*check);
   }
   for (const Seeding seeding : {Seeding::greatest_last, Seeding::greatest_first}) {
     if (!baseline.seeks_extremes) break;
-    if (const auto check = begin_if_in_domain(site, request, baseline, seeding, stop)) use(*check);
+    if (const auto check = begin_if_in_domain(overload, request, baseline, seeding, stop)) use(*check);
   }
   // Only a worker outlives what values outside the reference's domain may do.
-  if (variety == Variety::ample || !site.program.runtime->settings.isolate) return;
+  if (variety == Variety::ample || !overload.program.runtime->settings.isolate) return;
   for (const Seeding seeding : {Seeding::unit, Seeding::unit_positive}) {
-    if (const auto check = begin_if_in_domain(site, request, baseline, seeding, stop)) return use(*check);
+    if (const auto check = begin_if_in_domain(overload, request, baseline, seeding, stop)) return use(*check);
   }
 }
 
-std::unique_ptr<SeededCheck> SeededCheck::begin(Site& site, const Request& request, const Baseline& baseline,
-                                                Seeding seeding, const std::stop_token& stop) {
+std::unique_ptr<SeededCheck> SeededCheck::begin(Overload& overload, const Request& request,
+                                                const Baseline& baseline, Seeding seeding,
+                                                const std::stop_token& stop) {
   HeldArguments arguments(request.arguments);
   const bool has_factors =
       !changes_only_ends(seeding) && seed_factors(arguments, request, baseline.default_config, seeding);
@@ -170,17 +171,17 @@ std::unique_ptr<SeededCheck> SeededCheck::begin(Site& site, const Request& reque
   const auto snapshot = [&baseline, tensors, seeding](const auto&) -> std::shared_ptr<const trial::Snapshot> {
     return tensors.empty() ? baseline.snapshot : baseline.snapshot->seeded(tensors, seeding);
   };
-  auto check = std::make_unique<SeededCheck>(site, request, std::move(arguments), snapshot, stop);
+  auto check = std::make_unique<SeededCheck>(overload, request, std::move(arguments), snapshot, stop);
   check->bench_.begin_trials(baseline.patience());
   return check;
 }
 
-std::unique_ptr<SeededCheck> SeededCheck::begin_if_in_domain(Site& site, const Request& request,
+std::unique_ptr<SeededCheck> SeededCheck::begin_if_in_domain(Overload& overload, const Request& request,
                                                              const Baseline& baseline, Seeding seeding,
                                                              const std::stop_token& stop) {
   // A reference that fails here has a domain of its own, and the caller's data is all that is known of it.
   try {
-    auto check = begin(site, request, baseline, seeding, stop);
+    auto check = begin(overload, request, baseline, seeding, stop);
     if (check && check->variety() != Variety::not_finite) return check;
   } catch (const trial::Unavailable&) {
     if (stop.stop_requested()) throw;
@@ -190,15 +191,15 @@ std::unique_ptr<SeededCheck> SeededCheck::begin_if_in_domain(Site& site, const R
   return nullptr;
 }
 
-std::unique_ptr<SeededCheck> SeededCheck::for_dull_inputs(Site& site, const Request& request,
+std::unique_ptr<SeededCheck> SeededCheck::for_dull_inputs(Overload& overload, const Request& request,
                                                           const Baseline& baseline,
                                                           const std::stop_token& stop) {
   for (const Seeding seeding : {Seeding::bold, Seeding::cautious}) {
     // Only a worker outlives what bold values may do.
-    if (seeding == Seeding::bold && !site.program.runtime->settings.isolate) continue;
+    if (seeding == Seeding::bold && !overload.program.runtime->settings.isolate) continue;
     const auto is_last = [&] { return seeding == Seeding::cautious || stop.stop_requested(); };
     try {
-      auto check = begin(site, request, baseline, seeding, stop);
+      auto check = begin(overload, request, baseline, seeding, stop);
       if (!check || seeding == Seeding::cautious || check->variety() != Variety::not_finite) return check;
     } catch (const SeededOverrun& overrun) {
       if (is_last()) throw SeededOverrun(explain(overrun));
@@ -211,16 +212,16 @@ std::unique_ptr<SeededCheck> SeededCheck::for_dull_inputs(Site& site, const Requ
   return nullptr;
 }
 
-SeededCheck::SeededCheck(Site& site, const Request& request, HeldArguments arguments, SnapshotSource snapshot,
-                         const std::stop_token& stop)
-    : site_(site),
+SeededCheck::SeededCheck(Overload& overload, const Request& request, HeldArguments arguments,
+                         SnapshotSource snapshot, const std::stop_token& stop)
+    : overload_(overload),
       arguments_(std::move(arguments)),
       request_{arguments_.span(), request.overrides},
-      bench_(site, request_, std::move(snapshot), stop, LaunchBench::Data::seeded) {}
+      bench_(overload, request_, std::move(snapshot), stop, LaunchBench::Data::seeded) {}
 
 tune::Result SeededCheck::check(const tune::Point& point) {
   // Its `require` says that it is not meant for these numbers.
-  if (site_.rules_out(point, request_)) return {};
+  if (overload_.rules_out(point, request_)) return {};
   tune::Result result = bench_.build(point);
   if (result.ok()) result = bench_.check(point);
   if (!result.ok()) result.detail.insert(0, "on seeded values, ");

@@ -14,11 +14,11 @@ class SeededCheck {
  public:
   /// Calls `use` with each check that the launch's data needs, which may be none. Throws trial::Unavailable
   /// if its inputs are dull, and the reference runs on no seeded values.
-  static void for_each(Site& site, const Request& request, const Baseline& baseline,
+  static void for_each(Overload& overload, const Request& request, const Baseline& baseline,
                        const std::stop_token& stop, const std::function<void(SeededCheck&)>& use);
 
   /// Use `for_each`.
-  SeededCheck(Site& site, const Request& request, HeldArguments arguments, SnapshotSource snapshot,
+  SeededCheck(Overload& overload, const Request& request, HeldArguments arguments, SnapshotSource snapshot,
               const std::stop_token& stop);
 
   tune::Result check(const tune::Point& point);
@@ -26,17 +26,18 @@ class SeededCheck {
 
  private:
   /// Runs the reference. Null if there is nothing to seed.
-  static std::unique_ptr<SeededCheck> begin(Site& site, const Request& request, const Baseline& baseline,
-                                            trial::Seeding seeding, const std::stop_token& stop);
-  static std::unique_ptr<SeededCheck> for_dull_inputs(Site& site, const Request& request,
+  static std::unique_ptr<SeededCheck> begin(Overload& overload, const Request& request,
+                                            const Baseline& baseline, trial::Seeding seeding,
+                                            const std::stop_token& stop);
+  static std::unique_ptr<SeededCheck> for_dull_inputs(Overload& overload, const Request& request,
                                                       const Baseline& baseline, const std::stop_token& stop);
   /// Null too if the reference fails on the values, or gives mostly NaN.
-  static std::unique_ptr<SeededCheck> begin_if_in_domain(Site& site, const Request& request,
+  static std::unique_ptr<SeededCheck> begin_if_in_domain(Overload& overload, const Request& request,
                                                          const Baseline& baseline, trial::Seeding seeding,
                                                          const std::stop_token& stop);
   trial::Variety variety() const { return bench_.baseline()->variety; }
 
-  Site& site_;
+  Overload& overload_;
   HeldArguments arguments_;
   Request request_;
   LaunchBench bench_;

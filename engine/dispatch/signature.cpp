@@ -2,7 +2,7 @@
 
 namespace hone::dispatch {
 
-Sites::Sites(std::span<const ArgumentData> arguments) {
+OverloadSet::OverloadSet(std::span<const ArgumentData> arguments) {
   constexpr auto stride = static_cast<std::uint32_t>(sizeof(ArgumentData));
   const auto is_memory = [&](std::uint32_t i) { return arguments[i].type.kind > ArgumentKind::null; };
   for (std::uint32_t second = 0; second < arguments.size(); ++second) {
@@ -12,8 +12,8 @@ Sites::Sites(std::span<const ArgumentData> arguments) {
   }
 }
 
-Words Sites::overlaps(const ArgumentData* arguments, Overlaps& storage) const {
-  Words words(storage.data());
+TableKey OverloadSet::overlaps(const ArgumentData* arguments, Overlaps& storage) const {
+  TableKey words(storage.data());
   std::uint64_t bits = 0;
   for (std::size_t i = 0; i < pairs_.size(); ++i) {
     bits = bits << 2 |
@@ -23,14 +23,14 @@ Words Sites::overlaps(const ArgumentData* arguments, Overlaps& storage) const {
   return words;
 }
 
-Site* Sites::find_overlapping(const ArgumentData* arguments) const {
+Overload* OverloadSet::find_overlapping(const ArgumentData* arguments) const {
   Overlaps storage;
   return all_.find(overlaps(arguments, storage));
 }
 
-Site& Sites::insert(const ArgumentData* arguments, const std::shared_ptr<Site>& site) {
+Overload& OverloadSet::insert(const ArgumentData* arguments, const std::shared_ptr<Overload>& overload) {
   Overlaps storage;
-  Site& kept = all_.insert(overlaps(arguments, storage), site);
+  Overload& kept = all_.insert(overlaps(arguments, storage), overload);
   if (std::ranges::none_of(pairs_, [&](const Pair& pair) { return pair.overlaps(arguments); })) {
     separate_.store(&kept, std::memory_order_release);
   }

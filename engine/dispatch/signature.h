@@ -1,10 +1,10 @@
 // A launch's signature, which is all of its arguments that can change the code or the tuning, and
-// the sites that signatures lead to.
+// the overloads that signatures lead to.
 #pragma once
 
 #include <bit>
 
-#include "engine/dispatch/site.h"
+#include "engine/dispatch/overload.h"
 
 namespace hone::dispatch {
 
@@ -56,13 +56,13 @@ class Signature {
   std::uint64_t hash_;
 };
 
-/// The sites of one signature. They differ in how tensors overlap: a config that was checked on
+/// The overloads of one signature. They differ in how tensors overlap: a config that was checked on
 /// separate tensors may be wrong in place.
-class Sites {
+class OverloadSet {
  public:
-  explicit Sites(std::span<const ArgumentData> arguments);
+  explicit OverloadSet(std::span<const ArgumentData> arguments);
 
-  [[gnu::always_inline]] Site* find(const ArgumentData* arguments) const {
+  [[gnu::always_inline]] Overload* find(const ArgumentData* arguments) const {
     for (const Pair& pair : pairs_) {
       if (pair.overlaps(arguments)) [[unlikely]]
         return find_overlapping(arguments);
@@ -70,7 +70,7 @@ class Sites {
     return separate_.load(std::memory_order_acquire);
   }
 
-  Site& insert(const ArgumentData* arguments, const std::shared_ptr<Site>& site);
+  Overload& insert(const ArgumentData* arguments, const std::shared_ptr<Overload>& overload);
 
  private:
   /// Two tensors, in bytes from the first argument.
@@ -88,12 +88,12 @@ class Sites {
   /// Two bits for each pair.
   using Overlaps = std::array<std::uint64_t, frontend::max_parameters * frontend::max_parameters / 64>;
 
-  Words overlaps(const ArgumentData* arguments, Overlaps& storage) const;
-  Site* find_overlapping(const ArgumentData* arguments) const;
+  TableKey overlaps(const ArgumentData* arguments, Overlaps& storage) const;
+  Overload* find_overlapping(const ArgumentData* arguments) const;
 
   std::vector<Pair> pairs_;
-  std::atomic<Site*> separate_ = nullptr;
-  Table<Site> all_;
+  std::atomic<Overload*> separate_ = nullptr;
+  Table<Overload> all_;
 };
 
 }  // namespace hone::dispatch

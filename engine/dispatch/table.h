@@ -19,9 +19,9 @@ inline std::uint64_t mix(std::uint64_t hash, std::uint64_t word) {
 }
 
 /// A key for Table, under construction in storage of the caller's.
-class Words {
+class TableKey {
  public:
-  explicit Words(std::uint64_t* storage) : begin_(storage), end_(storage) {}
+  explicit TableKey(std::uint64_t* storage) : begin_(storage), end_(storage) {}
 
   void push(std::uint64_t word) {
     *end_++ = word;
@@ -104,11 +104,11 @@ class Table {
 /// Things told apart by the values that some expressions have at a launch. Mostly there are no such
 /// expressions, and finding the one thing is a load.
 template <class T>
-class Keyed {
+class ExpressionTable {
  public:
   static constexpr std::size_t max_selectors = 256;
 
-  explicit Keyed(std::vector<frontend::Expression> selectors) : selectors_(std::move(selectors)) {
+  explicit ExpressionTable(std::vector<frontend::Expression> selectors) : selectors_(std::move(selectors)) {
     if (selectors_.size() > max_selectors) {
       frontend::fail(selectors_.back().origin->location, "a kernel depends on at most {} values",
                      max_selectors);
@@ -130,8 +130,8 @@ class Keyed {
   const std::vector<frontend::Expression>& selectors() const { return selectors_; }
 
  private:
-  Words key(frontend::Inputs inputs, std::uint64_t* storage) const {
-    Words words(storage);
+  TableKey key(frontend::Inputs inputs, std::uint64_t* storage) const {
+    TableKey words(storage);
     for (const auto& selector : selectors_)
       words.push(static_cast<std::uint64_t>(evaluate(selector, inputs)));
     return words;

@@ -4,24 +4,24 @@
 #include <unistd.h>
 
 #include "backends/registry.h"
-#include "engine/dispatch/script.h"
-#include "engine/dispatch/supplies.h"
+#include "engine/dispatch/launch_list.h"
+#include "engine/dispatch/launch_resources.h"
 
 namespace hone::dispatch {
 namespace {
 
 /// Adds to `call` what must come before `step`.
-void add_supplies(const Supplies& supplies, const Request& request, const Launch& launch, trial::Launch& step,
-                  trial::Call& call) {
+void add_resources(const LaunchResources& resources, const Request& request, const Launch& launch,
+                   trial::Launch& step, trial::Call& call) {
   const frontend::Inputs inputs = request.inputs();
-  for (const Supplies::Region& region : supplies.regions) {
+  for (const LaunchResources::Region& region : resources.regions) {
     const trial::Address address{trial::Address::Base::scratch,
                                  static_cast<std::uint32_t>(call.scratch.size())};
     call.scratch.push_back(region.bytes(inputs));
     step.parameters[region.parameter].address = address;
     if (region.is_zeroed) call.steps.emplace_back(trial::Fill{address, 0, call.scratch.back()});
   }
-  for (const Supplies::Map& map : supplies.maps) {
+  for (const LaunchResources::Map& map : resources.maps) {
     trial::Parameter& parameter = step.parameters[map.parameter];
     if (map.has_descriptor) parameter.tensor_map = map.layout(inputs);
     if (!map.is_tiled) continue;
@@ -31,7 +31,7 @@ void add_supplies(const Supplies& supplies, const Request& request, const Launch
     tiled.data = nullptr;
     parameter.bytes.assign(reinterpret_cast<const char*>(&tiled), sizeof tiled);
   }
-  for (const Supplies::Global& global : supplies.globals) {
+  for (const LaunchResources::Global& global : resources.globals) {
     const auto [data, bytes, is_on_host] = global.filling(inputs, launch);
     trial::Filling& filling = step.fillings.emplace_back();
     if (is_on_host) {
@@ -87,8 +87,8 @@ std::optional<trial::Address> address_of(const Request& request, std::optional<s
   return trial::Address{.index = static_cast<std::uint32_t>(index)};
 }
 
-std::vector<trial::TensorSpec> tensors_of(const frontend::Definition& definition, const Instance& instance,
-                                          const Request& request) {
+std::vector<trial::TensorSpec> tensors_of(const frontend::Definition& definition,
+                                          const CompiledKernel& compiled, const Request& request) {
   if (const auto obstacle = obstacle_to_copying(definition, request)) throw trial::Unavailable(*obstacle);
   std::vector<trial::TensorSpec> tensors;
   for (std::size_t i = 0; i < request.arguments.size(); ++i) {
@@ -97,7 +97,7 @@ std::vector<trial::TensorSpec> tensors_of(const frontend::Definition& definition
     const std::size_t parameter = definition.passed[i];
     const frontend::ParameterRules& rules = definition.rules[parameter];
     const bool written = parameter < definition.kernel_parameters &&
-                         !instance.binary->content.artifact->parameters[parameter].points_to_const &&
+                         !compiled.binary->content.artifact->parameters[parameter].points_to_const &&
                          !rules.readonly;
     trial::TensorSpec& tensor = tensors.emplace_back(
         trial::TensorSpec{.name = definition.declaration.parameters[parameter].name,
@@ -115,12 +115,12 @@ std::vector<trial::TensorSpec> tensors_of(const frontend::Definition& definition
   return tensors;
 }
 
-trial::Call call_of(const frontend::Definition& definition, const Instance& instance, const Request& request,
-                    const backend::Geometry& geometry) {
+trial::Call call_of(const frontend::Definition& definition, const CompiledKernel& compiled,
+                    const Request& request, const backend::Geometry& geometry) {
   Launch launch;
   launch.point_at(request.arguments);
-  instance.packing.apply(request.inputs(), launch);
-  const backend::Artifact& artifact = *instance.binary->content.artifact;
+  compiled.packing.apply(request.inputs(), launch);
+  const backend::Artifact& artifact = *compiled.binary->content.artifact;
   trial::Launch step{.geometry = geometry};
   // What runs ahead of a trial restores its tensors, and is not the kernel that it is written to follow.
   step.geometry.may_start_early = false;
@@ -132,16 +132,16 @@ trial::Call call_of(const frontend::Definition& definition, const Instance& inst
     parameter.bytes.assign(static_cast<const char*>(launch.parameters[i]),
                            type.is_pointer ? sizeof(void*) : type.size);
   }
-  trial::Call call{{{instance.binary, &artifact}}};
-  if (instance.supplies) add_supplies(*instance.supplies, request, launch, step, call);
+  trial::Call call{{{compiled.binary, &artifact}}};
+  if (compiled.resources) add_resources(*compiled.resources, request, launch, step, call);
   call.steps.emplace_back(std::move(step));
   return call;
 }
 
-trial::Call call_of(const Pick& pick, const Request& request, const Launch& launch) {
-  const Site& site = pick.candidate->site;
-  return site.body ? Script(*pick.candidate, request).call()
-                   : call_of(site.program.definition, *pick.instance, request, launch.shape.geometry);
+trial::Call call_of(const LaunchTarget& target, const Request& request, const Launch& launch) {
+  const Overload& overload = target.candidate->overload;
+  return overload.body ? LaunchList(*target.candidate, request).call()
+                       : call_of(overload.program.definition, *target.compiled, request, launch.geometry);
 }
 
 void refuse_hidden_pointers(Device device, const trial::Call& call, const trial::Snapshot& snapshot) {
@@ -173,32 +173,35 @@ void refuse_hidden_pointers(Device device, const trial::Call& call, const trial:
   }
 }
 
-std::shared_ptr<const trial::Snapshot> take_snapshot(const Site& site,
+std::shared_ptr<const trial::Snapshot> take_snapshot(const Overload& overload,
                                                      const std::vector<trial::TensorSpec>& tensors,
                                                      backend::StreamHandle stream) {
-  return trial::Snapshot::take(site.backend, tensors, stream, site.program.runtime->settings.trial_memory);
+  return trial::Snapshot::take(overload.backend, tensors, stream,
+                               overload.program.runtime->settings.trial_memory);
 }
 
-SnapshotSource snapshot_in_stream(const Site& site, const Request& request) {
-  return [&](const auto& tensors) { return take_snapshot(site, tensors, request.overrides.stream.handle()); };
+SnapshotSource snapshot_in_stream(const Overload& overload, const Request& request) {
+  return [&](const auto& tensors) {
+    return take_snapshot(overload, tensors, request.overrides.stream.handle());
+  };
 }
 
-TrialPlace::TrialPlace(const Site& site) : device_(site.backend) {
-  Runtime& runtime = *site.program.runtime;
-  if (runtime.settings.isolate) remote_ = runtime.workers.open_runner(site.device);
+TrialRunner::TrialRunner(const Overload& overload) : device_(overload.backend) {
+  Runtime& runtime = *overload.program.runtime;
+  if (runtime.settings.isolate) remote_ = runtime.workers.open_runner(overload.device);
 }
 
-trial::Runner& TrialPlace::attach(std::shared_ptr<const trial::Snapshot> snapshot) {
+trial::Runner& TrialRunner::attach(std::shared_ptr<const trial::Snapshot> snapshot) {
   if (!remote_) return local_.emplace(device_, std::move(snapshot));
   remote_->attach(std::move(snapshot));
   return *remote_;
 }
 
-void TrialPlace::hurry(double seconds) {
+void TrialRunner::hurry(double seconds) {
   if (remote_) remote_->hurry(seconds);
 }
 
-void TrialPlace::interrupt() {
+void TrialRunner::interrupt() {
   if (remote_) remote_->interrupt();
 }
 

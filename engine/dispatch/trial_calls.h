@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "engine/dispatch/site.h"
+#include "engine/dispatch/overload.h"
 #include "engine/trial/local_runner.h"
 
 namespace hone::dispatch {
@@ -11,15 +11,15 @@ namespace hone::dispatch {
 /// Among `tensors_of`. None unless the argument at `position` is a tensor.
 std::optional<trial::Address> address_of(const Request& request, std::optional<std::size_t> position);
 
-/// The tensors among the arguments, in order. `instance` tells which of them are const. Throws
+/// The tensors among the arguments, in order. `compiled` tells which of them are const. Throws
 /// trial::Unavailable for a raw pointer of unknown size.
-std::vector<trial::TensorSpec> tensors_of(const frontend::Definition& definition, const Instance& instance,
-                                          const Request& request);
+std::vector<trial::TensorSpec> tensors_of(const frontend::Definition& definition,
+                                          const CompiledKernel& compiled, const Request& request);
 
-trial::Call call_of(const frontend::Definition& definition, const Instance& instance, const Request& request,
-                    const backend::Geometry& geometry);
+trial::Call call_of(const frontend::Definition& definition, const CompiledKernel& compiled,
+                    const Request& request, const backend::Geometry& geometry);
 /// The same for a kernel or an op. Throws trial::Unavailable.
-trial::Call call_of(const Pick& pick, const Request& request, const Launch& launch);
+trial::Call call_of(const LaunchTarget& target, const Request& request, const Launch& launch);
 
 /// Why no trial can copy these arguments, if none can.
 std::optional<std::string> obstacle_to_copying(const frontend::Definition& definition,
@@ -30,18 +30,18 @@ std::optional<std::string> obstacle_to_copying(const frontend::Definition& defin
 void refuse_hidden_pointers(Device device, const trial::Call& call, const trial::Snapshot& snapshot);
 
 /// Within the settings' limit on memory. Throws trial::Unavailable.
-std::shared_ptr<const trial::Snapshot> take_snapshot(const Site& site,
+std::shared_ptr<const trial::Snapshot> take_snapshot(const Overload& overload,
                                                      const std::vector<trial::TensorSpec>& tensors,
                                                      backend::StreamHandle stream);
 using SnapshotSource =
     std::function<std::shared_ptr<const trial::Snapshot>(const std::vector<trial::TensorSpec>&)>;
 /// Takes it in the launch's stream. Both arguments must outlive the result.
-SnapshotSource snapshot_in_stream(const Site& site, const Request& request);
+SnapshotSource snapshot_in_stream(const Overload& overload, const Request& request);
 
 /// Where trials run: in a worker, which starts at once, or without isolation in this process.
-class TrialPlace {
+class TrialRunner {
  public:
-  explicit TrialPlace(const Site& site);
+  explicit TrialRunner(const Overload& overload);
 
   trial::Runner& attach(std::shared_ptr<const trial::Snapshot> snapshot);
   /// Lowers a worker's time-out for each run from now on. Infinity puts it back.

@@ -2,10 +2,10 @@
 
 #include "cache/io/heartbeat.h"
 #include "engine/dispatch/checks.h"
+#include "engine/dispatch/dispatcher.h"
 #include "engine/dispatch/launch_bench.h"
 #include "engine/dispatch/progress.h"
 #include "engine/dispatch/seeded_check.h"
-#include "engine/dispatch/variant.h"
 #include "engine/tune/tuner.h"
 
 namespace hone::dispatch {
@@ -23,15 +23,15 @@ std::vector<tune::Trial> trials_of(const frontend::Definition& definition, const
   return trials;
 }
 
-Search::Problem problem_of(const Site& site, const Request& request, const TuningInput& input) {
-  const frontend::Definition& definition = site.program.definition;
-  Search::Problem problem{.trials = site.program.runtime->settings.tune_trials, .seed = input.seed};
+Search::Problem problem_of(const Overload& overload, const Request& request, const TuningInput& input) {
+  const frontend::Definition& definition = overload.program.definition;
+  Search::Problem problem{.trials = overload.program.runtime->settings.tune_trials, .seed = input.seed};
   for (const frontend::Directive& tunable : definition.tunables) {
     Search::Dimension& dimension = problem.dimensions.emplace_back(Search::Dimension{tunable.subject});
     if (tunable.element) dimension.name += fmt::format("[{}]", *tunable.element);
     for (const frontend::Literal& literal : tunable.values) dimension.values.push_back(literal.value);
   }
-  problem.rules_out = [&](const tune::Point& point) { return site.rules_out(point, request); };
+  problem.rules_out = [&](const tune::Point& point) { return overload.rules_out(point, request); };
   for (const RecordPointer& record : input.related) {
     std::vector<tune::Point>& ranking = problem.related.emplace_back();
     for (tune::Trial& trial : trials_of(definition, *record)) {
@@ -41,16 +41,16 @@ Search::Problem problem_of(const Site& site, const Request& request, const Tunin
   return problem;
 }
 
-std::vector<std::string> inputs_of(const Site& site, const Request& request) {
-  const frontend::Definition& definition = site.program.definition;
+std::vector<std::string> inputs_of(const Overload& overload, const Request& request) {
+  const frontend::Definition& definition = overload.program.definition;
   std::vector<std::string> lines;
   lines.reserve(definition.host.defines.size());
   for (const std::string& define : definition.host.defines) lines.push_back("define " + define);
-  for (const std::string& flag : site.program.flags) lines.push_back("flag " + flag);
+  for (const std::string& flag : overload.program.flags) lines.push_back("flag " + flag);
   for (const std::string& directive : definition.host.directives) lines.push_back("directive " + directive);
   for (const frontend::Directive& option : definition.options) {
     lines.push_back(
-        fmt::format("option {} = {}", option.subject, to_cpp(site.scope.values.at(option.subject))));
+        fmt::format("option {} = {}", option.subject, to_cpp(overload.scope.values.at(option.subject))));
   }
   const Checks* checks = request.overrides.checks.get();
   if (checks != nullptr && checks->reference)
@@ -73,11 +73,11 @@ stored::Record for_storing(stored::Record record, const std::set<std::string>& p
   return record;
 }
 
-Tuned tune(Site& site, const Request& request, const TuningInput& input) {
-  const frontend::Definition& definition = site.program.definition;
-  Runtime& runtime = *site.program.runtime;
+Tuned tune(Overload& overload, const Request& request, const TuningInput& input) {
+  const frontend::Definition& definition = overload.program.definition;
+  Runtime& runtime = *overload.program.runtime;
   const Settings& settings = runtime.settings;
-  ProgressReport progress(runtime, site.program.name(), site.device, !input.stop.stop_possible());
+  ProgressReport progress(runtime, overload.program.name(), overload.device, !input.stop.stop_possible());
   // Whatever ends the tuning also ends the compiles that other threads make for it.
   std::stop_source ending;
   const std::stop_callback on_stop(input.stop, [&] { ending.request_stop(); });
@@ -89,14 +89,14 @@ Tuned tune(Site& site, const Request& request, const TuningInput& input) {
       throw;
     }
   });
-  auto bench = std::make_unique<LaunchBench>(site, request, input.snapshot, ending.get_token());
+  auto bench = std::make_unique<LaunchBench>(overload, request, input.snapshot, ending.get_token());
   const tune::Point default_point = bench->default_point();
   const auto describe = [&](const tune::Trial& trial) {
     return Trial{frontend::config_at(definition, trial.point), trial.status,
                  trial.detail.substr(0, max_detail_bytes), trial.time, trial.point == default_point};
   };
 
-  tune::Job job{problem_of(site, request, input),
+  tune::Job job{problem_of(overload, request, input),
                 settings.search,
                 {settings.tune_trials, settings.tune_seconds},
                 default_point};
@@ -118,7 +118,7 @@ Tuned tune(Site& site, const Request& request, const TuningInput& input) {
   if (outcome.is_complete && !input.earlier) bench->warn_of_idle_tunables();
 
   using End = stored::Record::End;
-  Tuned tuned{{.label = site.program.label(site.scope.types, site.info.model),
+  Tuned tuned{{.label = overload.program.label(overload.scope.types, overload.info.model),
                .end = outcome.is_complete       ? End::complete
                       : outcome.ran_out_of_time ? End::out_of_time
                                                 : End::out_of_trials,
@@ -126,9 +126,9 @@ Tuned tune(Site& site, const Request& request, const TuningInput& input) {
                .budget_seconds = settings.tune_seconds},
               bench->user_headers()};
   tuned.record.source = definition.file.whole;
-  tuned.record.inputs = inputs_of(site, request);
-  tuned.record.provenance = bench->provenance().finish(input.earlier.get());
-  tuned.record.works = bench->provenance().works();
+  tuned.record.inputs = inputs_of(overload, request);
+  tuned.record.dependencies = bench->dependencies().finish(input.earlier.get());
+  tuned.record.works = bench->dependencies().works();
   // The configs that are not built again may have read other headers.
   cache::merge(tuned.manifest, input.earlier_manifest);
   const auto note_if_postponed = [&](const tune::Point& point, std::optional<std::uint64_t> bytes) {
@@ -153,7 +153,7 @@ Tuned tune(Site& site, const Request& request, const TuningInput& input) {
     }
     tune::sort_by_rank(outcome.trials);
   };
-  if (baseline) SeededCheck::for_each(site, request, *baseline, ending.get_token(), check_again);
+  if (baseline) SeededCheck::for_each(overload, request, *baseline, ending.get_token(), check_again);
 
   for (const tune::Trial& trial : outcome.trials) {
     const Trial described = describe(trial);
@@ -170,25 +170,25 @@ Tuned tune(Site& site, const Request& request, const TuningInput& input) {
   return tuned;
 }
 
-double measure(const Pick& pick, const Request& request, const Launch& launch) {
-  if (pick.instance == nullptr) return 0;
-  const Site& site = pick.candidate->site;
-  const frontend::Definition& definition = site.program.definition;
+double measure(const LaunchTarget& target, const Request& request, const Launch& launch) {
+  if (target.compiled == nullptr) return 0;
+  const Overload& overload = target.candidate->overload;
+  const frontend::Definition& definition = overload.program.definition;
   const backend::StreamHandle stream = request.overrides.stream.handle();
-  const bool cold = site.program.runtime->settings.cold_l2;
-  const cache::Heartbeat heartbeat(site.program.runtime->settings.on_wait);
+  const bool cold = overload.program.runtime->settings.cold_l2;
+  const cache::Heartbeat heartbeat(overload.program.runtime->settings.on_wait);
   try {
-    if (site.backend.is_capturing(stream)) throw trial::Unavailable("its stream is being captured");
-    TrialPlace place(site);
+    if (overload.backend.is_capturing(stream)) throw trial::Unavailable("its stream is being captured");
+    TrialRunner place(overload);
     trial::Runner& runner =
-        place.attach(take_snapshot(site, tensors_of(definition, *pick.instance, request), stream));
-    const trial::Call call = call_of(pick, request, launch);
+        place.attach(take_snapshot(overload, tensors_of(definition, *target.compiled, request), stream));
+    const trial::Call call = call_of(target, request, launch);
     trial::Outcome outcome = runner.time(call, 2, cold);
     if (outcome.is_overrun) {
       throw Overrun(
           fmt::format("{} writes outside its tensors: in a run on copies, {}. Check the sizes that it "
                       "is given, and any 'extent'",
-                      site.program.name(), outcome.detail));
+                      overload.program.name(), outcome.detail));
     }
     // About a twentieth of a second in all.
     if (!outcome.times.empty())
@@ -196,7 +196,7 @@ double measure(const Pick& pick, const Request& request, const Launch& launch) {
     if (outcome.times.empty()) throw trial::Unavailable(outcome.detail);
     return tune::median(outcome.times);
   } catch (const trial::Unavailable& unavailable) {
-    throw DeviceError(fmt::format("{} cannot be measured: {}", site.program.name(), unavailable.what()));
+    throw DeviceError(fmt::format("{} cannot be measured: {}", overload.program.name(), unavailable.what()));
   }
 }
 

@@ -4,7 +4,7 @@
 #include <set>
 #include <stop_token>
 
-#include "engine/dispatch/family.h"
+#include "engine/dispatch/related_records.h"
 #include "engine/dispatch/trial_calls.h"
 
 namespace hone::dispatch {
@@ -35,9 +35,10 @@ stored::Record for_storing(stored::Record record, const std::set<std::string>& p
 
 /// Throws trial::Unavailable if trials cannot run or were stopped, Overrun, and what a launch of the default
 /// config would.
-Tuned tune(Site& site, const Request& request, const TuningInput& input);
+Tuned tune(Overload& overload, const Request& request, const TuningInput& input);
 
-/// The median microseconds of `pick`, run on copies. Throws DeviceError if that cannot be done, and Overrun.
-double measure(const Pick& pick, const Request& request, const Launch& launch);
+/// The median microseconds of `target`, run on copies. Throws DeviceError if that cannot be done, and
+/// Overrun.
+double measure(const LaunchTarget& target, const Request& request, const Launch& launch);
 
 }  // namespace hone::dispatch

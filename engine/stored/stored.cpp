@@ -27,6 +27,8 @@ std::optional<Record> decode_record(std::string_view payload) {
   return record && record->has_winner() ? record : std::nullopt;
 }
 
-std::optional<Family> decode_family(std::string_view payload) { return cache::try_decode<Family>(payload); }
+std::optional<RelatedRecords> decode_family(std::string_view payload) {
+  return cache::try_decode<RelatedRecords>(payload);
+}
 
 }  // namespace hone::stored

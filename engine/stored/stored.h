@@ -69,7 +69,7 @@ void fields(auto& archive, Trial& trial) {
 }
 
 /// Where a record stands among those of its kernel, types and options.
-struct Place {
+struct RecordTraits {
   /// The record's.
   cache::Digest key;
   std::string device;
@@ -81,8 +81,8 @@ struct Place {
   std::vector<std::int64_t> keys;
 };
 
-void fields(auto& archive, Place& place) {
-  archive(place.key, place.device, place.is_aligned, place.overlaps, place.keys);
+void fields(auto& archive, RecordTraits& traits) {
+  archive(traits.key, traits.device, traits.is_aligned, traits.overlaps, traits.keys);
 }
 
 /// What an op's body described for one config.
@@ -101,19 +101,19 @@ void fields(auto& archive, Description& description) {
 }
 
 /// A kernel that an op launched.
-struct Ingredient {
+struct KernelDependency {
   std::string name;
   cache::Digest source;
   /// Relative to the kernel's own folders.
   cache::Manifest headers;
 };
 
-void fields(auto& archive, Ingredient& kernel) { archive(kernel.name, kernel.source, kernel.headers); }
+void fields(auto& archive, KernelDependency& kernel) { archive(kernel.name, kernel.source, kernel.headers); }
 
 /// Empty unless an op was tuned, or was the reference.
-struct Provenance {
+struct OpDependencies {
   std::vector<Description> descriptions;
-  std::vector<Ingredient> kernels;
+  std::vector<KernelDependency> kernels;
 };
 
 /// The outcome of one tuning.
@@ -127,11 +127,11 @@ struct Record {
   /// Of the tuning that last added to it.
   std::uint64_t budget_trials = 0;
   double budget_seconds = 0;
-  Place place;
+  RecordTraits traits;
   /// The user's source, and the rest of the key as lines for people to read.
   std::string source;
   std::vector<std::string> inputs;
-  Provenance provenance;
+  OpDependencies dependencies;
   /// The digests of the configs that have passed today's checks. The first release's records have none.
   std::vector<cache::Digest> checked;
   /// The digests of an op's work on which a config has passed them, the oldest first.
@@ -148,13 +148,13 @@ struct Record {
 };
 
 void fields(auto& archive, Record& record) {
-  archive(record.label, record.trials, record.end, record.budget_trials, record.budget_seconds, record.place,
+  archive(record.label, record.trials, record.end, record.budget_trials, record.budget_seconds, record.traits,
           record.source, record.inputs);
   // The first records end here.
   if constexpr (requires { archive.at_end(); }) {
     if (archive.at_end()) return;
   }
-  archive(record.provenance.descriptions, record.provenance.kernels);
+  archive(record.dependencies.descriptions, record.dependencies.kernels);
   // Those of the first release end here.
   if constexpr (requires { archive.at_end(); }) {
     if (archive.at_end()) return;
@@ -162,16 +162,16 @@ void fields(auto& archive, Record& record) {
   archive(record.checked, record.works, record.wanted_memory);
 }
 
-struct Family {
+struct RelatedRecords {
   /// The newest first.
-  std::vector<Place> places;
+  std::vector<RecordTraits> members;
 };
 
-void fields(auto& archive, Family& family) { archive(family.places); }
+void fields(auto& archive, RelatedRecords& family) { archive(family.members); }
 
 /// None for bytes that are not one.
 std::optional<Binary> decode_binary(std::string_view payload);
 std::optional<Record> decode_record(std::string_view payload);
-std::optional<Family> decode_family(std::string_view payload);
+std::optional<RelatedRecords> decode_family(std::string_view payload);
 
 }  // namespace hone::stored

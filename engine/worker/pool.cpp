@@ -10,7 +10,7 @@ namespace hone::worker {
 Pool::Pool(PoolOptions options) : workers_(std::make_shared<Workers>(std::move(options))) {}
 
 Compiled Pool::compile(const backend::CompilerInfo& compiler, const backend::CompileRequest& request,
-                       const cache::Folders& folders, const Errand& errand) {
+                       const cache::Folders& folders, const CompileOptions& options) {
   using Status = Reply::Status;
   if (compiler.build.empty()) throw DeviceError(compiler.problem);
   std::error_code ignored;
@@ -18,9 +18,9 @@ Compiled Pool::compile(const backend::CompilerInfo& compiler, const backend::Com
       cache::encode(CompileOrder{compiler, request, folders, std::filesystem::current_path(ignored)});
   const Role role{.compiler = compiler.libraries};
 
-  const Workers::Permit permit(*workers_, !errand.is_for_trial);
+  const Workers::Permit permit(*workers_, !options.is_for_trial);
   std::atomic<bool> stopped = false;
-  const std::stop_callback on_stop(errand.stop, [&] { stopped = true; });
+  const std::stop_callback on_stop(options.stop, [&] { stopped = true; });
   if (stopped) return {.diagnostics = "the compile was stopped", .failure = Compiled::Failure::timed_out};
   std::unique_ptr<Process> process = workers_->take(role);
   process->give_up_on(&stopped);

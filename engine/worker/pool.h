@@ -33,7 +33,7 @@ class CompileDisturbed : public DeviceError {
 };
 
 /// Who waits for a compile.
-struct Errand {
+struct CompileOptions {
   /// A tuning's compiles leave room for those that launches wait for.
   bool is_for_trial = true;
   /// Ends the compile as if its time were up.
@@ -49,7 +49,7 @@ class Pool {
   /// Blocks; past `compilers()` calls at once (twice that, if not for a trial), it first waits for one of
   /// them to end. Throws DeviceError if the worker or its compiler cannot start, and CompileDisturbed.
   Compiled compile(const backend::CompilerInfo& compiler, const backend::CompileRequest& request,
-                   const cache::Folders& folders, const Errand& errand = {});
+                   const cache::Folders& folders, const CompileOptions& options = {});
   int compilers() const;
 
   /// Returns at once, while a worker starts and opens `device`. If that fails, the runner's first

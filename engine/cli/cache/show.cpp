@@ -76,10 +76,10 @@ void add_binary(Page& page, const stored::Binary& binary) {
 
 void add_record(Page& page, const stored::Record& record) {
   page.lines("inputs", record.inputs);
-  page.line("keys", record.place.keys);
-  page.line("aligned", record.place.is_aligned);
+  page.line("keys", record.traits.keys);
+  page.line("aligned", record.traits.is_aligned);
   Value::List overlaps;
-  for (const auto& overlap : record.place.overlaps)
+  for (const auto& overlap : record.traits.overlaps)
     overlaps.emplace_back(Value::List{overlap[0], overlap[1]});
   page.line("overlaps", overlaps);
   page.line("budget", Value::Object{{"trials", record.budget_trials},

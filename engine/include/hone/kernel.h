@@ -16,7 +16,7 @@
 namespace hone {
 namespace dispatch {
 
-class Variant;
+class Dispatcher;
 struct Checks;
 
 /// What a Kernel's modifiers have set, but for options and a config. Not part of the API.
@@ -73,7 +73,7 @@ class HONE_API Kernel {
     const unsigned others = overrides_.present & ~unsigned{dispatch::Overrides::has_stream};
     const auto present = static_cast<std::uint8_t>(
         stream.handle() != nullptr ? others | dispatch::Overrides::has_stream : others);
-    return {variant_, present, overrides_, stream};
+    return {dispatcher_, present, overrides_, stream};
   }
   /// Launches on `device`: for kernels without tensors, and to spare raw pointers a query of the driver.
   [[nodiscard]] Kernel on(Device device) const;
@@ -107,12 +107,12 @@ class HONE_API Kernel {
  private:
   friend class Engine;
   friend class Run;
-  Kernel(std::shared_ptr<dispatch::Variant> variant, dispatch::Overrides overrides)
-      : variant_(std::move(variant)), overrides_(std::move(overrides)) {}
-  Kernel(const std::shared_ptr<dispatch::Variant>& variant, std::uint8_t present,
+  Kernel(std::shared_ptr<dispatch::Dispatcher> dispatcher, dispatch::Overrides overrides)
+      : dispatcher_(std::move(dispatcher)), overrides_(std::move(overrides)) {}
+  Kernel(const std::shared_ptr<dispatch::Dispatcher>& dispatcher, std::uint8_t present,
          const dispatch::Overrides& others, const Stream& stream)
-      : variant_(variant), overrides_{present, others.mode,     others.device, others.checks_number,
-                                      stream,  others.geometry, others.checks} {}
+      : dispatcher_(dispatcher), overrides_{present, others.mode,     others.device, others.checks_number,
+                                            stream,  others.geometry, others.checks} {}
 
   /// May complete `arguments` with what the directives say of them.
   void launch_in_place(std::span<Argument> arguments, unsigned kinds) const;
@@ -125,7 +125,7 @@ class HONE_API Kernel {
     return kinds;
   }
 
-  std::shared_ptr<dispatch::Variant> variant_;
+  std::shared_ptr<dispatch::Dispatcher> dispatcher_;
   dispatch::Overrides overrides_;
 };
 

@@ -12,7 +12,7 @@
 
 namespace hone {
 namespace dispatch {
-class Pass;
+class BodyVisitor;
 }
 
 /// What the body of an op describes its work to: see `Engine::op`. It lasts for one call of the body.
@@ -48,13 +48,13 @@ class HONE_API Run {
   void launch_list(const Kernel& kernel, std::span<const Argument> arguments);
 
  private:
-  friend class dispatch::Pass;
-  explicit Run(dispatch::Pass& pass) : pass_(pass) {}
+  friend class dispatch::BodyVisitor;
+  explicit Run(dispatch::BodyVisitor& visitor) : visitor_(visitor) {}
 
   void* reserve(const Dims& shape, std::size_t item_size);
   void launch_in_place(const Kernel& kernel, std::span<Argument> arguments, unsigned kinds);
 
-  dispatch::Pass& pass_;
+  dispatch::BodyVisitor& visitor_;
 };
 
 namespace detail {

@@ -1,12 +1,12 @@
-#include "engine/dispatch/records.h"
+#include "engine/dispatch/record_resolver.h"
 
 #include "engine/dispatch/checks.h"
-#include "engine/dispatch/family.h"
-#include "engine/dispatch/held_launch.h"
+#include "engine/dispatch/deferred_launch.h"
 #include "engine/dispatch/launch_bench.h"
+#include "engine/dispatch/op_dependencies.h"
 #include "engine/dispatch/overruns.h"
-#include "engine/dispatch/provenance.h"
 #include "engine/dispatch/recheck.h"
+#include "engine/dispatch/related_records.h"
 #include "engine/dispatch/trial_calls.h"
 #include "engine/dispatch/tuning.h"
 
@@ -15,9 +15,9 @@ namespace {
 
 /// Whether what cut the record's tuning short is gone: a smaller budget, or a failure that was no config's
 /// own.
-bool can_extend(const stored::Record& record, const Site& site) {
-  const Settings& settings = site.program.runtime->settings;
-  if (record.wanted_memory && *record.wanted_memory <= site.backend.free_memory()) return true;
+bool can_extend(const stored::Record& record, const Overload& overload) {
+  const Settings& settings = overload.program.runtime->settings;
+  if (record.wanted_memory && *record.wanted_memory <= overload.backend.free_memory()) return true;
   return (record.end == stored::Record::End::out_of_trials && settings.tune_trials > record.budget_trials) ||
          (record.end == stored::Record::End::out_of_time && settings.tune_seconds > record.budget_seconds &&
           settings.tune_trials > record.trials.size());
@@ -32,19 +32,19 @@ std::optional<std::string> obstacle_to_tuning(const frontend::Definition& defini
 }
 
 /// One record's way from unknown to settled. Copies of it may outlive the launch that made them.
-class Quest {
+class RecordResolver {
  public:
-  Quest(Site& site, const Request& request)
-      : site_(site),
-        program_(site.program),
+  RecordResolver(Overload& overload, const Request& request)
+      : overload_(overload),
+        program_(overload.program),
         runtime_(*program_.runtime),
-        key_(record_key(site, request)),
+        key_(record_key(overload, request)),
         slot_(slot_of(program_, key_, request)) {}
 
-  Choice& choose(Bucket& bucket, const Request& request) {
-    refuse_overrun(slot_, site_, request);
+  RankedConfigs& choose(TuningEntry& entry, const Request& request) {
+    refuse_overrun(slot_, overload_, request);
     refresh(request);
-    if (site_.mode == TuneMode::cached_only && !seen_.record) {
+    if (overload_.mode == TuneMode::cached_only && !seen_.record) {
       // Where no run could have tuned, the warm run had no record either.
       const auto obstacle = obstacle_to_tuning(program_.definition, request);
       if (!obstacle) refuse_uncached(request);
@@ -52,8 +52,8 @@ class Quest {
     }
     bool is_final = true;
     if (needs_check() || may_tune()) is_final = start_trials(request);
-    if (seen_.stand_in) trust_if_default_is_missing(request);
-    const RecordPointer& record = seen_.stand_in ? seen_.stand_in
+    if (seen_.interim) trust_if_default_is_missing(request);
+    const RecordPointer& record = seen_.interim  ? seen_.interim
                                   : seen_.record ? seen_.record
                                                  : seen_.borrowed;
     if (record && !record->has_winner()) refuse_all_wrong(*record);
@@ -62,22 +62,22 @@ class Quest {
           "{}: its tuning was cut short after the caller's check had rejected the default config: {}",
           subject(), seen_.default_fault));
     }
-    return serve(bucket, record, is_final);
+    return serve(entry, record, is_final);
   }
 
  private:
   static RecordSlot& slot_of(Program& program, const RecordKey& key, const Request& request) {
     const std::uint64_t verifier = request.overrides.checks ? request.overrides.checks->unnamed_verifier : 0;
-    const cache::Digest own = verifier != 0 ? cache::key_of(key.place.key, verifier) : key.place.key;
+    const cache::Digest own = verifier != 0 ? cache::key_of(key.traits.key, verifier) : key.traits.key;
     const auto lock = lock_state();
-    return program.records.try_emplace(own, RecordSlot{{}, key.family, key.place}).first->second;
+    return program.records.try_emplace(own, RecordSlot{{}, key.family, key.traits}).first->second;
   }
 
   bool needs_tuning() const {
-    return !seen_.is_settled && (!seen_.record || can_extend(*seen_.record, site_));
+    return !seen_.is_settled && (!seen_.record || can_extend(*seen_.record, overload_));
   }
-  bool may_tune() const { return site_.mode <= TuneMode::background && !seen_.stand_in && needs_tuning(); }
-  bool needs_check() const { return !seen_.is_settled && seen_.stand_in; }
+  bool may_tune() const { return overload_.mode <= TuneMode::background && !seen_.interim && needs_tuning(); }
+  bool needs_check() const { return !seen_.is_settled && seen_.interim; }
 
   void look() {
     const auto lock = lock_state();
@@ -96,33 +96,35 @@ class Quest {
   void refresh(const Request& request) {
     look();
     if (!needs_tuning()) return;
-    const cache::Lookup lookup = runtime_.cache.find(query_for(site_, cache::Kind::record, key_.place.key));
+    const cache::Lookup lookup =
+        runtime_.cache.find(query_for(overload_, cache::Kind::record, key_.traits.key));
     auto stored = lookup.hit ? stored::decode_record(lookup.hit->payload) : std::nullopt;
     miss_reason_ = lookup.hit ? "its entry cannot be read" : lookup.reason;
     if (!stored || (seen_.record && seen_.record->trials.size() >= stored->trials.size())) return;
-    if (const auto change = change_since(*stored, site_, request)) {
+    if (const auto change = change_since(*stored, overload_, request)) {
       miss_reason_ = "its record is out of date, since " + *change;
       return;
     }
     runtime_.count(*lookup.hit);
     const auto record = std::make_shared<const stored::Record>(std::move(*stored));
-    const RecordPointer stand_in =
-        is_vouched_for(*record, site_, request) ? nullptr : with_checks(*record, false);
+    const RecordPointer interim =
+        is_vouched_for(*record, overload_, request) ? nullptr : with_checks(*record, false);
     change([&](RecordState& state) {
       if (state.is_settled && state.record) return;
       state.record = record;
-      state.stand_in = stand_in;
+      state.interim = interim;
       state.manifest = lookup.hit->manifest;
     });
   }
 
-  Choice& serve(Bucket& bucket, const RecordPointer& record, bool is_final) {
-    std::shared_ptr<Choice> choice = record ? std::make_shared<Choice>(site_, record) : site_.defaults;
+  RankedConfigs& serve(TuningEntry& entry, const RecordPointer& record, bool is_final) {
+    std::shared_ptr<RankedConfigs> configs =
+        record ? std::make_shared<RankedConfigs>(overload_, record) : overload_.defaults;
     const auto lock = lock_state();
-    Choice& kept = *bucket.choices.try_emplace(record.get(), std::move(choice)).first->second;
+    RankedConfigs& kept = *entry.by_record.try_emplace(record.get(), std::move(configs)).first->second;
     if (is_final && slot_.generation == seen_.generation && slot_.overruns.empty()) {
-      bucket.choice.store(&kept, std::memory_order_release);
-      slot_.served.insert(&bucket);
+      entry.configs.store(&kept, std::memory_order_release);
+      slot_.served.insert(&entry);
     }
     return kept;
   }
@@ -131,22 +133,22 @@ class Quest {
   bool start_trials(const Request& request) {
     if (const auto obstacle = obstacle_to_tuning(program_.definition, request)) {
       give_up(request, "pointer", *obstacle);
-    } else if (site_.backend.is_capturing(request.overrides.stream.handle())) {
-      if (seen_.record && !seen_.stand_in) return false;
+    } else if (overload_.backend.is_capturing(request.overrides.stream.handle())) {
+      if (seen_.record && !seen_.interim) return false;
       if (!seen_.record && !seen_.borrowed) borrow(request);
       warn_untuned("capture", "its stream is being captured into a graph; call prepare() before the capture");
       return false;
-    } else if (site_.mode == TuneMode::background && !is_default_rejected()) {
+    } else if (overload_.mode == TuneMode::background && !is_default_rejected()) {
       return start_in_background(request);
     } else {
-      run_trials(request, snapshot_in_stream(site_, request));
+      run_trials(request, snapshot_in_stream(overload_, request));
     }
     return true;
   }
 
   /// Then it may not serve while a thread tunes.
   bool is_default_rejected() const {
-    return !seen_.default_fault.empty() || (seen_.stand_in && seen_.stand_in->rejects_default());
+    return !seen_.default_fault.empty() || (seen_.interim && seen_.interim->rejects_default());
   }
 
   bool start_in_background(const Request& request) {
@@ -155,23 +157,23 @@ class Quest {
     if (!runtime_.background.has_room()) return false;
     if (!needs_check() && is_past_limit(request)) return true;
     Launch launch;
-    const Pick pick = site_.defaults->pick(request, launch);
-    if (pick.instance == nullptr) return false;
-    std::shared_ptr<HeldLaunch> held;
+    const LaunchTarget target = overload_.defaults->pick(request, launch);
+    if (target.compiled == nullptr) return false;
+    std::shared_ptr<DeferredLaunch> held;
     try {
-      held = std::make_shared<HeldLaunch>(site_, pick, request);
+      held = std::make_shared<DeferredLaunch>(overload_, target, request);
     } catch (const trial::Unavailable& unavailable) {
       give_up(request, "trials", unavailable.what());
       return true;
     }
-    runtime_.background.submit([quest = *this, held, reservation,
+    runtime_.background.submit([resolver = *this, held, reservation,
                                 engine = runtime_.shared_from_this()](const std::stop_token& stop) mutable {
-      quest.finish_in_background(*held, stop);
+      resolver.finish_in_background(*held, stop);
     });
     return true;
   }
 
-  void finish_in_background(HeldLaunch& held, const std::stop_token& stop) {
+  void finish_in_background(DeferredLaunch& held, const std::stop_token& stop) {
     std::string failure;
     bool is_final = true;
     try {
@@ -206,7 +208,7 @@ class Quest {
   }
 
   void run_trials(const Request& request, const SnapshotSource& snapshot, const std::stop_token& stop = {}) {
-    const KeyLock tuning(key_.place.key);
+    const KeyLock tuning(key_.traits.key);
     look();
     try {
       if (may_tune()) tune_now(request, snapshot, stop);
@@ -227,61 +229,61 @@ class Quest {
 
   void check_now(const Request& request, const SnapshotSource& snapshot, const std::stop_token& stop) {
     runtime_.log(LogLevel::info, "checking the recorded winner of {} again", subject());
-    Rechecked rechecked = recheck(*seen_.record, site_, request, snapshot, stop);
-    if (rechecked.wants_tuning && site_.mode <= TuneMode::background) {
+    Rechecked rechecked = recheck(*seen_.record, overload_, request, snapshot, stop);
+    if (rechecked.wants_tuning && overload_.mode <= TuneMode::background) {
       miss_reason_ = "its record rests on verdicts that no longer hold";
       is_record_obsolete_ = true;
       return change([](RecordState& state) { state = {.generation = state.generation}; });
     }
     // A debug build's results vouch for no other.
     if (rechecked.is_news && rechecked.record.has_winner() && !runtime_.settings.debug) {
-      runtime_.cache.put(query_for(site_, cache::Kind::record, key_.place.key), seen_.manifest,
+      runtime_.cache.put(query_for(overload_, cache::Kind::record, key_.traits.key), seen_.manifest,
                          cache::encode(for_storing(rechecked.record)));
     }
     const auto record = std::make_shared<const stored::Record>(std::move(rechecked.record));
     change([&](RecordState& state) {
       state.record = record;
-      state.stand_in = nullptr;
+      state.interim = nullptr;
     });
   }
 
   /// A bundle holds the default's binary only for the launch that was tuned. Without it the winner can be
   /// neither checked nor replaced.
   void trust_if_default_is_missing(const Request& request) {
-    if (!seen_.stand_in->checked.empty()) return;
-    if (site_.mode != TuneMode::cached_only && !runtime_.compiler(site_.device).build.empty()) return;
+    if (!seen_.interim->checked.empty()) return;
+    if (overload_.mode != TuneMode::cached_only && !runtime_.compiler(overload_.device).build.empty()) return;
     try {
       Launch launch;
-      site_.defaults->pick(request, launch);
+      overload_.defaults->pick(request, launch);
     } catch (const Error&) {
       const RecordPointer trusted = with_checks(*seen_.record, true);
-      change([&](RecordState& state) { state.stand_in = trusted; });
+      change([&](RecordState& state) { state.interim = trusted; });
     }
   }
 
   void tune_now(const Request& request, const SnapshotSource& snapshot, const std::stop_token& stop) {
     // Another process's tuning may overrun its budget by a last trial.
     const Settings& settings = runtime_.settings;
-    const auto claim = runtime_.cache.claim(query_for(site_, cache::Kind::record, key_.place.key),
+    const auto claim = runtime_.cache.claim(query_for(overload_, cache::Kind::record, key_.traits.key),
                                             settings.tune_seconds + settings.timeout, stop);
     if (!is_record_obsolete_) refresh(request);
     if (!may_tune() || is_past_limit(request)) return;
-    const Family family(site_, request, key_);
+    const RelatedRecords family(overload_, request, key_);
     runtime_.log(LogLevel::info, "tuning {}: {}", subject(),
                  seen_.record ? "its record's tuning was cut short" : reason(family));
     const auto on_default_rejected = [&](const std::string& detail) {
       change([&](RecordState& state) { state.default_fault = detail; });
     };
-    Tuned tuned = tune(site_, request,
+    Tuned tuned = tune(overload_, request,
                        {snapshot, seen_.record, seen_.manifest, family.nearest(max_related),
-                        key_.place.key.low, stop, on_default_rejected});
+                        key_.traits.key.low, stop, on_default_rejected});
     ++program_.tunings;
-    tuned.record.place = key_.place;
+    tuned.record.traits = key_.traits;
     // Without a winner the fault may lie with the caller's check, which no key can see mended.
     if (tuned.record.has_winner()) {
-      runtime_.cache.put(query_for(site_, cache::Kind::record, key_.place.key), tuned.manifest,
+      runtime_.cache.put(query_for(overload_, cache::Kind::record, key_.traits.key), tuned.manifest,
                          cache::encode(for_storing(tuned.record, tuned.postponed)));
-      Family::join(site_, key_);
+      RelatedRecords::join(overload_, key_);
     }
     const auto record = std::make_shared<const stored::Record>(std::move(tuned.record));
     change([&](RecordState& state) {
@@ -290,7 +292,7 @@ class Quest {
   }
 
   void borrow(const Request& request) {
-    const RecordPointer nearest = Family(site_, request, key_).borrow();
+    const RecordPointer nearest = RelatedRecords(overload_, request, key_).borrow();
     if (nearest) change([&](RecordState& state) { state.borrowed = nearest; });
   }
 
@@ -298,11 +300,11 @@ class Quest {
   void give_up(const Request& request, const std::string& topic, const std::string& reason) {
     if (!seen_.record) borrow(request);
     change([](RecordState& state) { state.is_settled = true; });
-    if (!seen_.record || seen_.stand_in) warn_untuned(topic, reason);
+    if (!seen_.record || seen_.interim) warn_untuned(topic, reason);
   }
 
   void warn_untuned(const std::string& topic, const std::string& reason) {
-    if (seen_.stand_in) {
+    if (seen_.interim) {
       return program_.warn_once(
           topic,
           "its recorded winner gives way to the default config where that can run, since it cannot be "
@@ -315,11 +317,11 @@ class Quest {
   }
 
   std::string subject() const {
-    return fmt::format("{}<{}> on {}", program_.name(), program_.label(site_.scope.types, "").types,
-                       to_string(site_.device));
+    return fmt::format("{}<{}> on {}", program_.name(), program_.label(overload_.scope.types, "").types,
+                       to_string(overload_.device));
   }
 
-  std::string reason(const Family& family) const {
+  std::string reason(const RelatedRecords& family) const {
     const std::string difference = family.difference();
     return miss_reason_ + "; " +
            (difference.empty() ? "nor is any other record of this source, these types and these options"
@@ -330,7 +332,7 @@ class Quest {
     throw NotCachedError(
         fmt::format("{}: there is no tuning record for these arguments ({}), and the mode is cached-only. "
                     "Warm the cache by running once with HONE_TUNE=on",
-                    subject(), reason(Family(site_, request, key_))));
+                    subject(), reason(RelatedRecords(overload_, request, key_))));
   }
 
   [[noreturn]] void refuse_all_wrong(const stored::Record& record) const {
@@ -342,7 +344,7 @@ class Quest {
   /// A search learns little from more.
   static constexpr std::size_t max_related = 3;
 
-  Site& site_;
+  Overload& overload_;
   Program& program_;
   Runtime& runtime_;
   RecordKey key_;
@@ -356,8 +358,8 @@ class Quest {
 
 }  // namespace
 
-Choice& choose(Site& site, Bucket& bucket, const Request& request) {
-  return Quest(site, request).choose(bucket, request);
+RankedConfigs& choose(Overload& overload, TuningEntry& entry, const Request& request) {
+  return RecordResolver(overload, request).choose(entry, request);
 }
 
 }  // namespace hone::dispatch

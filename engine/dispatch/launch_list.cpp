@@ -1,4 +1,4 @@
-#include "engine/dispatch/script.h"
+#include "engine/dispatch/launch_list.h"
 
 #include <algorithm>
 #include <ranges>
@@ -9,7 +9,7 @@ namespace hone::dispatch {
 namespace {
 
 /// The op whose body this thread is writing down.
-thread_local const Program* being_written = nullptr;
+thread_local const Program* being_listed = nullptr;
 
 [[noreturn]] void refuse_foreign(const std::string& what) {
   throw trial::Unavailable(
@@ -19,41 +19,41 @@ thread_local const Program* being_written = nullptr;
 template <class Failure>
 std::exception_ptr blame(const Candidate& config, const Failure& failure) {
   return std::make_exception_ptr(
-      Failure(fmt::format("{}{}: {}", config.site.program.name(),
+      Failure(fmt::format("{}{}: {}", config.overload.program.name(),
                           config.config.empty() ? "" : " with " + to_string(config.config), failure.what())));
 }
 
 }  // namespace
 
-Script::Script(const Candidate& config, const Request& request)
-    : Pass(config, request), arguments_(request.arguments) {
-  const Program& op = config.site.program;
+LaunchList::LaunchList(const Candidate& config, const Request& request)
+    : BodyVisitor(config, request), arguments_(request.arguments) {
+  const Program& op = config.overload.program;
   refuse_call_from_body(op);
   const KeyLock lock = op.body->lock();
   if (!op.body->function) throw OpGone();
-  being_written = &op;
-  ++scripts_being_written;
+  being_listed = &op;
+  ++bodies_being_listed;
   const std::unique_ptr<const Program, void (*)(const Program*)> writing(&op, [](const Program*) {
-    being_written = nullptr;
-    --scripts_being_written;
+    being_listed = nullptr;
+    --bodies_being_listed;
   });
   run();
 }
 
-void Script::on_scratch(std::uint64_t address, std::uint64_t bytes) {
+void LaunchList::on_scratch(std::uint64_t address, std::uint64_t bytes) {
   scratch_regions_.push_back({address, bytes});
 }
 
-void Script::on_fill(std::uint64_t address, std::uint64_t bytes, std::uint8_t byte) {
+void LaunchList::on_fill(std::uint64_t address, std::uint64_t bytes, std::uint8_t byte) {
   steps_.emplace_back(Fill{{address, bytes}, byte});
 }
 
-void Script::on_launch(const Variant& named, Variant& kernel, const Overrides& overrides,
-                       std::span<ArgumentData> arguments, unsigned kinds) {
+void LaunchList::on_launch(const Dispatcher& named, Dispatcher& kernel, const Overrides& overrides,
+                           std::span<ArgumentData> arguments, unsigned kinds) {
   steps_.emplace_back(Step{&named, &kernel, overrides, HeldArguments(arguments), kinds});
 }
 
-std::vector<std::shared_ptr<Program>> Script::programs() const {
+std::vector<std::shared_ptr<Program>> LaunchList::programs() const {
   std::vector<std::shared_ptr<Program>> programs;
   for (const auto& any : steps_) {
     const Step* step = std::get_if<Step>(&any);
@@ -64,16 +64,18 @@ std::vector<std::shared_ptr<Program>> Script::programs() const {
   return programs;
 }
 
-std::exception_ptr Script::prepare(std::vector<std::shared_ptr<Binary>>& refused) {
+std::exception_ptr LaunchList::prepare(std::vector<std::shared_ptr<Binary>>& refused) {
   for (auto& any : steps_) {
     Step* step = std::get_if<Step>(&any);
     if (step == nullptr) continue;
     try {
       Launch launch;
-      const Pick pick = step->kernel->prepare(step->arguments.span(), step->kinds, step->overrides, launch);
-      if (pick.instance == nullptr) continue;
+      const LaunchTarget target =
+          step->kernel->prepare(step->arguments.span(), step->kinds, step->overrides, launch);
+      if (target.compiled == nullptr) continue;
       const Request request{step->arguments.span(), step->overrides};
-      kernel_scratch_bytes_ = std::max(kernel_scratch_bytes_, pick.instance->scratch_bytes(request.inputs()));
+      kernel_scratch_bytes_ =
+          std::max(kernel_scratch_bytes_, target.compiled->scratch_bytes(request.inputs()));
     } catch (const CompileError& error) {
       std::ranges::copy_if(binaries_of(step->kernel->program()), std::back_inserter(refused),
                            [](const auto& binary) { return !binary->compiled() && binary->unsaved; });
@@ -87,15 +89,16 @@ std::exception_ptr Script::prepare(std::vector<std::shared_ptr<Binary>>& refused
   return nullptr;
 }
 
-bool Script::runs_nothing() {
+bool LaunchList::runs_nothing() {
   bool launches = false;
   for (auto& any : steps_) {
     Step* step = std::get_if<Step>(&any);
     if (step == nullptr) continue;
     launches = true;
     try {
-      const Site& site = step->kernel->site_of(step->arguments.span(), step->kinds, step->overrides);
-      if (!site.runs_nothing({step->arguments.span(), step->overrides})) return false;
+      const Overload& overload =
+          step->kernel->overload_of(step->arguments.span(), step->kinds, step->overrides);
+      if (!overload.runs_nothing({step->arguments.span(), step->overrides})) return false;
     } catch (const Error&) {
       return false;
     }
@@ -104,8 +107,8 @@ bool Script::runs_nothing() {
   return launches || steps_.empty();
 }
 
-std::optional<trial::Address> Script::locate(std::uint64_t address, std::uint64_t begin,
-                                             std::uint64_t end) const {
+std::optional<trial::Address> LaunchList::locate(std::uint64_t address, std::uint64_t begin,
+                                                 std::uint64_t end) const {
   const auto offset_from = [&](std::uint64_t origin) { return static_cast<std::int64_t>(address - origin); };
   std::uint32_t index = 0;
   for (const ArgumentData& argument : arguments_) {
@@ -121,7 +124,7 @@ std::optional<trial::Address> Script::locate(std::uint64_t address, std::uint64_
                         offset_from(after[-1].address)};
 }
 
-std::optional<trial::Address> Script::locate(const ArgumentData& argument) const {
+std::optional<trial::Address> LaunchList::locate(const ArgumentData& argument) const {
   const auto found = locate(argument.bits, argument.footprint.begin, argument.footprint.end);
   // A raw pointer may be just past the end.
   return found || argument.type.kind == ArgumentKind::tensor
@@ -129,7 +132,7 @@ std::optional<trial::Address> Script::locate(const ArgumentData& argument) const
              : locate(argument.bits, argument.bits, argument.bits);
 }
 
-std::vector<trial::Patch> Script::patches_for(const std::string& bytes) const {
+std::vector<trial::Patch> LaunchList::patches_for(const std::string& bytes) const {
   std::vector<trial::Patch> patches;
   std::uint64_t word = 0;
   for (std::size_t offset = 0; offset + sizeof word <= bytes.size(); offset += sizeof word) {
@@ -143,7 +146,7 @@ std::vector<trial::Patch> Script::patches_for(const std::string& bytes) const {
   return patches;
 }
 
-trial::Call Script::call() {
+trial::Call LaunchList::call() {
   trial::Call call;
   for (const Bytes& region : scratch_regions_) call.scratch.push_back(region.count);
   for (auto& any : steps_) {
@@ -158,10 +161,10 @@ trial::Call Script::call() {
   return call;
 }
 
-void Script::append(trial::Call& call, Step& step) const {
+void LaunchList::append(trial::Call& call, Step& step) const {
   Launch launch;
-  const Pick pick = step.kernel->prepare(step.arguments.span(), step.kinds, step.overrides, launch);
-  if (pick.instance == nullptr) return;
+  const LaunchTarget target = step.kernel->prepare(step.arguments.span(), step.kinds, step.overrides, launch);
+  if (target.compiled == nullptr) return;
   const frontend::Definition& definition = step.kernel->program().definition;
 
   // `call_of` numbers the tensors among the arguments, and takes all else as it is.
@@ -181,7 +184,7 @@ void Script::append(trial::Call& call, Step& step) const {
                                  definition.declaration.parameters[definition.passed[i]].name));
     }
   }
-  trial::Call own = call_of(definition, *pick.instance, {arguments, step.overrides}, launch.shape.geometry);
+  trial::Call own = call_of(definition, *target.compiled, {arguments, step.overrides}, launch.geometry);
 
   // The kernels' own scratch follows the body's. Each is done with it when the next begins.
   const std::size_t first_region = scratch_regions_.size();
@@ -206,7 +209,7 @@ void Script::append(trial::Call& call, Step& step) const {
         if (!parameter.address) parameter.patches = patches_for(parameter.bytes);
       }
       for (trial::Filling& filling : launched->fillings) filling.patches = patches_for(filling.value);
-      launched->geometry.may_start_early = launch.shape.geometry.may_start_early && !call.steps.empty();
+      launched->geometry.may_start_early = launch.geometry.may_start_early && !call.steps.empty();
     }
     call.steps.push_back(std::move(part));
   }
@@ -220,10 +223,10 @@ std::vector<std::shared_ptr<Binary>> binaries_of(Program& program) {
 }
 
 void refuse_call_from_body(const Program& program) {
-  if (being_written == nullptr) return;
+  if (being_listed == nullptr) return;
   throw ConfigError(
       fmt::format("{0}: its body calls {1} directly, but may only describe; write run.launch({1}, ...)",
-                  being_written->name(), program.name()));
+                  being_listed->name(), program.name()));
 }
 
 }  // namespace hone::dispatch

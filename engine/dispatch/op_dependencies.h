@@ -6,24 +6,24 @@
 #include <mutex>
 #include <set>
 
-#include "engine/dispatch/script.h"
+#include "engine/dispatch/launch_list.h"
 
 namespace hone::dispatch {
 
-/// Adds to a record's key the kernels that an op at `site` launches with its first config. That keeps apart
-/// the records of ops that share a name.
-void write_first_kernels(cache::Writer& key, const Site& site, const Request& request);
+/// Adds to a record's key the kernels that an op at `overload` launches with its first config. That keeps
+/// apart the records of ops that share a name.
+void write_first_kernels(cache::Writer& key, const Overload& overload, const Request& request);
 
 /// Gathers from the scripts of one tuning. Safe to use from many threads.
-class Provenance {
+class OpDependencies {
  public:
   /// For a config of the op that is being tuned.
-  void add(const Config& config, const Script& script, const Request& request);
+  void add(const Config& config, const LaunchList& list, const Request& request);
   /// For a kernel that only the reference launches.
   void add(std::shared_ptr<Program> kernel);
 
   /// With what `earlier` has, if this extends it.
-  stored::Provenance finish(const stored::Record* earlier) const;
+  stored::OpDependencies finish(const stored::Record* earlier) const;
   /// The `work_of` each config that was added.
   const std::vector<cache::Digest>& works() const { return works_; }
 
@@ -35,13 +35,13 @@ class Provenance {
 };
 
 /// Stands for all that an op's body describes for one config and these arguments, structs included.
-cache::Digest work_of(const Config& config, const Script& script, const Request& request);
+cache::Digest work_of(const Config& config, const LaunchList& list, const Request& request);
 
 /// Of all but addresses and the elements of tensors.
 cache::Digest digest_of(std::span<const ArgumentData> arguments);
 
 /// What has changed since `record` was made, if anything.
-std::optional<std::string> change_since(const stored::Record& record, const Site& site,
+std::optional<std::string> change_since(const stored::Record& record, const Overload& overload,
                                         const Request& request);
 
 }  // namespace hone::dispatch

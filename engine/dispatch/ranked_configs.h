@@ -11,10 +11,10 @@
 namespace hone::dispatch {
 
 /// What a launch runs.
-struct Pick {
+struct LaunchTarget {
   const Candidate* candidate = nullptr;
   /// Null if the grid is empty.
-  const Instance* instance = nullptr;
+  const CompiledKernel* compiled = nullptr;
 };
 
 /// Whether a launch can run. It may take a compile to know.
@@ -23,31 +23,31 @@ enum class Fit : std::uint8_t { yes, no, unknown };
 /// None unless the trial's config is in the declared space: a record is data from outside.
 std::optional<tune::Point> point_of(const frontend::Definition& definition, const stored::Trial& trial);
 
-class Choice {
+class RankedConfigs {
  public:
   /// Without a record, the declared order alone.
-  Choice(const Site& site, std::shared_ptr<const stored::Record> record);
+  RankedConfigs(const Overload& overload, std::shared_ptr<const stored::Record> record);
   /// That config or none.
-  Choice(const Site& site, const Config& pinned);
+  RankedConfigs(const Overload& overload, const Config& pinned);
 
   /// Fills `launch` if all that it needs is built; else returns no candidate.
-  [[gnu::always_inline]] Pick pick_warm(frontend::Inputs inputs, Launch& launch) const {
+  [[gnu::always_inline]] LaunchTarget find_target(frontend::Inputs inputs, Launch& launch) const {
     const Candidate* candidate = first_;
     do {
-      const Verdict verdict = candidate->conditions.check(inputs, launch.shape);
+      const Verdict verdict = candidate->conditions.check(inputs, launch.geometry);
       if (verdict.failed != nullptr) [[unlikely]] {
         if (verdict.is_empty() && default_runs_nothing(inputs)) return {candidate};
         candidate = candidate->successors[verdict.failed->depth].load(std::memory_order_acquire);
         continue;
       }
-      const Instance* instance = candidate->instances.find(inputs);
-      if (instance == nullptr) [[unlikely]]
+      const CompiledKernel* compiled = candidate->compiled_kernels.find(inputs);
+      if (compiled == nullptr) [[unlikely]]
         break;
-      if (instance->is_plain) [[likely]]
-        return {candidate, instance};
-      if (candidate->admits(*instance, inputs, launch.shape)) [[likely]] {
-        instance->packing.apply(inputs, launch);
-        return {candidate, instance};
+      if (compiled->is_plain) [[likely]]
+        return {candidate, compiled};
+      if (candidate->admits(*compiled, inputs, launch.geometry)) [[likely]] {
+        compiled->packing.apply(inputs, launch);
+        return {candidate, compiled};
       }
       candidate = candidate->successors.back().load(std::memory_order_acquire);
     } while (candidate != nullptr);
@@ -55,14 +55,14 @@ class Choice {
   }
 
   /// The same, building what is missing. If no config is eligible, throws the first one's error.
-  Pick pick(const Request& request, Launch& launch);
+  LaunchTarget pick(const Request& request, Launch& launch);
 
   /// Whether some config's conditions hold and `test(candidate)` says yes, or its grid is empty. It stops at
   /// the first that does. Builds nothing, takes no lock and allocates nothing.
   template <class Test>
-  Fit probe(frontend::Inputs inputs, Shape& shape, const Test& test) const {
+  Fit probe(frontend::Inputs inputs, LaunchGeometry& geometry, const Test& test) const {
     for (const Candidate* candidate = first_;;) {
-      const Verdict verdict = candidate->conditions.check(inputs, shape);
+      const Verdict verdict = candidate->conditions.check(inputs, geometry);
       if (verdict.is_empty()) return Fit::yes;
       if (const Fit fit = verdict.failed == nullptr ? test(*candidate) : Fit::no; fit != Fit::no) return fit;
       const std::size_t depth =
@@ -74,20 +74,20 @@ class Choice {
   }
 
   /// The first config whose conditions hold, or whose grid is empty; compiles nothing. Throws as `pick` does.
-  Pick peek(const Request& request, Launch& launch) { return walk(request, launch, false); }
+  LaunchTarget peek(const Request& request, Launch& launch) { return walk(request, launch, false); }
 
  private:
   /// Whether the default config's grid is empty, as far as that is built. Only it may decide that nothing
   /// runs: any other config with an empty grid is passed over.
   bool default_runs_nothing(frontend::Inputs inputs) const;
   Candidate* search_on(const Candidate& candidate, std::size_t depth, const Request& request);
-  Pick walk(const Request& request, Launch& launch, bool build);
+  LaunchTarget walk(const Request& request, Launch& launch, bool build);
   Candidate* successor(Candidate& candidate, std::size_t depth);
   /// The first candidate from `point` on in the declared order that could ever be eligible.
   std::unique_ptr<Candidate> seek(tune::Point point) const;
   std::unique_ptr<Candidate> make(const tune::Point& point, std::optional<std::size_t> rank) const;
 
-  const Site& site_;
+  const Overload& overload_;
   std::shared_ptr<const stored::Record> record_;
   bool is_pinned_ = false;
   /// Then configs that no trial has checked cannot be presumed right either.

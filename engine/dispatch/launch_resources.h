@@ -4,20 +4,20 @@
 #include <vector>
 
 #include "backends/tiled.h"
-#include "engine/dispatch/formula.h"
+#include "engine/dispatch/bound_expression.h"
 #include "frontend/specialization.h"
 
 namespace hone::dispatch {
 
-struct Site;
+struct Overload;
 
-class Supplies {
+class LaunchResources {
  public:
   struct Region {
     std::uint64_t bytes(frontend::Inputs inputs) const;
 
     std::size_t parameter = 0;
-    Formula elements;
+    BoundExpression elements;
     std::uint32_t item_size = 1;
     bool is_zeroed = false;
   };
@@ -30,8 +30,8 @@ class Supplies {
     std::size_t parameter = 0;
     /// Of the tensor, among the caller's arguments.
     std::size_t position = 0;
-    std::vector<Formula> box;
-    Formula swizzle;
+    std::vector<BoundExpression> box;
+    BoundExpression swizzle;
     bool is_tiled = false;
     bool has_descriptor = true;
   };
@@ -46,10 +46,10 @@ class Supplies {
   };
 
   /// Null if the kernel needs none. Only the types of `arguments` matter.
-  static std::shared_ptr<const Supplies> make(const Site& site, const frontend::Scope& scope,
-                                              const backend::Artifact& artifact,
-                                              std::span<const ArgumentData> arguments);
-  explicit Supplies(const Site& owner) : site(owner) {}
+  static std::shared_ptr<const LaunchResources> make(const Overload& overload, const frontend::Scope& scope,
+                                                     const backend::Artifact& artifact,
+                                                     std::span<const ArgumentData> arguments);
+  explicit LaunchResources(const Overload& owner) : overload(owner) {}
 
   /// Completes a launch that has passed its conditions and is packed, and makes it. `scratch` has
   /// `scratch_bytes` at least.
@@ -61,7 +61,7 @@ class Supplies {
   std::vector<Region> regions;
   std::vector<Map> maps;
   std::vector<Global> globals;
-  const Site& site;
+  const Overload& overload;
 };
 
 }  // namespace hone::dispatch

@@ -11,10 +11,10 @@ namespace hone::dispatch {
 
 using RecordPointer = std::shared_ptr<const stored::Record>;
 
-class Family {
+class RelatedRecords {
  public:
   /// Gathers the places that this process and the cache know of.
-  Family(const Site& site, const Request& request, const RecordKey& key);
+  RelatedRecords(const Overload& overload, const Request& request, const RecordKey& key);
 
   /// To start a search from, the nearest first.
   std::vector<RecordPointer> nearest(std::size_t most) const;
@@ -25,16 +25,16 @@ class Family {
   std::string difference() const;
 
   /// Lists the key's place in the cache. Of two processes at once, one may drop the other's.
-  static void join(const Site& site, const RecordKey& key);
+  static void join(const Overload& overload, const RecordKey& key);
 
  private:
-  RecordPointer read(const stored::Place& place) const;
+  RecordPointer read(const stored::RecordTraits& traits) const;
 
-  const Site& site_;
+  const Overload& overload_;
   const Request& request_;
   const RecordKey& key_;
   /// The nearest first.
-  std::vector<stored::Place> places_;
+  std::vector<stored::RecordTraits> relatives_;
 };
 
 }  // namespace hone::dispatch

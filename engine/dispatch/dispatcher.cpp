@@ -1,9 +1,9 @@
-#include "engine/dispatch/variant.h"
+#include "engine/dispatch/dispatcher.h"
 
 namespace hone::dispatch {
 namespace {
 
-bool same(const Selection& left, const Selection& right) {
+bool same(const DispatchOptions& left, const DispatchOptions& right) {
   const auto value = [](const auto& entry) -> const Value& { return entry.second.value; };
   return left.pinned == right.pinned && left.fixed == right.fixed &&
          std::ranges::equal(left.options, right.options, {}, value, value);
@@ -29,11 +29,11 @@ bool counts_processors(const Program& program) {
 /// Finds the change that `matches`, or adds the one that `make` gives. The table's key is a hash and
 /// the number of the attempt, so that changes whose hashes collide are still told apart.
 template <class Change, class Matches, class Make>
-Variant& find_change(Table<const Change>& changes, std::uint64_t hash, const Matches& matches,
-                     const Make& make) {
+Dispatcher& find_change(Table<const Change>& changes, std::uint64_t hash, const Matches& matches,
+                        const Make& make) {
   for (std::uint64_t attempt = 0;; ++attempt) {
     std::uint64_t storage[2];
-    Words key(storage);
+    TableKey key(storage);
     key.push(hash);
     key.push(attempt);
     const Change* change = changes.find(key);
@@ -44,16 +44,16 @@ Variant& find_change(Table<const Change>& changes, std::uint64_t hash, const Mat
 
 }  // namespace
 
-Variant::Variant(Program& program, Selection selection)
+Dispatcher::Dispatcher(Program& program, DispatchOptions options)
     : program_(program),
       memory_hits_(program.runtime->memory_hits),
-      selection_(std::move(selection)),
+      options_(std::move(options)),
       argument_count_(program.definition.passed.size()),
       launcher_(program.body ? launch_op : launcher_for(argument_count_)),
       counts_processors_(counts_processors(program)),
       placed_kinds_(counts_processors_ ? ~0U : static_cast<unsigned>(ArgumentKind::tensor)) {
-  frontend::Scope scope{&program.definition, selection_.options};
-  if (selection_.pinned) scope = scope.with(*selection_.pinned);
+  frontend::Scope scope{&program.definition, options_.options};
+  if (options_.pinned) scope = scope.with(*options_.pinned);
   for (std::size_t i = 0; i < argument_count_; ++i) {
     const auto& extent = program.definition.rules[program.definition.passed[i]].extent;
     if (!extent) continue;
@@ -72,54 +72,54 @@ Variant::Variant(Program& program, Selection selection)
   });
 }
 
-Variant& Variant::variant_of(Selection selection) const {
-  auto fresh = std::make_unique<Variant>(program_, std::move(selection));
+Dispatcher& Dispatcher::dispatcher_for(DispatchOptions options) const {
+  auto fresh = std::make_unique<Dispatcher>(program_, std::move(options));
   const auto lock = lock_state();
-  for (const auto& variant : program_.variants) {
-    if (same(variant->selection_, fresh->selection_)) return *variant;
+  for (const auto& dispatcher : program_.dispatchers) {
+    if (same(dispatcher->options_, fresh->options_)) return *dispatcher;
   }
-  return *program_.variants.emplace_back(std::move(fresh));
+  return *program_.dispatchers.emplace_back(std::move(fresh));
 }
 
-Variant& Variant::with(std::string_view option, const Value& value) {
+Dispatcher& Dispatcher::with(std::string_view option, const Value& value) {
   const auto matches = [&](const Change& change) { return change.option == option && change.value == value; };
   return find_change(changes_, std::hash<std::string_view>()(option) ^ value.hash(), matches, [&] {
-    Selection selection = selection_;
-    frontend::set_option(selection.options, program_.definition, option, value);
-    if (program_.history.is_storm(std::string(option), value.hash())) {
+    DispatchOptions options = options_;
+    frontend::set_option(options.options, program_.definition, option, value);
+    if (program_.specializations.is_storm(std::string(option), value.hash())) {
       program_.warn_once(std::string(option),
                          fmt::format("the option '{}' has had {} values, and each is compiled and tuned by "
                                      "itself; pass what changes often as an argument",
-                                     option, History::storm_size));
+                                     option, SpecializationLog::storm_size));
     }
-    return Change{std::string(option), value, {}, &variant_of(std::move(selection))};
+    return Change{std::string(option), value, {}, &dispatcher_for(std::move(options))};
   });
 }
 
-Variant& Variant::with(const Config& config) {
+Dispatcher& Dispatcher::with(const Config& config) {
   const auto matches = [&](const Change& change) { return change.option.empty() && change.config == config; };
   return find_change(changes_, config.hash(), matches, [&] {
-    frontend::Pinned pinned = frontend::pin(program_.definition, selection_.options, config);
+    frontend::Pinned pinned = frontend::pin(program_.definition, options_.options, config);
     if (!pinned.unknown.empty()) {
       const std::string names = fmt::to_string(fmt::join(pinned.unknown, ", "));
       program_.warn_once("unknown " + names,
                          fmt::format("the config sets {}, which the kernel does not know", names));
     }
-    return Change{"", {}, config, &variant_of({selection_.options, std::move(pinned.config)})};
+    return Change{"", {}, config, &dispatcher_for({options_.options, std::move(pinned.config)})};
   });
 }
 
-Variant& Variant::within(const Config& of_op) {
+Dispatcher& Dispatcher::within(const Config& of_op) {
   const frontend::Definition& definition = program_.definition;
-  if (selection_.pinned || definition.tunables.empty()) return *this;
+  if (options_.pinned || definition.tunables.empty()) return *this;
   Config shared;
   for (const frontend::Directive& tunable : definition.tunables) {
     if (of_op.contains(tunable.subject)) shared.set(tunable.subject, of_op[tunable.subject]);
   }
-  const Config conformed = frontend::pin(definition, selection_.options, shared).config;
+  const Config conformed = frontend::pin(definition, options_.options, shared).config;
   Config fixed;
   for (const auto& [name, value] : shared) fixed.set(name, conformed[name]);
-  return variant_of({.options = selection_.options, .fixed = std::move(fixed)});
+  return dispatcher_for({.options = options_.options, .fixed = std::move(fixed)});
 }
 
 }  // namespace hone::dispatch

@@ -13,7 +13,7 @@
 namespace hone::dispatch {
 
 /// Safe to use from many threads.
-class History {
+class SpecializationLog {
  public:
   /// Notes a specialization. Returns how it differs from the most similar one before it, such as
   /// "Index is i64, not i32"; empty for the first.

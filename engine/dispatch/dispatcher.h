@@ -1,8 +1,8 @@
 // A kernel with its options set, and perhaps a config pinned: what a Kernel handle refers to.
 //
 // A launch finds its way in four steps, none of which takes a lock once it has been taken before:
-//   signature -> Site; `key` -> Bucket, and its Choice; conditions -> Candidate; `let` and `specialize` ->
-//   Instance.
+//   signature -> Overload; `key` -> TuningEntry, and its RankedConfigs; conditions -> Candidate; `let` and
+//   `specialize` -> CompiledKernel.
 #pragma once
 
 #include <atomic>
@@ -14,32 +14,33 @@
 namespace hone::dispatch {
 
 /// In all threads. It spares a warm launch the call that it takes to reach a thread's own variable.
-[[gnu::visibility("hidden")]] inline constinit std::atomic<unsigned> scripts_being_written = 0;
+[[gnu::visibility("hidden")]] inline constinit std::atomic<unsigned> bodies_being_listed = 0;
 
-class Variant {
+class Dispatcher {
  public:
-  Variant(Program& program, Selection selection);
+  Dispatcher(Program& program, DispatchOptions options);
 
   /// Both complete the raw pointers among `arguments`. `kinds` is the union of their kinds.
   void launch(std::span<ArgumentData> arguments, unsigned kinds, const Overrides& overrides) {
-    if (scripts_being_written.load(std::memory_order_relaxed) != 0) [[unlikely]]
+    if (bodies_being_listed.load(std::memory_order_relaxed) != 0) [[unlikely]]
       return launch_unless_in_body(arguments, kinds, overrides);
     launcher_(*this, arguments, kinds, overrides);
   }
-  Pick prepare(std::span<ArgumentData> arguments, unsigned kinds, const Overrides& overrides, Launch& launch);
+  LaunchTarget prepare(std::span<ArgumentData> arguments, unsigned kinds, const Overrides& overrides,
+                       Launch& launch);
   /// Goes only the first step, and takes no lock if it has been taken before.
-  Site& site_of(std::span<ArgumentData> arguments, unsigned kinds, const Overrides& overrides);
+  Overload& overload_of(std::span<ArgumentData> arguments, unsigned kinds, const Overrides& overrides);
   [[noreturn]] void refuse_count(std::size_t count) const;
 
   /// Once a change has been made, making it again takes no lock and allocates nothing. Both throw
   /// ConfigError.
-  Variant& with(std::string_view option, const Value& value);
-  Variant& with(const Config& config);
+  Dispatcher& with(std::string_view option, const Value& value);
+  Dispatcher& with(const Config& config);
   /// As an op with that config launches it. Throws ConfigError for a value that a tunable cannot take.
-  Variant& within(const Config& of_op);
+  Dispatcher& within(const Config& of_op);
 
   Program& program() const { return program_; }
-  const Selection& selection() const { return selection_; }
+  const DispatchOptions& options() const { return options_; }
 
  private:
   /// One call of `with`, and where it led.
@@ -47,7 +48,7 @@ class Variant {
     std::string option;
     Value value;
     Config config;
-    Variant* result;
+    Dispatcher* result;
   };
 
   /// An `extent` that the arguments alone decide.
@@ -58,35 +59,36 @@ class Variant {
     DType declared;
   };
 
-  using Launcher = void (*)(Variant&, std::span<ArgumentData>, unsigned, const Overrides&);
+  using Launcher = void (*)(Dispatcher&, std::span<ArgumentData>, unsigned, const Overrides&);
 
   /// There is a launcher for each small number of arguments, and one for any.
   static Launcher launcher_for(std::size_t count);
   void launch_unless_in_body(std::span<ArgumentData> arguments, unsigned kinds, const Overrides& overrides);
   template <std::size_t Count>
-  static void launch_with(Variant& variant, std::span<ArgumentData> arguments, unsigned kinds,
+  static void launch_with(Dispatcher& dispatcher, std::span<ArgumentData> arguments, unsigned kinds,
                           const Overrides& overrides);
-  void launch_supplied(const Instance* instance, std::span<ArgumentData> arguments, unsigned kinds,
-                       const Overrides& overrides, Launch& launch);
-  static void launch_op(Variant& op, std::span<ArgumentData> arguments, unsigned kinds,
+  void launch_with_resources(const CompiledKernel* compiled, std::span<ArgumentData> arguments,
+                             unsigned kinds, const Overrides& overrides, Launch& launch);
+  static void launch_op(Dispatcher& op, std::span<ArgumentData> arguments, unsigned kinds,
                         const Overrides& overrides);
   /// Of the signature. Completes the raw pointers.
   std::uint64_t first_word(std::span<ArgumentData> arguments, unsigned kinds,
                            const Overrides& overrides) const;
-  Site& site_for(const Request& request, std::uint64_t word, Launch& launch);
+  Overload& overload_for(const Request& request, std::uint64_t word, Launch& launch);
   template <std::size_t Count>
-  Pick find(std::span<ArgumentData> arguments, unsigned kinds, const Overrides& overrides, Launch& launch);
-  Pick find_cold(std::span<const ArgumentData> arguments, const Overrides& overrides, std::uint64_t word,
-                 Launch& launch);
+  LaunchTarget find(std::span<ArgumentData> arguments, unsigned kinds, const Overrides& overrides,
+                    Launch& launch);
+  LaunchTarget find_cold(std::span<const ArgumentData> arguments, const Overrides& overrides,
+                         std::uint64_t word, Launch& launch);
   /// Gives raw pointers their device, and their size where `extent` tells it. Returns the launch's device.
   Device place(std::span<ArgumentData> arguments, const Overrides& overrides) const;
-  /// As `Site::partition`.
+  /// As `Overload::partition`.
   static int partition_for(Device device, const Overrides& overrides);
-  Variant& variant_of(Selection selection) const;
+  Dispatcher& dispatcher_for(DispatchOptions options) const;
 
   Program& program_;
-  SpreadCounter& memory_hits_;
-  const Selection selection_;
+  ShardedCounter& memory_hits_;
+  const DispatchOptions options_;
   const std::size_t argument_count_;
   const Launcher launcher_;
   /// Whether its launches depend on how many processors they have.
@@ -96,7 +98,7 @@ class Variant {
   const unsigned placed_kinds_;
   /// Those that read other tensors' sizes come last.
   std::vector<Extent> extents_;
-  Table<Sites> sites_;
+  Table<OverloadSet> overloads_;
   Table<const Change> changes_;
 };
 

@@ -11,7 +11,7 @@
 
 namespace hone::dispatch {
 
-class Script final : private Pass {
+class LaunchList final : private BodyVisitor {
  public:
   struct Bytes {
     std::uint64_t address = 0;
@@ -23,15 +23,15 @@ class Script final : private Pass {
   };
   struct Step {
     /// As the body has it.
-    const Variant* named;
-    Variant* kernel;
+    const Dispatcher* named;
+    Dispatcher* kernel;
     Overrides overrides;
     HeldArguments arguments;
     unsigned kinds;
   };
 
   /// Calls the body, and throws what that does, or OpGone. Both arguments must outlive this.
-  Script(const Candidate& config, const Request& request);
+  LaunchList(const Candidate& config, const Request& request);
 
   const std::vector<std::variant<Step, Fill>>& steps() const { return steps_; }
   /// Of the kernels that it launches, each once.
@@ -60,7 +60,7 @@ class Script final : private Pass {
   void on_read(std::string_view name) override { names_read_.emplace(name); }
   void on_scratch(std::uint64_t address, std::uint64_t bytes) override;
   void on_fill(std::uint64_t address, std::uint64_t bytes, std::uint8_t byte) override;
-  void on_launch(const Variant& named, Variant& kernel, const Overrides& overrides,
+  void on_launch(const Dispatcher& named, Dispatcher& kernel, const Overrides& overrides,
                  std::span<ArgumentData> arguments, unsigned kinds) override;
   void append(trial::Call& call, Step& step) const;
 

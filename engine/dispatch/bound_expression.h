@@ -1,4 +1,4 @@
-// An expression at a site, where the arguments' types are known.
+// An expression at an overload, where the arguments' types are known.
 #pragma once
 
 #include "engine/dispatch/launch.h"
@@ -7,11 +7,11 @@ namespace hone::dispatch {
 
 /// Nearly every grid is an integer argument, a size or a dimension, perhaps divided by a constant.
 /// That form takes a few instructions; all else is left to `evaluate`.
-class Formula {
+class BoundExpression {
  public:
-  Formula() = default;
+  BoundExpression() = default;
   /// Only the types of `arguments` matter.
-  Formula(frontend::Expression expression, std::span<const ArgumentData> arguments);
+  BoundExpression(frontend::Expression expression, std::span<const ArgumentData> arguments);
 
   [[gnu::always_inline]] std::int64_t operator()(frontend::Inputs inputs) const {
     if (divisor_ != 0) [[likely]] {

@@ -1,8 +1,8 @@
-#include "engine/dispatch/formula.h"
+#include "engine/dispatch/bound_expression.h"
 
 namespace hone::dispatch {
 
-Formula::Formula(frontend::Expression expression, std::span<const ArgumentData> arguments)
+BoundExpression::BoundExpression(frontend::Expression expression, std::span<const ArgumentData> arguments)
     : expression_(std::move(expression)) {
   using frontend::Op;
   const bool divides = (expression_.op == Op::ceil_div || expression_.op == Op::divide) &&

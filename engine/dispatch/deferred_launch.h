@@ -5,18 +5,18 @@
 #include <vector>
 
 #include "engine/dispatch/held_arguments.h"
-#include "engine/dispatch/site.h"
+#include "engine/dispatch/overload.h"
 #include "engine/trial/snapshot.h"
 
 namespace hone::dispatch {
 
-class HeldLaunch {
+class DeferredLaunch {
  public:
   /// Copies the arguments, and the tensors as they are at this point in their stream. On a GPU with
   /// room for it that is a queued copy within the device, and does not wait. Throws trial::Unavailable.
-  HeldLaunch(const Site& site, const Pick& pick, const Request& request);
-  HeldLaunch(const HeldLaunch&) = delete;
-  HeldLaunch& operator=(const HeldLaunch&) = delete;
+  DeferredLaunch(const Overload& overload, const LaunchTarget& target, const Request& request);
+  DeferredLaunch(const DeferredLaunch&) = delete;
+  DeferredLaunch& operator=(const DeferredLaunch&) = delete;
 
   /// Its tensors' addresses are the caller's, and must not be followed.
   Request request() const { return {arguments_.span(), overrides_}; }
@@ -25,7 +25,7 @@ class HeldLaunch {
  private:
   bool stage(backend::StreamHandle stream);
 
-  const Site& site_;
+  const Overload& overload_;
   HeldArguments arguments_;
   Overrides overrides_;
 

@@ -5,36 +5,37 @@
 #include <optional>
 #include <vector>
 
-#include "engine/dispatch/choice.h"
+#include "engine/dispatch/ranked_configs.h"
 
 namespace hone::dispatch {
 
 /// What `Kernel::with` has set.
-struct Selection {
+struct DispatchOptions {
   frontend::Values options;
   std::optional<Config> pinned;
   /// Within an op, the tunables that it sets. The others take their first eligible values.
   std::optional<Config> fixed;
 };
 
-/// The launches of a site that share a tuning record.
-struct Bucket {
+/// The launches of an overload that share a tuning record.
+struct TuningEntry {
   /// Null while each launch must ask what serves.
-  std::atomic<Choice*> choice = nullptr;
+  std::atomic<RankedConfigs*> configs = nullptr;
   /// All that have served, by their records: a launch may still be reading any. Guarded by lock_state().
-  std::map<const stored::Record*, std::shared_ptr<Choice>> choices;
+  std::map<const stored::Record*, std::shared_ptr<RankedConfigs>> by_record;
 };
 
-struct Site {
+struct Overload {
   /// Throws ArgumentError if the arguments' types or devices do not go together.
-  Site(Program& owner, const Selection& selection, const Request& request, Device target, int its_partition);
+  Overload(Program& owner, const DispatchOptions& options, const Request& request, Device target,
+           int its_partition);
 
   /// Finds or makes the tuning record for `request`, and from it what to launch.
-  Pick pick(const Request& request, Launch& launch);
+  LaunchTarget pick(const Request& request, Launch& launch);
   /// What serves these arguments, if that is settled.
-  const Choice* choice_for(frontend::Inputs inputs) const {
-    const Bucket* bucket = buckets.find(inputs);
-    return bucket != nullptr ? bucket->choice.load(std::memory_order_acquire) : nullptr;
+  const RankedConfigs* configs_for(frontend::Inputs inputs) const {
+    const TuningEntry* entry = entries.find(inputs);
+    return entry != nullptr ? entry->configs.load(std::memory_order_acquire) : nullptr;
   }
 
   Config config_at(const tune::Point& point) const;
@@ -58,8 +59,8 @@ struct Site {
   /// Knows all but the tunables.
   const frontend::Scope scope;
   /// Only an op has one. It is the instance of every config.
-  const std::optional<Instance> body;
-  /// As in Selection.
+  const std::optional<CompiledKernel> body;
+  /// As in DispatchOptions.
   const std::optional<Config> fixed;
   const std::vector<Condition> conditions;
   /// Rules out only what fails whatever the arguments.
@@ -67,9 +68,9 @@ struct Site {
   /// Whether there is more than one config to choose from.
   const bool is_tunable;
   /// What serves without a record.
-  const std::shared_ptr<Choice> defaults;
+  const std::shared_ptr<RankedConfigs> defaults;
   /// By the values of `key`.
-  Keyed<Bucket> buckets;
+  ExpressionTable<TuningEntry> entries;
 };
 
 }  // namespace hone::dispatch

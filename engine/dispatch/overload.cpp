@@ -1,22 +1,22 @@
-#include "engine/dispatch/site.h"
+#include "engine/dispatch/overload.h"
 
 #include "backends/registry.h"
-#include "cache/io/heartbeat.h"
-#include "engine/dispatch/records.h"
-#include "engine/dispatch/script.h"
+#include "cache/heartbeat.h"
+#include "engine/dispatch/launch_list.h"
+#include "engine/dispatch/record_resolver.h"
 
 namespace hone::dispatch {
 namespace {
 
 using frontend::Expression;
 
-frontend::Scope scope_of(const frontend::Definition& definition, const Selection& selection,
+frontend::Scope scope_of(const frontend::Definition& definition, const DispatchOptions& options,
                          const Request& request, Device device, const backend::DeviceInfo& info) {
   std::vector<const ArgumentData*> by_parameter(definition.rules.size());
   for (std::size_t i = 0; i < request.arguments.size(); ++i)
     by_parameter[definition.passed[i]] = &request.arguments[i];
   frontend::Scope scope{
-      &definition, selection.options,
+      &definition, options.options,
       frontend::deduce_types(definition, by_parameter, frontend::needs_wide_integers(request.arguments))};
   // An `arg` may yet widen an integer that it shares with the caller's arguments.
   for (std::size_t i = 0; i < definition.rules.size(); ++i) {
@@ -52,14 +52,14 @@ TuneMode mode_of(const Settings& settings, TuneMode asked) {
   return settings.debug && asked != TuneMode::cached_only ? TuneMode::off : asked;
 }
 
-tune::Space space_of(const Site& site) {
+tune::Space space_of(const Overload& overload) {
   tune::Space space;
-  for (const frontend::Directive& tunable : site.program.definition.tunables) {
-    const bool is_fixed = site.fixed && site.fixed->contains(tunable.subject);
+  for (const frontend::Directive& tunable : overload.program.definition.tunables) {
+    const bool is_fixed = overload.fixed && overload.fixed->contains(tunable.subject);
     space.sizes.push_back(is_fixed ? 1 : static_cast<std::uint32_t>(tunable.values.size()));
   }
-  space.rules_out = [&site](const tune::Point& point) -> std::optional<std::size_t> {
-    const Conditions conditions = site.conditions_at(point);
+  space.rules_out = [&overload](const tune::Point& point) -> std::optional<std::size_t> {
+    const Conditions conditions = overload.conditions_at(point);
     const Condition* failure = conditions.certain_failure();
     return failure != nullptr ? std::optional(failure->depth) : std::nullopt;
   };
@@ -67,20 +67,20 @@ tune::Space space_of(const Site& site) {
 }
 
 /// What selects a record, besides the signature: `key`, and a geometry that the caller gave.
-std::vector<Expression> keys_of(const Site& site) {
+std::vector<Expression> keys_of(const Overload& overload) {
   std::vector<Expression> keys;
-  if (!site.is_tunable) return keys;
-  for (const Expression& key : site.program.definition.keys) {
-    const Expression bound = site.scope.bind(key);
+  if (!overload.is_tunable) return keys;
+  for (const Expression& key : overload.program.definition.keys) {
+    const Expression bound = overload.scope.bind(key);
     if (!frontend::is_bound(bound)) frontend::fail(key.origin->location, "a key cannot depend on a tunable");
     frontend::collect_integer_parts(bound, keys);
   }
-  for (const Condition& condition : site.conditions) {
+  for (const Condition& condition : overload.conditions) {
     const Expression& value = condition.value.expression();
     if (value.op != frontend::Op::given_geometry) continue;
     if (condition.kind != Condition::Kind::grid) {
       keys.push_back(value);
-    } else if (site.program.definition.keys.empty()) {
+    } else if (overload.program.definition.keys.empty()) {
       keys.push_back(frontend::make_operation(frontend::Op::next_pow2, {value}));
     }
   }
@@ -89,8 +89,8 @@ std::vector<Expression> keys_of(const Site& site) {
 
 }  // namespace
 
-Site::Site(Program& owner, const Selection& selection, const Request& request, Device target,
-           int its_partition)
+Overload::Overload(Program& owner, const DispatchOptions& options, const Request& request, Device target,
+                   int its_partition)
     : program(owner),
       device(target),
       backend(backend::open_device(device)),
@@ -98,58 +98,59 @@ Site::Site(Program& owner, const Selection& selection, const Request& request, D
       info(info_of(backend, partition)),
       mode(mode_of(program.runtime->settings, request.overrides.mode)),
       model(request.arguments.begin(), request.arguments.end()),
-      scope(scope_of(program.definition, selection, request, device, info)),
+      scope(scope_of(program.definition, options, request, device, info)),
       body(program.body ? std::optional(instance_of_body(*this, request)) : std::nullopt),
-      fixed(selection.fixed),
+      fixed(options.fixed),
       conditions(list_conditions(scope, model, info, request.overrides.present,
                                  program.definition.find_name("num_warps") != nullptr ||
-                                     (selection.pinned && selection.pinned->contains("num_warps")))),
+                                     (options.pinned && options.pinned->contains("num_warps")))),
       space(space_of(*this)),
-      is_tunable(!selection.pinned && !fixed &&
+      is_tunable(!options.pinned && !fixed &&
                  std::ranges::any_of(space.sizes, [](std::uint32_t size) { return size > 1; })),
-      defaults(selection.pinned ? std::make_shared<Choice>(*this, *selection.pinned)
-                                : std::make_shared<Choice>(*this, std::shared_ptr<const stored::Record>())),
-      buckets(keys_of(*this)) {}
+      defaults(options.pinned
+                   ? std::make_shared<RankedConfigs>(*this, *options.pinned)
+                   : std::make_shared<RankedConfigs>(*this, std::shared_ptr<const stored::Record>())),
+      entries(keys_of(*this)) {}
 
-Config Site::config_at(const tune::Point& point) const {
+Config Overload::config_at(const tune::Point& point) const {
   Config config = frontend::config_at(program.definition, point);
   if (!fixed) return config;
   for (const auto& [name, value] : *fixed) config.set(name, value);
   return config;
 }
 
-Conditions Site::conditions_at(const tune::Point& point) const {
+Conditions Overload::conditions_at(const tune::Point& point) const {
   return {conditions, scope.with(config_at(point)), model};
 }
 
-std::optional<std::size_t> Site::rules_out(const tune::Point& point, const Request& request) const {
+std::optional<std::size_t> Overload::rules_out(const tune::Point& point, const Request& request) const {
   try {
     const Conditions of_point = conditions_at(point);
-    Shape shape;
-    const Verdict verdict = of_point.check(request.inputs(), shape);
+    LaunchGeometry geometry;
+    const Verdict verdict = of_point.check(request.inputs(), geometry);
     return verdict.failed != nullptr ? std::optional(verdict.failed->depth) : std::nullopt;
   } catch (const ArgumentError& error) {
     throw ArgumentError(fmt::format("{}, with {}", error.what(), to_string(config_at(point))));
   }
 }
 
-bool Site::runs_nothing(const Request& request) const {
+bool Overload::runs_nothing(const Request& request) const {
   Launch launch;
   const Candidate& first = *defaults->peek(request, launch).candidate;
-  return body ? Script(first, request).runs_nothing()
-              : first.conditions.check(request.inputs(), launch.shape).is_empty();
+  return body ? LaunchList(first, request).runs_nothing()
+              : first.conditions.check(request.inputs(), launch.geometry).is_empty();
 }
 
-Pick Site::pick(const Request& request, Launch& launch) {
+LaunchTarget Overload::pick(const Request& request, Launch& launch) {
   const cache::Heartbeat heartbeat(program.runtime->settings.on_wait);
   const frontend::Inputs inputs = request.inputs();
-  Bucket* bucket = buckets.find(inputs);
-  if (Choice* known = bucket != nullptr ? bucket->choice.load(std::memory_order_acquire) : nullptr)
+  TuningEntry* entry = entries.find(inputs);
+  if (RankedConfigs* known = entry != nullptr ? entry->configs.load(std::memory_order_acquire) : nullptr)
     return known->pick(request, launch);
   if (is_tunable && runs_nothing(request)) return defaults->pick(request, launch);
-  if (bucket == nullptr) bucket = &buckets.insert(inputs, std::make_shared<Bucket>());
-  if (!is_tunable) bucket->choice.store(defaults.get(), std::memory_order_release);
-  return (is_tunable ? choose(*this, *bucket, request) : *defaults).pick(request, launch);
+  if (entry == nullptr) entry = &entries.insert(inputs, std::make_shared<TuningEntry>());
+  if (!is_tunable) entry->configs.store(defaults.get(), std::memory_order_release);
+  return (is_tunable ? choose(*this, *entry, request) : *defaults).pick(request, launch);
 }
 
 }  // namespace hone::dispatch

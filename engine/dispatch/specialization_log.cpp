@@ -1,4 +1,4 @@
-#include "engine/dispatch/history.h"
+#include "engine/dispatch/specialization_log.h"
 
 #include <algorithm>
 
@@ -12,8 +12,9 @@ constexpr std::size_t max_specializations = 256;
 
 }  // namespace
 
-std::string History::add(const frontend::Definition& definition,
-                         const frontend::Specialization& specialization, const std::string& target) {
+std::string SpecializationLog::add(const frontend::Definition& definition,
+                                   const frontend::Specialization& specialization,
+                                   const std::string& target) {
   const frontend::Declaration& declaration = definition.declaration;
   Traits traits{{"the target", target}};
   for (std::size_t i = 0; i < specialization.types.size(); ++i) {
@@ -49,7 +50,7 @@ std::string History::add(const frontend::Definition& definition,
   return fewest ? fmt::to_string(fmt::join(*fewest, ", and ")) : "";
 }
 
-bool History::is_storm(const std::string& cause, std::uint64_t value) {
+bool SpecializationLog::is_storm(const std::string& cause, std::uint64_t value) {
   const auto lock = lock_state();
   std::set<std::uint64_t>& values = values_[cause];
   return values.size() < storm_size && values.insert(value).second && values.size() == storm_size;

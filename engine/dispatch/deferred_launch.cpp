@@ -1,4 +1,4 @@
-#include "engine/dispatch/held_launch.h"
+#include "engine/dispatch/deferred_launch.h"
 
 #include "engine/dispatch/checks.h"
 #include "engine/dispatch/padding.h"
@@ -6,12 +6,12 @@
 
 namespace hone::dispatch {
 
-HeldLaunch::HeldLaunch(const Site& site, const Pick& pick, const Request& request)
-    : site_(site),
+DeferredLaunch::DeferredLaunch(const Overload& overload, const LaunchTarget& target, const Request& request)
+    : overload_(overload),
       arguments_(request.arguments),
       overrides_(request.overrides),
-      tensors_(tensors_of(site.program.definition, *pick.instance, request)) {
-  mark_padding(tensors_, pick, request);
+      tensors_(tensors_of(overload.program.definition, *target.compiled, request)) {
+  mark_padding(tensors_, target, request);
   // The caller's stream may be gone by the time of the tuning.
   overrides_.stream = {};
   if (overrides_.checks && overrides_.checks->reference_lease) {
@@ -20,14 +20,14 @@ HeldLaunch::HeldLaunch(const Site& site, const Pick& pick, const Request& reques
     overrides_.checks = std::make_shared<const Checks>(std::move(checks));
   }
   const backend::StreamHandle stream = request.overrides.stream.handle();
-  if (!site.device.is_cuda() || !stage(stream)) snapshot_ = take_snapshot(site, tensors_, stream);
+  if (!overload.device.is_cuda() || !stage(stream)) snapshot_ = take_snapshot(overload, tensors_, stream);
 }
 
-bool HeldLaunch::stage(backend::StreamHandle stream) {
-  backend::Device& device = site_.backend;
+bool DeferredLaunch::stage(backend::StreamHandle stream) {
+  backend::Device& device = overload_.backend;
   const trial::Layout layout(tensors_);
   // Up to three more copies follow, though only after this one is freed.
-  const std::size_t limit = site_.program.runtime->settings.trial_memory;
+  const std::size_t limit = overload_.program.runtime->settings.trial_memory;
   if (layout.size == 0 || layout.size > (limit != 0 ? limit : device.free_memory()) / 4) return false;
   auto* block = static_cast<std::byte*>(device.allocate(layout.size));
   if (block == nullptr) return false;
@@ -44,8 +44,8 @@ bool HeldLaunch::stage(backend::StreamHandle stream) {
   return true;
 }
 
-std::shared_ptr<const trial::Snapshot> HeldLaunch::snapshot() {
-  if (!snapshot_) snapshot_ = take_snapshot(site_, tensors_, stream_.get());
+std::shared_ptr<const trial::Snapshot> DeferredLaunch::snapshot() {
+  if (!snapshot_) snapshot_ = take_snapshot(overload_, tensors_, stream_.get());
   staged_.reset();
   return snapshot_;
 }

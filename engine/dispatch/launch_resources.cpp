@@ -1,21 +1,21 @@
-#include "engine/dispatch/supplies.h"
+#include "engine/dispatch/launch_resources.h"
 
 #include <algorithm>
 
+#include "engine/dispatch/overload.h"
 #include "engine/dispatch/scratch.h"
-#include "engine/dispatch/site.h"
 #include "frontend/supplied.h"
 
 namespace hone::dispatch {
 
-std::uint64_t Supplies::Region::bytes(frontend::Inputs inputs) const {
+std::uint64_t LaunchResources::Region::bytes(frontend::Inputs inputs) const {
   // More than any device has, and little enough that no sum of regions wraps.
   constexpr std::uint64_t most = std::uint64_t{1} << 56;
   std::uint64_t product = 0;
   return __builtin_mul_overflow(elements(inputs), item_size, &product) ? most : std::min(product, most);
 }
 
-backend::TensorMapLayout Supplies::Map::layout(frontend::Inputs inputs) const {
+backend::TensorMapLayout LaunchResources::Map::layout(frontend::Inputs inputs) const {
   const ArgumentData& tensor = inputs.arguments[position];
   backend::TensorMapLayout layout{.dtype = tensor.type.dtype,
                                   .item_size = tensor.type.item_size,
@@ -32,7 +32,7 @@ backend::TensorMapLayout Supplies::Map::layout(frontend::Inputs inputs) const {
   return layout;
 }
 
-void Supplies::Map::describe(backend::Tiled& tiled, frontend::Inputs inputs) const {
+void LaunchResources::Map::describe(backend::Tiled& tiled, frontend::Inputs inputs) const {
   const ArgumentData& tensor = inputs.arguments[position];
   tiled.data = reinterpret_cast<void*>(tensor.bits);
   for (std::size_t axis = 0; axis < tensor.type.rank; ++axis) {
@@ -41,7 +41,7 @@ void Supplies::Map::describe(backend::Tiled& tiled, frontend::Inputs inputs) con
   }
 }
 
-backend::Filling Supplies::Global::filling(frontend::Inputs inputs, const Launch& launch) const {
+backend::Filling LaunchResources::Global::filling(frontend::Inputs inputs, const Launch& launch) const {
   const ArgumentData& argument = inputs.arguments[position];
   if (argument.type.kind < ArgumentKind::null) return {launch.parameters[parameter], variable_bytes, true};
   if (argument.type.kind != ArgumentKind::tensor) return {};
@@ -49,23 +49,24 @@ backend::Filling Supplies::Global::filling(frontend::Inputs inputs, const Launch
           static_cast<std::size_t>(argument.size) * argument.type.item_size};
 }
 
-std::shared_ptr<const Supplies> Supplies::make(const Site& site, const frontend::Scope& scope,
-                                               const backend::Artifact& artifact,
-                                               std::span<const ArgumentData> arguments) {
+std::shared_ptr<const LaunchResources> LaunchResources::make(const Overload& overload,
+                                                             const frontend::Scope& scope,
+                                                             const backend::Artifact& artifact,
+                                                             std::span<const ArgumentData> arguments) {
   const frontend::Definition& definition = *scope.definition;
-  const auto formula = [&](const frontend::Expression& value) {
-    return Formula(scope.bind(value), arguments);
+  const auto bound = [&](const frontend::Expression& value) {
+    return BoundExpression(scope.bind(value), arguments);
   };
-  auto made = std::make_shared<Supplies>(site);
+  auto made = std::make_shared<LaunchResources>(overload);
   for (std::size_t i = 0; i < definition.kernel_parameters; ++i) {
     const frontend::ParameterRules& rules = definition.rules[i];
     if (rules.scratch) {
       made->regions.insert(
           rules.is_zeroed ? made->regions.begin() : made->regions.end(),
-          {i, formula(*rules.scratch), std::max(artifact.parameters[i].size, 1U), rules.is_zeroed});
+          {i, bound(*rules.scratch), std::max(artifact.parameters[i].size, 1U), rules.is_zeroed});
     } else if (rules.tensor_map) {
-      Map& map = made->maps.emplace_back(Map{i, *rules.position, {}, formula(rules.tensor_map->swizzle)});
-      std::ranges::transform(rules.tensor_map->box, std::back_inserter(map.box), formula);
+      Map& map = made->maps.emplace_back(Map{i, *rules.position, {}, bound(rules.tensor_map->swizzle)});
+      std::ranges::transform(rules.tensor_map->box, std::back_inserter(map.box), bound);
       if (!rules.tensor_map->is_wanted) continue;
       map.is_tiled = true;
       map.has_descriptor = evaluate(scope.bind(*rules.tensor_map->is_wanted), {arguments.data()}) != 0;
@@ -79,15 +80,15 @@ std::shared_ptr<const Supplies> Supplies::make(const Site& site, const frontend:
   return made->regions.empty() && made->maps.empty() && made->globals.empty() ? nullptr : made;
 }
 
-std::uint64_t Supplies::scratch_bytes(frontend::Inputs inputs) const {
+std::uint64_t LaunchResources::scratch_bytes(frontend::Inputs inputs) const {
   std::uint64_t end = 0;
   for (const Region& region : regions) end = Scratch::align(end) + region.bytes(inputs);
   return end;
 }
 
-void Supplies::launch(const backend::Function& function, frontend::Inputs inputs, Launch& launch,
-                      std::byte* scratch, backend::StreamHandle stream) const {
-  backend::Device& device = site.backend;
+void LaunchResources::launch(const backend::Function& function, frontend::Inputs inputs, Launch& launch,
+                             std::byte* scratch, backend::StreamHandle stream) const {
+  backend::Device& device = overload.backend;
   // A bare descriptor is the start of one of these.
   std::array<backend::Tiled, frontend::max_tensor_maps> tensors;
   for (std::size_t i = 0; i < maps.size(); ++i) {
@@ -107,11 +108,11 @@ void Supplies::launch(const backend::Function& function, frontend::Inputs inputs
   }
   if (zeroed != 0) device.fill(scratch, 0, zeroed, stream);
 
-  if (globals.empty()) return function.launch(launch.shape.geometry, launch.parameters, stream);
+  if (globals.empty()) return function.launch(launch.geometry, launch.parameters, stream);
   std::array<backend::Filling, frontend::max_parameters> fillings;
   for (std::size_t i = 0; i < globals.size(); ++i) fillings[i] = globals[i].filling(inputs, launch);
-  function.fill_and_launch(std::span(fillings).first(globals.size()), launch.shape.geometry,
-                           launch.parameters, stream);
+  function.fill_and_launch(std::span(fillings).first(globals.size()), launch.geometry, launch.parameters,
+                           stream);
 }
 
 }  // namespace hone::dispatch
