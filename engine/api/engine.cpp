@@ -5,7 +5,9 @@
 #include <fstream>
 
 #include "cache/io/heartbeat.h"
-#include "engine/dispatch/body.h"
+#include "engine/dispatch/dispatcher.h"
+#include "engine/kernel/kernel_workload.h"
+#include "engine/op/op_workload.h"
 #include "frontend/types/home.h"
 
 namespace hone {
@@ -37,17 +39,21 @@ std::string folder_name(const fs::path& folder) {
 
 /// What a Kernel and its copies keep alive.
 struct Owner {
-  std::shared_ptr<dispatch::Runtime> runtime;
-  std::shared_ptr<dispatch::Program> program;
+  std::shared_ptr<detail::Runtime> runtime;
+  std::shared_ptr<detail::Workload> workload;
   /// An op's, on its body.
   std::shared_ptr<void> lease;
 };
 
-std::shared_ptr<dispatch::Dispatcher> load_program(const std::shared_ptr<dispatch::Runtime>& runtime,
-                                                   frontend::SourceFile file, std::string_view name,
-                                                   const LoadOptions& options,
-                                                   std::vector<std::string> folders,
-                                                   const std::map<std::string, std::string>& headers = {}) {
+std::shared_ptr<detail::Dispatcher> handle_of(Owner owner) {
+  detail::Dispatcher& dispatcher = detail::Dispatcher::of(*owner.workload);
+  return {std::make_shared<Owner>(std::move(owner)), &dispatcher};
+}
+
+std::shared_ptr<detail::Dispatcher> load_program(const std::shared_ptr<detail::Runtime>& runtime,
+                                                 frontend::SourceFile file, std::string_view name,
+                                                 const LoadOptions& options, std::vector<std::string> folders,
+                                                 const std::map<std::string, std::string>& headers = {}) {
   for (const fs::path& folder : options.includes) folders.push_back(folder_name(folder));
   for (const std::string& flag : options.flags) {
     for (const std::string_view prefix :
@@ -62,11 +68,8 @@ std::shared_ptr<dispatch::Dispatcher> load_program(const std::shared_ptr<dispatc
   frontend::Definition definition(
       std::move(file), name,
       {options.defines, options.directives, options.signature, options.flags, folders, headers});
-  const auto owner = std::make_shared<Owner>(
-      Owner{runtime, std::make_shared<dispatch::Program>(*runtime, std::move(definition), std::move(folders),
-                                                         options.flags)});
-  runtime->enroll(owner->program);
-  return {owner, owner->program->dispatchers.front().get()};
+  return handle_of(
+      {runtime, detail::make_kernel(*runtime, std::move(definition), std::move(folders), options.flags)});
 }
 
 }  // namespace
@@ -74,8 +77,8 @@ std::shared_ptr<dispatch::Dispatcher> load_program(const std::shared_ptr<dispatc
 Engine::Engine() : Engine(Settings::from_environment()) {}
 
 Engine::Engine(Settings settings) {
-  auto runtime = std::make_shared<dispatch::Runtime>(std::move(settings));
-  runtime_ = {runtime.get(), [runtime](dispatch::Runtime*) { runtime->background.close(); }};
+  auto runtime = std::make_shared<detail::Runtime>(std::move(settings));
+  runtime_ = {runtime.get(), [runtime](detail::Runtime*) { runtime->background.close(); }};
 }
 
 Kernel Engine::load(const fs::path& file, std::string_view name, const LoadOptions& options) const {
@@ -91,12 +94,8 @@ Kernel Engine::load(const Source& source, std::string_view name, const LoadOptio
 
 Kernel Engine::make_op(std::string_view signature, const std::vector<std::string>& directives,
                        detail::OpBody body) const {
-  frontend::Definition definition = dispatch::define_op(signature, body, directives);
-  const auto shared = std::make_shared<dispatch::Body>(std::move(body));
-  const auto owner = std::make_shared<Owner>(
-      Owner{runtime_, std::make_shared<dispatch::Program>(*runtime_, std::move(definition), shared),
-            dispatch::Body::lend(shared)});
-  return {{owner, owner->program->dispatchers.front().get()}, {.mode = settings().tune}};
+  auto [workload, lease] = detail::make_op(*runtime_, signature, directives, std::move(body));
+  return {handle_of({runtime_, std::move(workload), std::move(lease)}), {.mode = settings().tune}};
 }
 
 void Engine::wait() const {

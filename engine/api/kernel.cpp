@@ -1,12 +1,13 @@
 #include <hone/kernel.h>
 
-#include "engine/dispatch/argument_copy.h"
-#include "engine/dispatch/body.h"
+#include "engine/binding/argument_copy.h"
 #include "engine/dispatch/checks.h"
-#include "engine/dispatch/tuning.h"
+#include "engine/launch_tuning/measure.h"
+#include "engine/records/record_store.h"
+#include "engine/resolve/resolver.h"
 
 namespace hone {
-namespace dispatch {
+namespace detail {
 
 struct PlanBuilder {
   static Plan build(const LaunchTarget& target, std::span<const ArgumentData> arguments,
@@ -20,8 +21,8 @@ struct PlanBuilder {
     plan.shared_ = geometry.shared;
     const auto parameters = std::span(target.candidate->scope.definition->declaration.parameters)
                                 .first(target.candidate->scope.definition->kernel_parameters);
-    const auto types = target.compiled != nullptr ? target.compiled->binary->content.artifact->parameters
-                                                  : declared_types(target.candidate->scope, arguments);
+    const auto types =
+        target.callee != nullptr ? target.callee->types : declared_types(target.candidate->scope, arguments);
     for (std::size_t i = 0; i < parameters.size(); ++i) {
       plan.types_[parameters[i].name] = types[i].size == 0 ? "void" : to_string(types[i].dtype);
     }
@@ -29,7 +30,7 @@ struct PlanBuilder {
     for (const stored::Trial& trial :
          record != nullptr ? std::span(record->trials) : std::span<const stored::Trial>()) {
       const frontend::Definition& definition = *target.candidate->scope.definition;
-      const auto point = point_of(definition, trial);
+      const auto point = point_of(definition, trial.config);
       if (point)
         plan.trials_.push_back({frontend::config_at(definition, *point), trial.status, trial.detail,
                                 trial.time_us, trial.is_default});
@@ -38,17 +39,17 @@ struct PlanBuilder {
   }
 };
 
-}  // namespace dispatch
+}  // namespace detail
 
 namespace {
 
-using dispatch::ArgumentCopy;
-using dispatch::ArgumentData;
-using dispatch::LaunchGeometry;
-using dispatch::Overrides;
+using detail::ArgumentCopy;
+using detail::ArgumentData;
+using detail::LaunchGeometry;
+using detail::Overrides;
 
-void refuse_for_op(const dispatch::Program& program, const char* method) {
-  if (!program.body) return;
+void refuse_for_op(const detail::Program& program, const char* method) {
+  if (!program.definition.host.is_op) return;
   throw ConfigError(fmt::format("{} is an op, and has no {}; set that on the kernels that its body launches",
                                 program.name(), method));
 }
@@ -66,18 +67,18 @@ void Kernel::launch_list(std::span<const Argument> arguments) const {
 
 Plan Kernel::prepare_list(std::span<const Argument> arguments) const {
   ArgumentCopy copy(arguments);
-  dispatch::Launch launch;
-  const dispatch::LaunchTarget target =
-      dispatcher_->prepare(copy.span(), kinds_of(arguments), overrides_, launch);
-  return dispatch::PlanBuilder::build(target, copy.span(), launch.geometry);
+  detail::Launch launch;
+  const detail::LaunchTarget target =
+      detail::prepare(*dispatcher_, copy.span(), kinds_of(arguments), overrides_, launch);
+  return detail::PlanBuilder::build(target, copy.span(), launch.geometry);
 }
 
 double Kernel::measure_list(std::span<const Argument> arguments) const {
   ArgumentCopy copy(arguments);
-  dispatch::Launch launch;
-  const dispatch::LaunchTarget target =
-      dispatcher_->prepare(copy.span(), kinds_of(arguments), overrides_, launch);
-  return dispatch::measure(target, {copy.span(), overrides_}, launch);
+  detail::Launch launch;
+  const detail::LaunchTarget target =
+      detail::prepare(*dispatcher_, copy.span(), kinds_of(arguments), overrides_, launch);
+  return detail::measure(target, {copy.span(), overrides_}, launch);
 }
 
 Kernel Kernel::on(Device device) const {
@@ -102,8 +103,8 @@ Kernel Kernel::with(TuneMode mode) const {
 }
 
 Kernel Kernel::reference(const Kernel& kernel) const {
-  dispatch::Program& program = kernel.dispatcher_->program();
-  if (program.runtime != dispatcher_->program().runtime) {
+  detail::Workload& workload = kernel.dispatcher_->workload();
+  if (workload.program.runtime != dispatcher_->program().runtime) {
     throw ConfigError(
         fmt::format("{}: its reference, {}, was loaded by another Engine", name(), kernel.name()));
   }
@@ -112,9 +113,9 @@ Kernel Kernel::reference(const Kernel& kernel) const {
                                   fmt::join(parameters(), ", "), kernel.name(),
                                   fmt::join(kernel.parameters(), ", ")));
   }
-  dispatch::Checks checks = overrides_.checks ? *overrides_.checks : dispatch::Checks();
-  checks.reference = {program.shared_from_this(), kernel.dispatcher_.get()};
-  checks.reference_lease = program.body ? program.body->lease.lock() : nullptr;
+  detail::Checks checks = overrides_.checks ? *overrides_.checks : detail::Checks();
+  checks.reference = {workload.shared_from_this(), kernel.dispatcher_.get()};
+  checks.reference_lease = workload.lease.lock();
   checks.reference_overrides = {
       .present = static_cast<std::uint8_t>(kernel.overrides_.present & ~Overrides::has_stream),
       .geometry = kernel.overrides_.geometry};
@@ -125,7 +126,7 @@ Kernel Kernel::reference(const Kernel& kernel) const {
 
 Kernel Kernel::verify(Verifier verifier, std::string name) const {
   if (!verifier) throw ConfigError(fmt::format("{}: the function given to verify() is empty", this->name()));
-  dispatch::Checks checks = overrides_.checks ? *overrides_.checks : dispatch::Checks();
+  detail::Checks checks = overrides_.checks ? *overrides_.checks : detail::Checks();
   checks.verifier = std::move(verifier);
   checks.verifier_name = std::move(name);
   Kernel changed = *this;

@@ -2,8 +2,8 @@
 
 #include <ranges>
 
-#include "engine/dispatch/argument_copy.h"
-#include "engine/dispatch/body.h"
+#include "engine/binding/argument_copy.h"
+#include "engine/op/body_visitor.h"
 
 namespace hone {
 
@@ -27,13 +27,13 @@ void Run::fill(const Tensor& tensor, std::uint8_t byte) { visitor_.fill(tensor, 
 void* Run::reserve(const Dims& shape, std::size_t item_size) { return visitor_.reserve(shape, item_size); }
 
 void Run::launch_list(const Kernel& kernel, std::span<const Argument> arguments) {
-  dispatch::ArgumentCopy copy(arguments);
+  detail::ArgumentCopy copy(arguments);
   visitor_.launch(*kernel.dispatcher_, kernel.overrides_, copy.span(), Kernel::kinds_of(arguments));
 }
 
 void Run::launch_in_place(const Kernel& kernel, std::span<Argument> arguments, unsigned kinds) {
   visitor_.launch(*kernel.dispatcher_, kernel.overrides_,
-                  {reinterpret_cast<dispatch::ArgumentData*>(arguments.data()), arguments.size()}, kinds);
+                  {reinterpret_cast<detail::ArgumentData*>(arguments.data()), arguments.size()}, kinds);
 }
 
 }  // namespace hone

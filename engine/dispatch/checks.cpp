@@ -1,9 +1,9 @@
 #include "engine/dispatch/checks.h"
 
-#include "engine/dispatch/body.h"
-#include "engine/dispatch/record_key.h"
+#include "engine/dispatch/dispatcher.h"
+#include "engine/records/record_key.h"
 
-namespace hone::dispatch {
+namespace hone::detail {
 namespace {
 
 std::atomic<std::uint64_t> unnamed_verifiers = 0;
@@ -28,14 +28,13 @@ void set_checks(Overrides& overrides, Dispatcher& dispatcher, Checks checks) {
   }
   checks.identity = cache::digest_of(identity.take());
   // Two ops with one source may launch different kernels, and so must not share an overload.
-  const Body* body = checks.reference ? checks.reference->program().body.get() : nullptr;
+  const std::uint64_t reference = checks.reference ? checks.reference->workload().identity : 0;
   const bool is_unnamed = checks.verifier && checks.verifier_name.empty();
   checks.unnamed_verifier = is_unnamed ? ++unnamed_verifiers : 0;
-  const cache::Digest in_process =
-      cache::key_of(checks.identity, body != nullptr ? body->number : 0, checks.unnamed_verifier);
+  const cache::Digest in_process = cache::key_of(checks.identity, reference, checks.unnamed_verifier);
   auto shared = std::make_shared<const Checks>(std::move(checks));
   {
-    auto& numbers = dispatcher.program().check_numbers;
+    auto& numbers = dispatcher.workload().check_numbers;
     const auto lock = lock_state();
     overrides.checks_number = numbers.emplace(in_process, numbers.size() + 1).first->second;
   }
@@ -48,4 +47,4 @@ void set_checks(Overrides& overrides, Dispatcher& dispatcher, Checks checks) {
   overrides.checks = std::move(shared);
 }
 
-}  // namespace hone::dispatch
+}  // namespace hone::detail

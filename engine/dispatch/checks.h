@@ -9,12 +9,12 @@
 
 #include "cache/format/digest.h"
 
-namespace hone::dispatch {
+namespace hone::detail {
 
 struct Checks {
-  /// Keeps the reference's program alive, but not the engine: a background tuning may hold it.
+  /// Keeps the reference's workload alive, but not the engine: a background tuning may hold it.
   std::shared_ptr<Dispatcher> reference;
-  /// Of a reference that is an op. A background tuning may not hold it.
+  /// Its `Workload::lease`. A background tuning may not hold it.
   std::shared_ptr<void> reference_lease;
   Overrides reference_overrides;
   Verifier verifier;
@@ -33,4 +33,4 @@ struct Checks {
 /// Completes `checks`, and puts them in `overrides`, which are for a kernel of `variant`'s.
 void set_checks(Overrides& overrides, Dispatcher& dispatcher, Checks checks);
 
-}  // namespace hone::dispatch
+}  // namespace hone::detail

@@ -1,7 +1,12 @@
 #include "engine/dispatch/dispatcher.h"
 
-namespace hone::dispatch {
+#include "engine/binding/placement.h"
+
+namespace hone::detail {
 namespace {
+
+/// Where a signature's first word has the overload's partition: above any number that a kernel's checks get.
+constexpr int partition_shift = 52;
 
 bool same(const DispatchOptions& left, const DispatchOptions& right) {
   const auto value = [](const auto& entry) -> const Value& { return entry.second.value; };
@@ -9,21 +14,9 @@ bool same(const DispatchOptions& left, const DispatchOptions& right) {
          std::ranges::equal(left.options, right.options, {}, value, value);
 }
 
-/// An op's body may ask for them.
-bool counts_processors(const Program& program) {
-  const frontend::Definition& definition = program.definition;
-  const auto is_processors = [](const frontend::Expression& node) {
-    return node.name == "device.processors";
-  };
-  const auto reads_them = [&](const frontend::Expression& expression) {
-    return expression.any(is_processors);
-  };
-  const auto extent_reads_them = [&](const frontend::ParameterRules& rules) {
-    return rules.extent && reads_them(*rules.extent);
-  };
-  return program.body || definition.is_cooperative || definition.directives_read("device.processors") ||
-         std::ranges::any_of(definition.keys, reads_them) ||
-         std::ranges::any_of(definition.rules, extent_reads_them);
+frontend::Scope scope_of(const frontend::Definition& definition, const DispatchOptions& options) {
+  const frontend::Scope scope{&definition, options.options};
+  return options.pinned ? scope.with(*options.pinned) : scope;
 }
 
 /// Finds the change that `matches`, or adds the one that `make` gives. The table's key is a hash and
@@ -44,73 +37,99 @@ Dispatcher& find_change(Table<const Change>& changes, std::uint64_t hash, const 
 
 }  // namespace
 
-Dispatcher::Dispatcher(Program& program, DispatchOptions options)
-    : program_(program),
-      memory_hits_(program.runtime->memory_hits),
+Dispatcher::Dispatcher(Workload& workload, DispatchOptions options)
+    : workload_(workload),
+      memory_hits_(program().runtime->memory_hits),
       options_(std::move(options)),
-      argument_count_(program.definition.passed.size()),
-      launcher_(program.body ? launch_op : launcher_for(argument_count_)),
-      counts_processors_(counts_processors(program)),
-      placed_kinds_(counts_processors_ ? ~0U : static_cast<unsigned>(ArgumentKind::tensor)) {
-  frontend::Scope scope{&program.definition, options_.options};
-  if (options_.pinned) scope = scope.with(*options_.pinned);
-  for (std::size_t i = 0; i < argument_count_; ++i) {
-    const auto& extent = program.definition.rules[program.definition.passed[i]].extent;
-    if (!extent) continue;
-    frontend::Expression bound = scope.bind(*extent);
-    const std::string& type =
-        program.definition.declaration.parameters[program.definition.passed[i]].base_type;
-    const DType declared =
-        type == "void" ? DType::u8 : frontend::dtype_of_spelling(type).value_or(DType::opaque);
-    if (frontend::is_bound(bound)) extents_.push_back({i, std::move(bound), declared});
-  }
-  std::ranges::sort(extents_, {}, [](const Extent& extent) {
-    const auto reads_size = [](const frontend::Expression& node) {
-      return node.op >= frontend::Op::size && node.op <= frontend::Op::stride;
-    };
-    return std::pair(extent.elements.any(reads_size), extent.position);
-  });
-}
+      argument_count_(program().definition.passed.size()),
+      launcher_(workload.launcher()),
+      counts_processors_(workload.counts_processors()),
+      placed_kinds_(counts_processors_ ? ~0U : static_cast<unsigned>(ArgumentKind::tensor)),
+      raw_pointers_(scope_of(program().definition, options_)) {}
 
-Dispatcher& Dispatcher::dispatcher_for(DispatchOptions options) const {
-  auto fresh = std::make_unique<Dispatcher>(program_, std::move(options));
+Dispatcher& Dispatcher::of(Workload& workload, DispatchOptions options) {
+  auto fresh = std::make_shared<Dispatcher>(workload, std::move(options));
   const auto lock = lock_state();
-  for (const auto& dispatcher : program_.dispatchers) {
+  for (const auto& dispatcher : workload.dispatchers) {
     if (same(dispatcher->options_, fresh->options_)) return *dispatcher;
   }
-  return *program_.dispatchers.emplace_back(std::move(fresh));
+  return *workload.dispatchers.emplace_back(std::move(fresh));
+}
+
+void Dispatcher::launch_unless_in_body(std::span<ArgumentData> arguments, unsigned kinds,
+                                       const Overrides& overrides) {
+  BodyGuard::refuse_call(program());
+  launcher_(*this, arguments, kinds, overrides);
+}
+
+std::uint64_t Dispatcher::place(std::span<ArgumentData> arguments, const Overrides& overrides) const {
+  const Device device = choose_device(arguments, overrides);
+  raw_pointers_.complete(arguments, device);
+  std::uint64_t bits = std::uint64_t{std::bit_cast<std::uint16_t>(device)} << 16;
+  if (counts_processors_ && device.is_cuda()) {
+    const backend::Device& gpu = program().runtime->open(device);
+    const int processors = gpu.processors_for(overrides.stream.handle());
+    if (processors != gpu.info().processors)
+      bits |= static_cast<std::uint64_t>(processors) << partition_shift;
+  }
+  return bits;
+}
+
+OverloadTable& Dispatcher::overload_for(const Request& request, std::uint64_t word) {
+  const auto arguments = request.arguments;
+  Launch unused;
+  const Signature<std::dynamic_extent> signature(word, arguments, unused);
+  OverloadSet* overloads = overloads_.find(signature);
+  if (OverloadTable* overload = overloads != nullptr ? overloads->find(arguments.data()) : nullptr)
+    return *overload;
+  const Device device = choose_device(arguments, request.overrides);
+  check_placement(program().definition, request, device);
+  const auto fresh = std::make_shared<OverloadTable>(workload_, options_, request, device,
+                                                     static_cast<int>(word >> partition_shift));
+  return overloads_.insert(signature, std::make_shared<OverloadSet>(arguments))
+      .insert(arguments.data(), fresh);
+}
+
+void Dispatcher::refuse_count(std::size_t count) const {
+  const frontend::Definition& definition = program().definition;
+  std::vector<std::string_view> names;
+  names.reserve(definition.passed.size());
+  for (const std::size_t parameter : definition.passed)
+    names.push_back(definition.declaration.parameters[parameter].name);
+  throw ArgumentError(fmt::format("{} takes {} argument{} ({}), but was given {}", program().name(),
+                                  names.size(), names.size() == 1 ? "" : "s", fmt::join(names, ", "), count));
 }
 
 Dispatcher& Dispatcher::with(std::string_view option, const Value& value) {
   const auto matches = [&](const Change& change) { return change.option == option && change.value == value; };
   return find_change(changes_, std::hash<std::string_view>()(option) ^ value.hash(), matches, [&] {
     DispatchOptions options = options_;
-    frontend::set_option(options.options, program_.definition, option, value);
-    if (program_.specializations.is_storm(std::string(option), value.hash())) {
-      program_.warn_once(std::string(option),
-                         fmt::format("the option '{}' has had {} values, and each is compiled and tuned by "
-                                     "itself; pass what changes often as an argument",
-                                     option, SpecializationLog::storm_size));
+    frontend::set_option(options.options, program().definition, option, value);
+    if (program().specializations.is_storm(std::string(option), value.hash())) {
+      program().warn_once(std::string(option),
+                          fmt::format("the option '{}' has had {} values, and each is compiled and tuned by "
+                                      "itself; pass what changes often as an argument",
+                                      option, SpecializationLog::storm_size));
     }
-    return Change{std::string(option), value, {}, &dispatcher_for(std::move(options))};
+    return Change{std::string(option), value, {}, &of(workload_, std::move(options))};
   });
 }
 
 Dispatcher& Dispatcher::with(const Config& config) {
   const auto matches = [&](const Change& change) { return change.option.empty() && change.config == config; };
   return find_change(changes_, config.hash(), matches, [&] {
-    frontend::Pinned pinned = frontend::pin(program_.definition, options_.options, config);
+    frontend::Pinned pinned = frontend::pin(program().definition, options_.options, config);
     if (!pinned.unknown.empty()) {
       const std::string names = fmt::to_string(fmt::join(pinned.unknown, ", "));
-      program_.warn_once("unknown " + names,
-                         fmt::format("the config sets {}, which the kernel does not know", names));
+      program().warn_once("unknown " + names,
+                          fmt::format("the config sets {}, which the kernel does not know", names));
     }
-    return Change{"", {}, config, &dispatcher_for({options_.options, std::move(pinned.config)})};
+    return Change{"", {}, config, &of(workload_, {options_.options, std::move(pinned.config)})};
   });
 }
 
 Dispatcher& Dispatcher::within(const Config& of_op) {
-  const frontend::Definition& definition = program_.definition;
+  const frontend::Definition& definition = program().definition;
   if (options_.pinned || definition.tunables.empty()) return *this;
   Config shared;
   for (const frontend::Directive& tunable : definition.tunables) {
@@ -119,7 +138,7 @@ Dispatcher& Dispatcher::within(const Config& of_op) {
   const Config conformed = frontend::pin(definition, options_.options, shared).config;
   Config fixed;
   for (const auto& [name, value] : shared) fixed.set(name, conformed[name]);
-  return dispatcher_for({.options = options_.options, .fixed = std::move(fixed)});
+  return of(workload_, {.options = options_.options, .fixed = std::move(fixed)});
 }
 
-}  // namespace hone::dispatch
+}  // namespace hone::detail

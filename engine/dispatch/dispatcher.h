@@ -1,35 +1,81 @@
-// A kernel with its options set, and perhaps a config pinned: what a Kernel handle refers to.
+// A kernel or an op with its options set, and perhaps a config pinned: what a Kernel handle refers to.
 //
-// A launch finds its way in four steps, none of which takes a lock once it has been taken before:
-//   signature -> Overload; `key` -> TuningEntry, and its RankedConfigs; conditions -> Candidate; `let` and
-//   `specialize` -> CompiledKernel.
+// A launch finds its way through four tables, none of which takes a lock to read:
+//   signature -> Overload;  `key` -> TuningEntry, and its RankedConfigs;  conditions -> Candidate;
+//   `let` and `specialize` -> CompiledKernel.
 #pragma once
 
-#include <atomic>
 #include <memory>
 #include <span>
 
+#include "engine/binding/raw_pointers.h"
+#include "engine/dispatch/body_guard.h"
 #include "engine/dispatch/signature.h"
 
-namespace hone::dispatch {
-
-/// In all threads. It spares a warm launch the call that it takes to reach a thread's own variable.
-[[gnu::visibility("hidden")]] inline constinit std::atomic<unsigned> bodies_being_listed = 0;
+namespace hone::detail {
 
 class Dispatcher {
  public:
-  Dispatcher(Program& program, DispatchOptions options);
+  /// The workload's one dispatcher with these options, or with the defaults. It lives as long as the
+  /// workload.
+  static Dispatcher& of(Workload& workload, DispatchOptions options);
+  static Dispatcher& of(Workload& workload) {
+    return of(workload, {frontend::default_options(workload.program.definition)});
+  }
+  /// Use `of`.
+  Dispatcher(Workload& workload, DispatchOptions options);
 
-  /// Both complete the raw pointers among `arguments`. `kinds` is the union of their kinds.
+  /// `kinds` is the union of the arguments' kinds.
   void launch(std::span<ArgumentData> arguments, unsigned kinds, const Overrides& overrides) {
-    if (bodies_being_listed.load(std::memory_order_relaxed) != 0) [[unlikely]]
+    if (BodyGuard::is_any_alive()) [[unlikely]]
       return launch_unless_in_body(arguments, kinds, overrides);
     launcher_(*this, arguments, kinds, overrides);
   }
-  LaunchTarget prepare(std::span<ArgumentData> arguments, unsigned kinds, const Overrides& overrides,
-                       Launch& launch);
-  /// Goes only the first step, and takes no lock if it has been taken before.
-  Overload& overload_of(std::span<ArgumentData> arguments, unsigned kinds, const Overrides& overrides);
+
+  /// Checks the number of arguments, which may be known as `Count`, and completes the raw pointers among
+  /// them. Returns the first word of their signature.
+  template <std::size_t Count = std::dynamic_extent>
+  [[gnu::always_inline]] std::uint64_t admit(std::span<ArgumentData> arguments, unsigned kinds,
+                                             const Overrides& overrides) const {
+    if (arguments.size() != (Count == std::dynamic_extent ? argument_count_ : Count)) [[unlikely]]
+      refuse_count(arguments.size());
+    static_assert(offsetof(Overrides, device) == 2 && offsetof(Overrides, stream) == 8);
+    std::uint64_t word = 0;
+    std::memcpy(&word, static_cast<const void*>(&overrides), sizeof word);
+    // Tensors carry their device in the signature; without them, or beside raw pointers, it must be found.
+    constexpr auto memory =
+        static_cast<unsigned>(ArgumentKind::tensor) | static_cast<unsigned>(ArgumentKind::pointer);
+    if ((kinds & memory) != placed_kinds_) [[unlikely]]
+      word |= place(arguments, overrides);
+    return word;
+  }
+
+  /// Reads the tables, and fills `launch`. On a miss there is no candidate. `word` is what `admit` gave.
+  template <std::size_t Count = std::dynamic_extent>
+  [[gnu::always_inline]] LaunchTarget find(std::span<const ArgumentData> arguments,
+                                           const Overrides& overrides, std::uint64_t word,
+                                           Launch& launch) const {
+    const frontend::Inputs inputs{arguments.data(), overrides.geometry.data()};
+    const Signature<Count> signature(word, std::span<const ArgumentData, Count>(arguments), launch);
+    if (const OverloadSet* overloads = overloads_.find(signature)) [[likely]] {
+      if (const OverloadTable* overload = overloads->find(arguments.data())) [[likely]] {
+        if (const RankedConfigs* configs = overload->configs_for(inputs)) [[likely]] {
+          const LaunchTarget target = configs->find_target(inputs, launch);
+          if (target.candidate != nullptr) [[likely]] {
+            memory_hits_.add();
+            return target;
+          }
+        }
+      }
+    }
+    return {};
+  }
+
+  /// Reads the first table only, and adds what it lacks. Throws ArgumentError.
+  OverloadTable& overload_for(const Request& request, std::uint64_t word);
+  OverloadTable& overload_for(std::span<ArgumentData> arguments, unsigned kinds, const Overrides& overrides) {
+    return overload_for({arguments, overrides}, admit(arguments, kinds, overrides));
+  }
   [[noreturn]] void refuse_count(std::size_t count) const;
 
   /// Once a change has been made, making it again takes no lock and allocates nothing. Both throw
@@ -39,7 +85,8 @@ class Dispatcher {
   /// As an op with that config launches it. Throws ConfigError for a value that a tunable cannot take.
   Dispatcher& within(const Config& of_op);
 
-  Program& program() const { return program_; }
+  Workload& workload() const { return workload_; }
+  Program& program() const { return workload_.program; }
   const DispatchOptions& options() const { return options_; }
 
  private:
@@ -51,55 +98,22 @@ class Dispatcher {
     Dispatcher* result;
   };
 
-  /// An `extent` that the arguments alone decide.
-  struct Extent {
-    std::size_t position;
-    frontend::Expression elements;
-    /// What a `void*` argument is taken to point to; opaque if the declaration does not tell.
-    DType declared;
-  };
-
-  using Launcher = void (*)(Dispatcher&, std::span<ArgumentData>, unsigned, const Overrides&);
-
-  /// There is a launcher for each small number of arguments, and one for any.
-  static Launcher launcher_for(std::size_t count);
   void launch_unless_in_body(std::span<ArgumentData> arguments, unsigned kinds, const Overrides& overrides);
-  template <std::size_t Count>
-  static void launch_with(Dispatcher& dispatcher, std::span<ArgumentData> arguments, unsigned kinds,
-                          const Overrides& overrides);
-  void launch_with_resources(const CompiledKernel* compiled, std::span<ArgumentData> arguments,
-                             unsigned kinds, const Overrides& overrides, Launch& launch);
-  static void launch_op(Dispatcher& op, std::span<ArgumentData> arguments, unsigned kinds,
-                        const Overrides& overrides);
-  /// Of the signature. Completes the raw pointers.
-  std::uint64_t first_word(std::span<ArgumentData> arguments, unsigned kinds,
-                           const Overrides& overrides) const;
-  Overload& overload_for(const Request& request, std::uint64_t word, Launch& launch);
-  template <std::size_t Count>
-  LaunchTarget find(std::span<ArgumentData> arguments, unsigned kinds, const Overrides& overrides,
-                    Launch& launch);
-  LaunchTarget find_cold(std::span<const ArgumentData> arguments, const Overrides& overrides,
-                         std::uint64_t word, Launch& launch);
-  /// Gives raw pointers their device, and their size where `extent` tells it. Returns the launch's device.
-  Device place(std::span<ArgumentData> arguments, const Overrides& overrides) const;
-  /// As `Overload::partition`.
-  static int partition_for(Device device, const Overrides& overrides);
-  Dispatcher& dispatcher_for(DispatchOptions options) const;
+  /// Completes the raw pointers. Returns the launch's device and partition, as bits of the first word.
+  std::uint64_t place(std::span<ArgumentData> arguments, const Overrides& overrides) const;
 
-  Program& program_;
+  Workload& workload_;
   ShardedCounter& memory_hits_;
   const DispatchOptions options_;
   const std::size_t argument_count_;
-  const Launcher launcher_;
-  /// Whether its launches depend on how many processors they have.
+  const Workload::Launcher launcher_;
   const bool counts_processors_;
   /// The kinds of arguments, of tensors and raw pointers, that alone tell where a launch runs; if it counts
   /// processors, none do.
   const unsigned placed_kinds_;
-  /// Those that read other tensors' sizes come last.
-  std::vector<Extent> extents_;
+  const RawPointers raw_pointers_;
   Table<OverloadSet> overloads_;
   Table<const Change> changes_;
 };
 
-}  // namespace hone::dispatch
+}  // namespace hone::detail

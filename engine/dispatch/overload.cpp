@@ -1,14 +1,7 @@
 #include "engine/dispatch/overload.h"
 
-#include "backends/registry.h"
-#include "cache/heartbeat.h"
-#include "engine/dispatch/launch_list.h"
-#include "engine/dispatch/record_resolver.h"
-
-namespace hone::dispatch {
+namespace hone::detail {
 namespace {
-
-using frontend::Expression;
 
 frontend::Scope scope_of(const frontend::Definition& definition, const DispatchOptions& options,
                          const Request& request, Device device, const backend::DeviceInfo& info) {
@@ -66,51 +59,27 @@ tune::Space space_of(const Overload& overload) {
   return space;
 }
 
-/// What selects a record, besides the signature: `key`, and a geometry that the caller gave.
-std::vector<Expression> keys_of(const Overload& overload) {
-  std::vector<Expression> keys;
-  if (!overload.is_tunable) return keys;
-  for (const Expression& key : overload.program.definition.keys) {
-    const Expression bound = overload.scope.bind(key);
-    if (!frontend::is_bound(bound)) frontend::fail(key.origin->location, "a key cannot depend on a tunable");
-    frontend::collect_integer_parts(bound, keys);
-  }
-  for (const Condition& condition : overload.conditions) {
-    const Expression& value = condition.value.expression();
-    if (value.op != frontend::Op::given_geometry) continue;
-    if (condition.kind != Condition::Kind::grid) {
-      keys.push_back(value);
-    } else if (overload.program.definition.keys.empty()) {
-      keys.push_back(frontend::make_operation(frontend::Op::next_pow2, {value}));
-    }
-  }
-  return keys;
-}
-
 }  // namespace
 
-Overload::Overload(Program& owner, const DispatchOptions& options, const Request& request, Device target,
+Overload::Overload(Workload& owner, const DispatchOptions& options, const Request& request, Device target,
                    int its_partition)
-    : program(owner),
+    : workload(owner),
+      program(owner.program),
       device(target),
-      backend(backend::open_device(device)),
+      backend(program.runtime->open(device)),
       partition(its_partition),
       info(info_of(backend, partition)),
       mode(mode_of(program.runtime->settings, request.overrides.mode)),
       model(request.arguments.begin(), request.arguments.end()),
       scope(scope_of(program.definition, options, request, device, info)),
-      body(program.body ? std::optional(instance_of_body(*this, request)) : std::nullopt),
+      callee(workload.common_callee(scope, request)),
       fixed(options.fixed),
       conditions(list_conditions(scope, model, info, request.overrides.present,
                                  program.definition.find_name("num_warps") != nullptr ||
                                      (options.pinned && options.pinned->contains("num_warps")))),
       space(space_of(*this)),
       is_tunable(!options.pinned && !fixed &&
-                 std::ranges::any_of(space.sizes, [](std::uint32_t size) { return size > 1; })),
-      defaults(options.pinned
-                   ? std::make_shared<RankedConfigs>(*this, *options.pinned)
-                   : std::make_shared<RankedConfigs>(*this, std::shared_ptr<const stored::Record>())),
-      entries(keys_of(*this)) {}
+                 std::ranges::any_of(space.sizes, [](std::uint32_t size) { return size > 1; })) {}
 
 Config Overload::config_at(const tune::Point& point) const {
   Config config = frontend::config_at(program.definition, point);
@@ -134,23 +103,14 @@ std::optional<std::size_t> Overload::rules_out(const tune::Point& point, const R
   }
 }
 
-bool Overload::runs_nothing(const Request& request) const {
-  Launch launch;
-  const Candidate& first = *defaults->peek(request, launch).candidate;
-  return body ? LaunchList(first, request).runs_nothing()
-              : first.conditions.check(request.inputs(), launch.geometry).is_empty();
+void Overload::acquire(std::optional<Scratch>& scratch, std::uint64_t bytes, Request& request) const {
+  try {
+    scratch.emplace(program.runtime->settings.scratch, device, backend, bytes,
+                    request.overrides.stream.handle());
+  } catch (const DeviceError& error) {
+    request.max_scratch = bytes - 1;
+    request.scratch_failure = std::make_exception_ptr(DeviceError(program.name() + ": " + error.what()));
+  }
 }
 
-LaunchTarget Overload::pick(const Request& request, Launch& launch) {
-  const cache::Heartbeat heartbeat(program.runtime->settings.on_wait);
-  const frontend::Inputs inputs = request.inputs();
-  TuningEntry* entry = entries.find(inputs);
-  if (RankedConfigs* known = entry != nullptr ? entry->configs.load(std::memory_order_acquire) : nullptr)
-    return known->pick(request, launch);
-  if (is_tunable && runs_nothing(request)) return defaults->pick(request, launch);
-  if (entry == nullptr) entry = &entries.insert(inputs, std::make_shared<TuningEntry>());
-  if (!is_tunable) entry->configs.store(defaults.get(), std::memory_order_release);
-  return (is_tunable ? choose(*this, *entry, request) : *defaults).pick(request, launch);
-}
-
-}  // namespace hone::dispatch
+}  // namespace hone::detail

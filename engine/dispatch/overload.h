@@ -1,13 +1,15 @@
-// All launches of a kernel that have one signature.
+// A kernel or an op, bound to the device and the argument types of one signature.
 #pragma once
 
 #include <memory>
 #include <optional>
 #include <vector>
 
-#include "engine/dispatch/ranked_configs.h"
+#include "engine/binding/conditions.h"
+#include "engine/binding/scratch.h"
+#include "engine/dispatch/workload.h"
 
-namespace hone::dispatch {
+namespace hone::detail {
 
 /// What `Kernel::with` has set.
 struct DispatchOptions {
@@ -17,34 +19,22 @@ struct DispatchOptions {
   std::optional<Config> fixed;
 };
 
-/// The launches of an overload that share a tuning record.
-struct TuningEntry {
-  /// Null while each launch must ask what serves.
-  std::atomic<RankedConfigs*> configs = nullptr;
-  /// All that have served, by their records: a launch may still be reading any. Guarded by lock_state().
-  std::map<const stored::Record*, std::shared_ptr<RankedConfigs>> by_record;
-};
-
 struct Overload {
   /// Throws ArgumentError if the arguments' types or devices do not go together.
-  Overload(Program& owner, const DispatchOptions& options, const Request& request, Device target,
+  Overload(Workload& owner, const DispatchOptions& options, const Request& request, Device target,
            int its_partition);
-
-  /// Finds or makes the tuning record for `request`, and from it what to launch.
-  LaunchTarget pick(const Request& request, Launch& launch);
-  /// What serves these arguments, if that is settled.
-  const RankedConfigs* configs_for(frontend::Inputs inputs) const {
-    const TuningEntry* entry = entries.find(inputs);
-    return entry != nullptr ? entry->configs.load(std::memory_order_acquire) : nullptr;
-  }
+  Overload(const Overload&) = delete;
+  Overload& operator=(const Overload&) = delete;
 
   Config config_at(const tune::Point& point) const;
   Conditions conditions_at(const tune::Point& point) const;
   /// As `tune::Space::rules_out`, for these arguments.
   std::optional<std::size_t> rules_out(const tune::Point& point, const Request& request) const;
-  /// Whether the default config's grid is empty, or all of an op's are.
-  bool runs_nothing(const Request& request) const;
+  /// Leaves `scratch` empty if it cannot be had, and then changes `request` so that it resolves to a config
+  /// that needs less, or throws why there was none.
+  void acquire(std::optional<Scratch>& scratch, std::uint64_t bytes, Request& request) const;
 
+  Workload& workload;
   Program& program;
   const Device device;
   backend::Device& backend;
@@ -58,8 +48,8 @@ struct Overload {
   const std::vector<ArgumentData> model;
   /// Knows all but the tunables.
   const frontend::Scope scope;
-  /// Only an op has one. It is the instance of every config.
-  const std::optional<CompiledKernel> body;
+  /// As `Workload::common_callee`.
+  const std::shared_ptr<const Callee> callee;
   /// As in DispatchOptions.
   const std::optional<Config> fixed;
   const std::vector<Condition> conditions;
@@ -67,10 +57,6 @@ struct Overload {
   const tune::Space space;
   /// Whether there is more than one config to choose from.
   const bool is_tunable;
-  /// What serves without a record.
-  const std::shared_ptr<RankedConfigs> defaults;
-  /// By the values of `key`.
-  ExpressionTable<TuningEntry> entries;
 };
 
-}  // namespace hone::dispatch
+}  // namespace hone::detail

@@ -8,25 +8,17 @@
 
 #include "engine/dispatch/candidate.h"
 
-namespace hone::dispatch {
-
-/// What a launch runs.
-struct LaunchTarget {
-  const Candidate* candidate = nullptr;
-  /// Null if the grid is empty.
-  const CompiledKernel* compiled = nullptr;
-};
+namespace hone::detail {
 
 /// Whether a launch can run. It may take a compile to know.
 enum class Fit : std::uint8_t { yes, no, unknown };
 
-/// None unless the trial's config is in the declared space: a record is data from outside.
-std::optional<tune::Point> point_of(const frontend::Definition& definition, const stored::Trial& trial);
-
 class RankedConfigs {
  public:
-  /// Without a record, the declared order alone.
-  RankedConfigs(const Overload& overload, std::shared_ptr<const stored::Record> record);
+  /// The declared order alone. These are an overload's defaults, as is a pinned config.
+  explicit RankedConfigs(const Overload& overload) : RankedConfigs(overload, nullptr, *this) {}
+  RankedConfigs(const Overload& overload, std::shared_ptr<const stored::Record> record,
+                const RankedConfigs& defaults);
   /// That config or none.
   RankedConfigs(const Overload& overload, const Config& pinned);
 
@@ -54,9 +46,6 @@ class RankedConfigs {
     return {};
   }
 
-  /// The same, building what is missing. If no config is eligible, throws the first one's error.
-  LaunchTarget pick(const Request& request, Launch& launch);
-
   /// Whether some config's conditions hold and `test(candidate)` says yes, or its grid is empty. It stops at
   /// the first that does. Builds nothing, takes no lock and allocates nothing.
   template <class Test>
@@ -73,21 +62,23 @@ class RankedConfigs {
     }
   }
 
-  /// The first config whose conditions hold, or whose grid is empty; compiles nothing. Throws as `pick` does.
-  LaunchTarget peek(const Request& request, Launch& launch) { return walk(request, launch, false); }
+  Candidate& first() { return *first_; }
+  /// What to try after a condition of that depth has failed; null if there is nothing. It is kept for the
+  /// next launch.
+  Candidate* successor(Candidate& candidate, std::size_t depth);
+  /// The same, but it skips all whose conditions fail for `request`, and keeps none of those.
+  Candidate* search_on(const Candidate& candidate, std::size_t depth, const Request& request);
 
  private:
   /// Whether the default config's grid is empty, as far as that is built. Only it may decide that nothing
   /// runs: any other config with an empty grid is passed over.
   bool default_runs_nothing(frontend::Inputs inputs) const;
-  Candidate* search_on(const Candidate& candidate, std::size_t depth, const Request& request);
-  LaunchTarget walk(const Request& request, Launch& launch, bool build);
-  Candidate* successor(Candidate& candidate, std::size_t depth);
   /// The first candidate from `point` on in the declared order that could ever be eligible.
   std::unique_ptr<Candidate> seek(tune::Point point) const;
   std::unique_ptr<Candidate> make(const tune::Point& point, std::optional<std::size_t> rank) const;
 
   const Overload& overload_;
+  const RankedConfigs& defaults_;
   std::shared_ptr<const stored::Record> record_;
   bool is_pinned_ = false;
   /// Then configs that no trial has checked cannot be presumed right either.
@@ -102,4 +93,4 @@ class RankedConfigs {
   std::map<tune::Point, std::unique_ptr<Candidate>> distant_;
 };
 
-}  // namespace hone::dispatch
+}  // namespace hone::detail

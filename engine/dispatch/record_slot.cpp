@@ -4,9 +4,9 @@
 
 #include <utility>
 
-#include "engine/dispatch/overload.h"
+#include "engine/support/locks.h"
 
-namespace hone::dispatch {
+namespace hone::detail {
 namespace {
 
 /// Never destroyed: a tuning may end while the process exits.
@@ -39,4 +39,4 @@ Reservation::~Reservation() {
   if (!slot_.is_settled) slot_.advance_generation();
 }
 
-}  // namespace hone::dispatch
+}  // namespace hone::detail

@@ -1,6 +1,7 @@
 // What a process knows of one tuning record. All of it is guarded by lock_state().
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <set>
@@ -9,9 +10,17 @@
 #include "cache/format/manifest.h"
 #include "engine/stored/stored.h"
 
-namespace hone::dispatch {
+namespace hone::detail {
 
-struct TuningEntry;
+class RankedConfigs;
+
+/// The launches of an overload that share a tuning record.
+struct TuningEntry {
+  /// Null while each launch must ask what serves.
+  std::atomic<RankedConfigs*> configs = nullptr;
+  /// All that have served, by their records: a launch may still be reading any. Guarded by lock_state().
+  std::map<const stored::Record*, std::shared_ptr<RankedConfigs>> by_record;
+};
 
 struct RecordState {
   std::shared_ptr<const stored::Record> record;
@@ -35,7 +44,7 @@ struct RecordSlot : RecordState {
   /// Empty unless a trial has seen the default write outside its tensors. Then, by the digest of the
   /// arguments that it has been tried on, the error; or nothing if it stayed within them.
   std::map<cache::Digest, std::string> overruns;
-  /// Those whose choice came from the present generation.
+  /// Those whose configs came from the present generation.
   std::set<TuningEntry*> served;
 
   /// Makes the next launch of each ask again what serves.
@@ -58,4 +67,4 @@ class Reservation {
   std::shared_ptr<void> owner_;
 };
 
-}  // namespace hone::dispatch
+}  // namespace hone::detail

@@ -1,6 +1,6 @@
 #include "engine/dispatch/signature.h"
 
-namespace hone::dispatch {
+namespace hone::detail {
 
 OverloadSet::OverloadSet(std::span<const ArgumentData> arguments) {
   constexpr auto stride = static_cast<std::uint32_t>(sizeof(ArgumentData));
@@ -23,18 +23,19 @@ TableKey OverloadSet::overlaps(const ArgumentData* arguments, Overlaps& storage)
   return words;
 }
 
-Overload* OverloadSet::find_overlapping(const ArgumentData* arguments) const {
+OverloadTable* OverloadSet::find_overlapping(const ArgumentData* arguments) const {
   Overlaps storage;
   return all_.find(overlaps(arguments, storage));
 }
 
-Overload& OverloadSet::insert(const ArgumentData* arguments, const std::shared_ptr<Overload>& overload) {
+OverloadTable& OverloadSet::insert(const ArgumentData* arguments,
+                                   const std::shared_ptr<OverloadTable>& overload) {
   Overlaps storage;
-  Overload& kept = all_.insert(overlaps(arguments, storage), overload);
+  OverloadTable& kept = all_.insert(overlaps(arguments, storage), overload);
   if (std::ranges::none_of(pairs_, [&](const Pair& pair) { return pair.overlaps(arguments); })) {
     separate_.store(&kept, std::memory_order_release);
   }
   return kept;
 }
 
-}  // namespace hone::dispatch
+}  // namespace hone::detail

@@ -4,9 +4,9 @@
 
 #include <bit>
 
-#include "engine/dispatch/overload.h"
+#include "engine/dispatch/overload_table.h"
 
-namespace hone::dispatch {
+namespace hone::detail {
 
 /// A key for Table, read straight from the arguments: one word for the overrides, then each argument's
 /// type and the traits of its layout. All signatures of a kernel are equally long.
@@ -62,7 +62,7 @@ class OverloadSet {
  public:
   explicit OverloadSet(std::span<const ArgumentData> arguments);
 
-  [[gnu::always_inline]] Overload* find(const ArgumentData* arguments) const {
+  [[gnu::always_inline]] OverloadTable* find(const ArgumentData* arguments) const {
     for (const Pair& pair : pairs_) {
       if (pair.overlaps(arguments)) [[unlikely]]
         return find_overlapping(arguments);
@@ -70,7 +70,7 @@ class OverloadSet {
     return separate_.load(std::memory_order_acquire);
   }
 
-  Overload& insert(const ArgumentData* arguments, const std::shared_ptr<Overload>& overload);
+  OverloadTable& insert(const ArgumentData* arguments, const std::shared_ptr<OverloadTable>& overload);
 
  private:
   /// Two tensors, in bytes from the first argument.
@@ -89,11 +89,11 @@ class OverloadSet {
   using Overlaps = std::array<std::uint64_t, frontend::max_parameters * frontend::max_parameters / 64>;
 
   TableKey overlaps(const ArgumentData* arguments, Overlaps& storage) const;
-  Overload* find_overlapping(const ArgumentData* arguments) const;
+  OverloadTable* find_overlapping(const ArgumentData* arguments) const;
 
   std::vector<Pair> pairs_;
-  std::atomic<Overload*> separate_ = nullptr;
-  Table<Overload> all_;
+  std::atomic<OverloadTable*> separate_ = nullptr;
+  Table<OverloadTable> all_;
 };
 
-}  // namespace hone::dispatch
+}  // namespace hone::detail

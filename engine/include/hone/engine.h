@@ -12,7 +12,7 @@
 #include <vector>
 
 namespace hone {
-namespace dispatch {
+namespace detail {
 struct Runtime;
 }
 
@@ -90,7 +90,7 @@ class HONE_API Engine {
                  detail::OpBody body) const;
 
  private:
-  std::shared_ptr<dispatch::Runtime> runtime_;
+  std::shared_ptr<detail::Runtime> runtime_;
 };
 
 }  // namespace hone

@@ -14,7 +14,7 @@
 #include <vector>
 
 namespace hone {
-namespace dispatch {
+namespace detail {
 
 class Dispatcher;
 struct Checks;
@@ -36,7 +36,7 @@ struct Overrides {
   std::shared_ptr<const Checks> checks;
 };
 
-}  // namespace dispatch
+}  // namespace detail
 
 /// A loaded kernel, or an op. It is a small handle: copies share what was compiled and tuned, and each
 /// modifier returns a changed copy. Safe to use from many threads.
@@ -70,9 +70,9 @@ class HONE_API Kernel {
 
   /// Launches in `stream`.
   [[nodiscard]] Kernel on(const Stream& stream) const {
-    const unsigned others = overrides_.present & ~unsigned{dispatch::Overrides::has_stream};
+    const unsigned others = overrides_.present & ~unsigned{detail::Overrides::has_stream};
     const auto present = static_cast<std::uint8_t>(
-        stream.handle() != nullptr ? others | dispatch::Overrides::has_stream : others);
+        stream.handle() != nullptr ? others | detail::Overrides::has_stream : others);
     return {dispatcher_, present, overrides_, stream};
   }
   /// Launches on `device`: for kernels without tensors, and to spare raw pointers a query of the driver.
@@ -107,10 +107,10 @@ class HONE_API Kernel {
  private:
   friend class Engine;
   friend class Run;
-  Kernel(std::shared_ptr<dispatch::Dispatcher> dispatcher, dispatch::Overrides overrides)
+  Kernel(std::shared_ptr<detail::Dispatcher> dispatcher, detail::Overrides overrides)
       : dispatcher_(std::move(dispatcher)), overrides_(std::move(overrides)) {}
-  Kernel(const std::shared_ptr<dispatch::Dispatcher>& dispatcher, std::uint8_t present,
-         const dispatch::Overrides& others, const Stream& stream)
+  Kernel(const std::shared_ptr<detail::Dispatcher>& dispatcher, std::uint8_t present,
+         const detail::Overrides& others, const Stream& stream)
       : dispatcher_(dispatcher), overrides_{present, others.mode,     others.device, others.checks_number,
                                             stream,  others.geometry, others.checks} {}
 
@@ -125,8 +125,8 @@ class HONE_API Kernel {
     return kinds;
   }
 
-  std::shared_ptr<dispatch::Dispatcher> dispatcher_;
-  dispatch::Overrides overrides_;
+  std::shared_ptr<detail::Dispatcher> dispatcher_;
+  detail::Overrides overrides_;
 };
 
 }  // namespace hone

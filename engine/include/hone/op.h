@@ -11,7 +11,7 @@
 #include <vector>
 
 namespace hone {
-namespace dispatch {
+namespace detail {
 class BodyVisitor;
 }
 
@@ -48,13 +48,13 @@ class HONE_API Run {
   void launch_list(const Kernel& kernel, std::span<const Argument> arguments);
 
  private:
-  friend class dispatch::BodyVisitor;
-  explicit Run(dispatch::BodyVisitor& visitor) : visitor_(visitor) {}
+  friend class detail::BodyVisitor;
+  explicit Run(detail::BodyVisitor& visitor) : visitor_(visitor) {}
 
   void* reserve(const Dims& shape, std::size_t item_size);
   void launch_in_place(const Kernel& kernel, std::span<Argument> arguments, unsigned kinds);
 
-  dispatch::BodyVisitor& visitor_;
+  detail::BodyVisitor& visitor_;
 };
 
 namespace detail {

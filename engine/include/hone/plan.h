@@ -9,7 +9,7 @@
 #include <vector>
 
 namespace hone {
-namespace dispatch {
+namespace detail {
 struct PlanBuilder;
 }
 
@@ -31,7 +31,7 @@ class Plan {
   const std::vector<Trial>& trials() const { return trials_; }
 
  private:
-  friend struct dispatch::PlanBuilder;
+  friend struct detail::PlanBuilder;
 
   Config config_;
   std::map<std::string, std::string> types_;

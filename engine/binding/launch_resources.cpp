@@ -1,0 +1,116 @@
+#include "engine/binding/launch_resources.h"
+
+#include <algorithm>
+
+#include "engine/binding/scratch.h"
+#include "frontend/supplied.h"
+
+namespace hone::detail {
+
+std::uint64_t LaunchResources::Region::bytes(frontend::Inputs inputs) const {
+  // More than any device has, and little enough that no sum of regions wraps.
+  constexpr std::uint64_t most = std::uint64_t{1} << 56;
+  std::uint64_t product = 0;
+  return __builtin_mul_overflow(elements(inputs), item_size, &product) ? most : std::min(product, most);
+}
+
+backend::TensorMapLayout LaunchResources::Map::layout(frontend::Inputs inputs) const {
+  const ArgumentData& tensor = inputs.arguments[position];
+  backend::TensorMapLayout layout{.dtype = tensor.type.dtype,
+                                  .item_size = tensor.type.item_size,
+                                  .rank = tensor.type.rank,
+                                  .swizzle = static_cast<std::uint32_t>(swizzle(inputs))};
+  for (std::size_t i = 0; i < layout.rank; ++i) {
+    const std::size_t axis = layout.rank - 1 - i;
+    layout.sizes[i] = static_cast<std::uint64_t>(frontend::shape_of(tensor, axis));
+    layout.strides[i] = layout.sizes[i] == 1 ? backend::TensorMapLayout::alignment
+                                             : static_cast<std::uint64_t>(frontend::stride_of(tensor, axis)) *
+                                                   layout.item_size;
+    layout.box[i] = static_cast<std::uint32_t>(box[axis](inputs));
+  }
+  return layout;
+}
+
+void LaunchResources::Map::describe(backend::Tiled& tiled, frontend::Inputs inputs) const {
+  const ArgumentData& tensor = inputs.arguments[position];
+  tiled.data = reinterpret_cast<void*>(tensor.bits);
+  for (std::size_t axis = 0; axis < tensor.type.rank; ++axis) {
+    tiled.shape[axis] = frontend::shape_of(tensor, axis);
+    tiled.strides[axis] = frontend::stride_of(tensor, axis);
+  }
+}
+
+backend::Filling LaunchResources::Global::filling(frontend::Inputs inputs, const Launch& launch) const {
+  const ArgumentData& argument = inputs.arguments[position];
+  if (argument.type.kind < ArgumentKind::null) return {launch.parameters[parameter], variable_bytes, true};
+  if (argument.type.kind != ArgumentKind::tensor) return {};
+  return {reinterpret_cast<const void*>(argument.bits),
+          static_cast<std::size_t>(argument.size) * argument.type.item_size};
+}
+
+std::shared_ptr<const LaunchResources> LaunchResources::make(backend::Device& device,
+                                                             const frontend::Scope& scope,
+                                                             const backend::Artifact& artifact,
+                                                             std::span<const ArgumentData> arguments) {
+  const frontend::Definition& definition = *scope.definition;
+  const auto bound = [&](const frontend::Expression& value) {
+    return BoundExpression(scope.bind(value), arguments);
+  };
+  auto made = std::make_shared<LaunchResources>(device);
+  for (std::size_t i = 0; i < definition.kernel_parameters; ++i) {
+    const frontend::ParameterRules& rules = definition.rules[i];
+    if (rules.scratch) {
+      made->regions.insert(
+          rules.is_zeroed ? made->regions.begin() : made->regions.end(),
+          {i, bound(*rules.scratch), std::max(artifact.parameters[i].size, 1U), rules.is_zeroed});
+    } else if (rules.tensor_map) {
+      Map& map = made->maps.emplace_back(Map{i, *rules.position, {}, bound(rules.tensor_map->swizzle)});
+      std::ranges::transform(rules.tensor_map->box, std::back_inserter(map.box), bound);
+      if (!rules.tensor_map->is_wanted) continue;
+      map.is_tiled = true;
+      map.has_descriptor = evaluate(scope.bind(*rules.tensor_map->is_wanted), {arguments.data()}) != 0;
+    }
+  }
+  std::size_t parameter = definition.rules.size() - definition.globals.size();
+  for (const backend::Variable& variable : artifact.variables) {
+    made->globals.push_back({parameter, *definition.rules[parameter].position, variable.bytes});
+    ++parameter;
+  }
+  return made->regions.empty() && made->maps.empty() && made->globals.empty() ? nullptr : made;
+}
+
+std::uint64_t LaunchResources::scratch_bytes(frontend::Inputs inputs) const {
+  std::uint64_t end = 0;
+  for (const Region& region : regions) end = Scratch::align(end) + region.bytes(inputs);
+  return end;
+}
+
+void LaunchResources::launch(const backend::Function& function, frontend::Inputs inputs, Launch& launch,
+                             std::byte* scratch, backend::StreamHandle stream) const {
+  // A bare descriptor is the start of one of these.
+  std::array<backend::Tiled, frontend::max_tensor_maps> tensors;
+  for (std::size_t i = 0; i < maps.size(); ++i) {
+    maps[i].describe(tensors[i], inputs);
+    if (maps[i].has_descriptor)
+      device.encode_tensor_map(tensors[i].descriptor, tensors[i].data, maps[i].layout(inputs), stream);
+    launch.parameters[maps[i].parameter] = &tensors[i];
+  }
+
+  std::uint64_t end = 0, zeroed = 0;
+  for (const Region& region : regions) {
+    const std::uint64_t begin = Scratch::align(end);
+    launch.values[region.parameter] = reinterpret_cast<std::uintptr_t>(scratch) + begin;
+    launch.parameters[region.parameter] = &launch.values[region.parameter];
+    end = begin + region.bytes(inputs);
+    if (region.is_zeroed) zeroed = end;
+  }
+  if (zeroed != 0) device.fill(scratch, 0, zeroed, stream);
+
+  if (globals.empty()) return function.launch(launch.geometry, launch.parameters, stream);
+  std::array<backend::Filling, frontend::max_parameters> fillings;
+  for (std::size_t i = 0; i < globals.size(); ++i) fillings[i] = globals[i].filling(inputs, launch);
+  function.fill_and_launch(std::span(fillings).first(globals.size()), launch.geometry, launch.parameters,
+                           stream);
+}
+
+}  // namespace hone::detail

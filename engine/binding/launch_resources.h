@@ -1,0 +1,65 @@
+// What hone makes for a kernel at each launch: scratch memory, tensor maps, and the values of globals.
+#pragma once
+
+#include <vector>
+
+#include "backends/tiled.h"
+#include "engine/binding/bound_expression.h"
+#include "frontend/specialization.h"
+
+namespace hone::detail {
+
+class LaunchResources {
+ public:
+  struct Region {
+    std::uint64_t bytes(frontend::Inputs inputs) const;
+
+    std::size_t parameter = 0;
+    BoundExpression elements;
+    std::uint32_t item_size = 1;
+    bool is_zeroed = false;
+  };
+
+  struct Map {
+    backend::TensorMapLayout layout(frontend::Inputs inputs) const;
+    /// All but the descriptor.
+    void describe(backend::Tiled& tiled, frontend::Inputs inputs) const;
+
+    std::size_t parameter = 0;
+    /// Of the tensor, among the caller's arguments.
+    std::size_t position = 0;
+    std::vector<BoundExpression> box;
+    BoundExpression swizzle;
+    bool is_tiled = false;
+    bool has_descriptor = true;
+  };
+
+  struct Global {
+    /// `launch` is packed.
+    backend::Filling filling(frontend::Inputs inputs, const Launch& launch) const;
+
+    std::size_t parameter = 0;
+    std::size_t position = 0;
+    std::uint64_t variable_bytes = 0;
+  };
+
+  /// Null if the kernel needs none. Only the types of `arguments` matter.
+  static std::shared_ptr<const LaunchResources> make(backend::Device& device, const frontend::Scope& scope,
+                                                     const backend::Artifact& artifact,
+                                                     std::span<const ArgumentData> arguments);
+  explicit LaunchResources(backend::Device& its_device) : device(its_device) {}
+
+  /// Completes a launch that has passed its conditions and is packed, and makes it. `scratch` has
+  /// `scratch_bytes` at least.
+  void launch(const backend::Function& function, frontend::Inputs inputs, Launch& launch, std::byte* scratch,
+              backend::StreamHandle stream) const;
+  std::uint64_t scratch_bytes(frontend::Inputs inputs) const;
+
+  /// Those that are zeroed come first, so that one fill does for all.
+  std::vector<Region> regions;
+  std::vector<Map> maps;
+  std::vector<Global> globals;
+  backend::Device& device;
+};
+
+}  // namespace hone::detail

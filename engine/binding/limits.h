@@ -1,0 +1,23 @@
+// What `scratch` and `tensor_map` ask of a config, a launch and the device.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "engine/binding/launch.h"
+#include "frontend/definition.h"
+
+namespace hone::detail {
+
+struct Limit {
+  /// 1 if it is kept, else 0. Its origin is the directive.
+  frontend::Expression test;
+  /// Completes "the directive needs".
+  std::string demand;
+};
+
+/// Only the types of `arguments` matter. Throws ArgumentError for one that no tensor map can describe.
+std::vector<Limit> limits_of(const frontend::Definition& definition, std::span<const ArgumentData> arguments,
+                             const backend::DeviceInfo& device);
+
+}  // namespace hone::detail

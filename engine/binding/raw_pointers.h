@@ -1,0 +1,33 @@
+// Makes tensors of the raw pointers whose size an `extent` tells.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "engine/binding/launch.h"
+#include "frontend/specialization.h"
+
+namespace hone::detail {
+
+class RawPointers {
+ public:
+  /// It uses the extents that `scope` and the arguments alone decide.
+  explicit RawPointers(const frontend::Scope& scope);
+
+  /// Gives raw pointers their device, and their size where that is known. Throws ArgumentError.
+  void complete(std::span<ArgumentData> arguments, Device device) const;
+
+ private:
+  struct Extent {
+    std::size_t position;
+    frontend::Expression elements;
+    /// What a `void*` argument is taken to point to; opaque if the declaration does not tell.
+    DType declared;
+  };
+
+  const frontend::Definition& definition_;
+  /// Those that read other tensors' sizes come last.
+  std::vector<Extent> extents_;
+};
+
+}  // namespace hone::detail

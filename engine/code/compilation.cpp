@@ -1,0 +1,52 @@
+#include "engine/code/compilation.h"
+
+#include "backends/cpu/cpu.h"
+#include "engine/code/binary_cache.h"
+#include "frontend/source_rules.h"
+
+namespace hone::detail {
+
+Compilation specialize_and_compile(Program& program, const CompilationRequest& request,
+                                   const std::function<void(const backend::Artifact&)>& accept) {
+  frontend::Specialization specialization = frontend::specialize(request.scope, request.arguments);
+  std::vector<std::shared_ptr<Binary>> refused;
+  const auto compile = [&](const frontend::Definition& definition) {
+    while (true) {
+      frontend::Generated generated = frontend::generate(definition, specialization);
+      generated.source += request.ending;
+      if (!request.device.is_cuda() && definition.file.findings.depends_on_architecture)
+        generated.source += backend::cpu::must_do_work;
+      std::shared_ptr<Binary> binary =
+          obtain_binary(program,
+                        {request.device, std::move(generated), definition.file,
+                         program.label(specialization.types, request.target), request.config,
+                         request.may_compile, specialization, request.options},
+                        accept);
+      if (binary->compiled()) return Compilation{binary};
+      refused.push_back(binary);
+      // What the headers use and do not define shows only when they are compiled.
+      if (!definition.file.has_includes ||
+          !frontend::add_missing_types(specialization, binary->content.diagnostics))
+        return Compilation{binary, diagnostics_of(program, *binary)};
+    }
+  };
+  const auto& wider = frontend::widen(program.definition, specialization.values, false);
+  Compilation result = compile(wider ? *wider : program.definition);
+  // Code for NVRTC often leaves `__device__` off its helpers, which nvcc would refuse.
+  if (result.binary->failure == worker::Compiled::Failure::refused) {
+    if (const auto& lenient = frontend::widen(program.definition, specialization.values, true)) {
+      const Compilation second = compile(*lenient);
+      if (second.binary->compiled()) {
+        result = second;
+      } else if (second.errors != result.errors) {
+        result.errors += "\nWith the functions that lack __device__ taken for device code:\n" + second.errors;
+      }
+    }
+  }
+  for (const auto& refusal : refused) {
+    if (result.binary->compiled()) refusal->save(program.runtime->cache);
+  }
+  return result;
+}
+
+}  // namespace hone::detail

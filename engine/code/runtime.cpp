@@ -1,0 +1,54 @@
+#include "engine/code/runtime.h"
+
+#include "backends/registry.h"
+#include "engine/support/locks.h"
+#include "engine/worker/artifact_fields.h"
+
+namespace hone::detail {
+
+backend::Device& Runtime::open(Device device) { return backend::open_device(device); }
+
+worker::Compiled Runtime::compile(Device device, const backend::CompileRequest& request,
+                                  const cache::Folders& folders, const worker::CompileOptions& options) {
+  return workers.compile(compiler(device), request, folders, options);
+}
+
+backend::CompilerInfo Runtime::find_compiler(Device device) {
+  return backend::describe_compiler(device.kind, open(device).info());
+}
+
+const backend::CompilerInfo& Runtime::compiler(Device device) {
+  const std::pair<Device::Kind, int> key(device.kind, device.index);
+  if (const auto lock = lock_state(); compilers_.contains(key)) return compilers_.at(key);
+  backend::CompilerInfo found = find_compiler(device);
+  const auto lock = lock_state();
+  return compilers_.try_emplace(key, std::move(found)).first->second;
+}
+
+const backend::Function& Runtime::load(Device device, const backend::Artifact& artifact) {
+  const cache::Digest key = cache::key_of(device.kind, device.index, artifact.symbol, artifact.variables,
+                                          cache::digest_of(artifact.code));
+  const KeyLock loading(key);
+  if (const auto lock = lock_state(); functions_.contains(key)) return *functions_[key];
+  std::unique_ptr<backend::Function> function = open(device).load(artifact);
+  const auto lock = lock_state();
+  return *(functions_[key] = std::move(function));
+}
+
+void Runtime::enroll(const std::shared_ptr<Program>& program) {
+  const auto lock = lock_state();
+  if (programs_.size() == programs_.capacity())
+    std::erase_if(programs_, [](const auto& other) { return other.expired(); });
+  programs_.push_back(program);
+}
+
+std::vector<std::shared_ptr<Program>> Runtime::programs() const {
+  std::vector<std::shared_ptr<Program>> alive;
+  const auto lock = lock_state();
+  for (const auto& program : programs_) {
+    if (auto kept = program.lock()) alive.push_back(std::move(kept));
+  }
+  return alive;
+}
+
+}  // namespace hone::detail

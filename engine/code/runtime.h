@@ -1,0 +1,46 @@
+// An Engine's devices, compilers and loaded code.
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "backends/device.h"
+#include "engine/support/services.h"
+
+namespace hone::detail {
+
+struct Program;
+
+/// The application's handles share one owner, whose end closes `background`. Its jobs are owners too.
+class Runtime : public Services, public std::enable_shared_from_this<Runtime> {
+ public:
+  using Services::Services;
+  virtual ~Runtime() = default;
+
+  // The only ways to a device and to a compiler, so that a test can put fakes in their place.
+  virtual backend::Device& open(Device device);
+  virtual worker::Compiled compile(Device device, const backend::CompileRequest& request,
+                                   const cache::Folders& folders, const worker::CompileOptions& options);
+
+  /// Chosen once for each device, so that a later change of the environment moves no key.
+  const backend::CompilerInfo& compiler(Device device);
+  /// It stays loaded as long as the engine lives: queued launches and captured graphs refer to it.
+  const backend::Function& load(Device device, const backend::Artifact& artifact);
+  /// Notes a kernel that has been loaded, and lists those that still are.
+  void enroll(const std::shared_ptr<Program>& program);
+  std::vector<std::shared_ptr<Program>> programs() const;
+
+  /// For each kernel that keeps state in its variables, the binary that has run. Guarded by lock_state().
+  std::map<cache::Digest, std::atomic<const backend::Function*>> state_owners;
+
+ private:
+  virtual backend::CompilerInfo find_compiler(Device device);
+
+  std::map<std::pair<Device::Kind, int>, backend::CompilerInfo> compilers_;
+  std::map<cache::Digest, std::unique_ptr<backend::Function>> functions_;
+  std::vector<std::weak_ptr<Program>> programs_;
+};
+
+}  // namespace hone::detail

@@ -1,0 +1,34 @@
+// What a kernel has been specialized on so far: to say why a launch misses, and to notice a storm of
+// compiles.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "frontend/specialization.h"
+
+namespace hone::detail {
+
+/// Safe to use from many threads.
+class SpecializationLog {
+ public:
+  /// Notes a specialization. Returns how it differs from the most similar one before it, such as
+  /// "Index is i64, not i32"; empty for the first.
+  std::string add(const frontend::Definition& definition, const frontend::Specialization& specialization,
+                  const std::string& target);
+
+  /// Notes that `cause` has had `value` compiled in. Returns true when its values have just become too many.
+  bool is_storm(const std::string& cause, std::uint64_t value);
+  static constexpr std::size_t storm_size = 32;
+
+ private:
+  using Traits = std::map<std::string, std::string>;
+
+  std::vector<Traits> specializations_;
+  std::map<std::string, std::set<std::uint64_t>> values_;
+};
+
+}  // namespace hone::detail

@@ -1,0 +1,59 @@
+// A table whose keys are the values of expressions.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <vector>
+
+#include "engine/support/table.h"
+#include "frontend/expression.h"
+
+namespace hone::detail {
+
+/// Things told apart by the values that some expressions have at a launch. Mostly there are no such
+/// expressions, and finding the one thing is a load.
+template <class T>
+class ExpressionTable {
+ public:
+  static constexpr std::size_t max_selectors = 256;
+
+  explicit ExpressionTable(std::vector<frontend::Expression> selectors) : selectors_(std::move(selectors)) {
+    if (selectors_.size() > max_selectors) {
+      frontend::fail(selectors_.back().origin->location, "a kernel depends on at most {} values",
+                     max_selectors);
+    }
+  }
+
+  [[gnu::always_inline]] T* find(frontend::Inputs inputs) const {
+    T* only = only_.load(std::memory_order_acquire);
+    return only != nullptr ? only : look_up(inputs);
+  }
+
+  T& insert(frontend::Inputs inputs, const std::shared_ptr<T>& value) {
+    std::uint64_t storage[max_selectors];
+    T& kept = table_.insert(key(inputs, storage), value);
+    if (selectors_.empty()) only_.store(&kept, std::memory_order_release);
+    return kept;
+  }
+
+  const std::vector<frontend::Expression>& selectors() const { return selectors_; }
+
+ private:
+  TableKey key(frontend::Inputs inputs, std::uint64_t* storage) const {
+    TableKey words(storage);
+    for (const auto& selector : selectors_)
+      words.push(static_cast<std::uint64_t>(evaluate(selector, inputs)));
+    return words;
+  }
+
+  [[gnu::noinline]] T* look_up(frontend::Inputs inputs) const {
+    std::uint64_t storage[max_selectors];
+    return table_.find(key(inputs, storage));
+  }
+
+  std::atomic<T*> only_ = nullptr;
+  std::vector<frontend::Expression> selectors_;
+  Table<T> table_;
+};
+
+}  // namespace hone::detail

@@ -1,0 +1,27 @@
+// Which configs serve the launches of an overload.
+#pragma once
+
+#include <memory>
+
+#include "engine/dispatch/ranked_configs.h"
+
+namespace hone::detail {
+
+struct OverloadTable : Overload {
+  /// As for an Overload.
+  OverloadTable(Workload& owner, const DispatchOptions& options, const Request& request, Device target,
+                int its_partition);
+
+  /// What serves these arguments, if that is settled.
+  [[gnu::always_inline]] RankedConfigs* configs_for(frontend::Inputs inputs) const {
+    const TuningEntry* entry = entries.find(inputs);
+    return entry != nullptr ? entry->configs.load(std::memory_order_acquire) : nullptr;
+  }
+
+  /// What serves without a record.
+  const std::shared_ptr<RankedConfigs> defaults;
+  /// By the values of `key`.
+  ExpressionTable<TuningEntry> entries;
+};
+
+}  // namespace hone::detail

@@ -1,0 +1,124 @@
+// A kernel or an op: all that the resolver and the tuning must know of the difference. A warm launch calls
+// none of it.
+#pragma once
+
+#include <exception>
+#include <functional>
+#include <map>
+#include <memory>
+#include <stop_token>
+
+#include "engine/dispatch/compiled_kernel.h"
+#include "engine/dispatch/record_slot.h"
+#include "engine/records/dependencies.h"
+#include "engine/trial/call.h"
+#include "engine/tune/bench.h"
+
+namespace hone::detail {
+
+struct Overload;
+struct OverloadTable;
+
+/// The last handle of an op has gone while it was being tuned in the background.
+struct WorkloadGone {};
+
+/// A config built for a launch.
+struct Built {
+  /// Null if the launch cannot use it, for the reason in `error`.
+  const Callee* callee = nullptr;
+  std::uint64_t scratch_bytes = 0;
+  std::exception_ptr error;
+  /// Whether `error` says more than a `require` that ruled out an earlier config.
+  bool is_telling = false;
+  /// What a compiler has refused. It is cached once another config works, and so shows that the input is
+  /// good.
+  std::vector<std::shared_ptr<Binary>> refusals;
+};
+
+/// A config built for a trial. It has a `call` if the result is ok.
+struct BuiltTrial {
+  tune::Result result;
+  trial::Call call;
+};
+
+class Workload : public std::enable_shared_from_this<Workload> {
+ public:
+  /// `kinds` is the union of the arguments' kinds.
+  using Launcher = void (*)(Dispatcher&, std::span<ArgumentData> arguments, unsigned kinds, const Overrides&);
+  /// Which of a trial's tensors a kernel's argument lies in, by its position.
+  using TensorOf = std::function<std::optional<trial::Address>(std::size_t)>;
+  using KernelVisitor = std::function<void(const LaunchTarget&, const Request&, const TensorOf&)>;
+
+  Workload(Runtime& runtime, frontend::Definition definition, std::vector<std::string> folders = {},
+           std::vector<std::string> flags = {})
+      : program{&runtime, std::move(definition), std::move(folders), std::move(flags)} {}
+  virtual ~Workload() = default;
+
+  /// It keeps all this alive.
+  std::shared_ptr<Program> share_program() { return {shared_from_this(), &program}; }
+
+  // For the tables.
+
+  /// Asked once for each Dispatcher, as is the next.
+  virtual Launcher launcher() const = 0;
+  /// Whether its launches depend on how many processors they have.
+  virtual bool counts_processors() const = 0;
+  /// The callee of all configs, if they share one. Throws ArgumentError if the arguments do not suit it.
+  virtual std::shared_ptr<const Callee> common_callee(const frontend::Scope&, const Request&) {
+    return nullptr;
+  }
+
+  // For a miss. The candidate's conditions hold, unless its grid is empty.
+
+  /// Whether a launch would run nothing. Compiles nothing.
+  virtual bool is_empty(const Candidate& candidate, const Request& request) = 0;
+  /// Compiles and loads. Completes `launch`, which has the conditions' geometry.
+  virtual Built build(Candidate& candidate, const Request& request, Launch& launch) = 0;
+  /// Whether every other config would get the same refusal. Then a typing error is reported at once.
+  virtual bool fails_for_all(const Candidate&, const Binary& /*refusal*/, const Request&) { return false; }
+
+  // For trials. Each may throw trial::Unavailable.
+
+  virtual BuiltTrial build_trial(const Candidate& candidate, const Request& request,
+                                 Dependencies& dependencies, const std::stop_token& stop) = 0;
+  /// For a target that is built already.
+  virtual trial::Call trial_call(const LaunchTarget& target, const Request& request,
+                                 const Launch& launch) = 0;
+  /// Visits each kernel that `target` launches.
+  virtual void for_each_kernel(const LaunchTarget& target, const Request& request,
+                               const KernelVisitor& visit) = 0;
+  /// As `Artifact::layouts`; empty where they are not known. Throws CompileError.
+  virtual std::vector<StructLayout> struct_layouts(const LaunchTarget&, const Request&) { return {}; }
+  /// Called once a tuning has built all its configs.
+  virtual void warn_of_idle_tunables(const Dependencies&) {}
+
+  // For records.
+
+  /// What its source does not tell of a record's key.
+  virtual std::optional<cache::Digest> key_part(OverloadTable&, const Request&) { return std::nullopt; }
+  /// Stands for what a config does with these arguments, where its source does not tell that.
+  virtual std::optional<cache::Digest> work_of(const Overload&, const tune::Point&, const Request&) {
+    return std::nullopt;
+  }
+  /// Notes what a record rests on that has `target` for its reference.
+  virtual void add_as_reference(const LaunchTarget& target, const Request& request,
+                                Dependencies& dependencies) = 0;
+  /// What has changed since `record` was made, if anything.
+  virtual std::optional<std::string> why_stale(const stored::Record& record, const Overload& overload,
+                                               const Request& request) = 0;
+
+  Program program;
+  /// 0 where the source tells all that runs. Else a number that no other workload of the process has had.
+  std::uint64_t identity = 0;
+  /// What a handle must hold besides this, for as long as it may launch. Empty for a kernel.
+  std::weak_ptr<void> lease;
+  std::atomic<std::size_t> tunings = 0;
+
+  // All below is guarded by lock_state().
+  std::vector<std::shared_ptr<Dispatcher>> dispatchers;
+  std::map<cache::Digest, RecordSlot> records;
+  /// By `Checks::identity`, and that of a reference.
+  std::map<cache::Digest, std::uint32_t> check_numbers;
+};
+
+}  // namespace hone::detail

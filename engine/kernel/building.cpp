@@ -1,0 +1,104 @@
+#include "engine/kernel/building.h"
+
+#include "backends/cpu/cpu.h"
+#include "backends/struct_layouts.h"
+#include "engine/binding/structs.h"
+#include "engine/binding/true_types.h"
+#include "engine/code/kept_state.h"
+
+namespace hone::detail {
+namespace {
+
+void watch_for_storm(const Candidate& candidate, const Request& request) {
+  Program& program = candidate.overload.program;
+  for (const frontend::Expression& selector : candidate.compiled_kernels.selectors()) {
+    std::set<std::string> arguments;
+    selector.any([&](const frontend::Expression& node) {
+      if (frontend::reads_argument(node.op)) arguments.insert("'" + node.name + "'");
+      return false;
+    });
+    const std::string cause = fmt::format("argument {}, through '{}' ({})", fmt::join(arguments, " and "),
+                                          selector.origin->text, selector.origin->location.describe());
+    if (!program.specializations.is_storm(cause,
+                                          static_cast<std::uint64_t>(evaluate(selector, request.inputs()))))
+      continue;
+    program.warn_once(cause, fmt::format("it has been specialized on {} values of {}, and each costs a "
+                                         "compile; round the value, or stop compiling it in",
+                                         SpecializationLog::storm_size, cause));
+  }
+}
+
+void note_written(Program& program, const std::vector<backend::ParameterType>& types) {
+  for (std::size_t i = 0; i < types.size(); ++i) {
+    const frontend::ParameterRules& rules = program.definition.rules[i];
+    if (rules.position && types[i].is_pointer && !types[i].points_to_const && !rules.readonly)
+      program.written |= std::uint64_t{1} << *rules.position;
+  }
+}
+
+Compilation compile(const Candidate& candidate, const Request& request, const worker::CompileOptions& options,
+                    std::string_view ending, const std::function<void(const backend::Artifact&)>& accept) {
+  const Overload& overload = candidate.overload;
+  return specialize_and_compile(overload.program,
+                                {overload.device, overload.info.target, candidate.config, candidate.scope,
+                                 request.arguments, ending, overload.mode != TuneMode::cached_only, options},
+                                accept);
+}
+
+}  // namespace
+
+CompiledKernel compile_kernel(const Candidate& candidate, const Request& request,
+                              const worker::CompileOptions& options) {
+  const Overload& overload = candidate.overload;
+  const frontend::Definition& definition = overload.program.definition;
+  const std::string hint = !overload.device.is_cuda() && candidate.conditions.has_fixed_width()
+                               ? backend::cpu::row_hint(candidate.conditions.fixed_geometry().block[0])
+                               : "";
+  CompiledKernel kernel;
+  static_cast<Compilation&>(kernel) =
+      compile(candidate, request, options, hint, [&](const backend::Artifact& artifact) {
+        const auto types = true_types(definition, artifact, request.arguments);
+        kernel.types = artifact.parameters;
+        kernel.packing = checked_packing(candidate.scope, types, request, artifact.variables);
+        kernel.resources =
+            LaunchResources::make(overload.backend, candidate.scope, artifact, request.arguments);
+        note_written(overload.program, types);
+      });
+  if (kernel.binary->compiled() && std::ranges::any_of(request.arguments, &ArgumentData::described)) {
+    check_structs(definition, *kernel.binary->content.artifact,
+                  layouts_of(candidate, kernel, request, options), request.arguments);
+  }
+  return kernel;
+}
+
+const CompiledKernel& load_kernel(Candidate& candidate, const Request& request) {
+  if (const CompiledKernel* known = candidate.compiled_kernels.find(request.inputs())) return *known;
+  watch_for_storm(candidate, request);
+  const auto kernel = std::make_shared<CompiledKernel>(compile_kernel(candidate, request));
+  if (kernel->binary->compiled()) {
+    Program& program = candidate.overload.program;
+    const Conditions& conditions = candidate.conditions;
+    kernel->function = &program.runtime->load(candidate.overload.device, *kernel->binary->content.artifact);
+    kernel->guard = guard_state(program, candidate.overload.device, *kernel->function);
+    if (kernel->guard) kernel->function = kernel->guard.get();
+    kernel->takes_any_grid = program.definition.cluster.empty() && !program.definition.is_cooperative &&
+                             !conditions.reads_occupancy() && !kernel->function->required_cluster;
+    kernel->is_plain = kernel->takes_any_grid && kernel->packing.is_empty() && conditions.has_fixed_block() &&
+                       backend::holds_block(*kernel->function, conditions.fixed_geometry());
+  }
+  return candidate.compiled_kernels.insert(request.inputs(), kernel);
+}
+
+std::vector<StructLayout> layouts_of(const Candidate& candidate, const CompiledKernel& kernel,
+                                     const Request& request, const worker::CompileOptions& options) {
+  const auto& known = kernel.binary->content.artifact->layouts;
+  if (!known) return {};
+  if (!candidate.overload.device.is_cuda()) return *known;
+  const Compilation answer =
+      compile(candidate, request, options, backend::layout_query, [](const backend::Artifact&) {});
+  if (answer.binary->compiled()) return answer.binary->content.artifact->layouts.value();
+  throw CompileError(fmt::format("{}: the compile that tells the fields of its structs failed:\n{}",
+                                 candidate.overload.program.name(), answer.errors));
+}
+
+}  // namespace hone::detail

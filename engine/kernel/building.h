@@ -1,0 +1,22 @@
+// Compiles one config of a kernel for a launch's arguments, and loads it.
+#pragma once
+
+#include <vector>
+
+#include "engine/dispatch/candidate.h"
+
+namespace hone::detail {
+
+/// Compiles if need be, and does not load. Throws ArgumentError if the arguments do not suit.
+CompiledKernel compile_kernel(const Candidate& candidate, const Request& request,
+                              const worker::CompileOptions& options = {.is_for_trial = false});
+
+/// From the candidate's table, to which it is added if need be.
+const CompiledKernel& load_kernel(Candidate& candidate, const Request& request);
+
+/// As `Artifact::layouts`. For a GPU it takes a compile of its own. Empty for a binary of the first release.
+std::vector<StructLayout> layouts_of(const Candidate& candidate, const CompiledKernel& kernel,
+                                     const Request& request,
+                                     const worker::CompileOptions& options = {.is_for_trial = false});
+
+}  // namespace hone::detail

@@ -1,0 +1,11 @@
+// The path of every launch of a kernel. A warm one only reads the tables.
+#pragma once
+
+#include "engine/dispatch/workload.h"
+
+namespace hone::detail {
+
+/// There is a launcher for each small number of arguments, and one for any.
+Workload::Launcher kernel_launcher(std::size_t argument_count);
+
+}  // namespace hone::detail

@@ -1,0 +1,120 @@
+// The tuner's view of one launch: its configs, its compiler, and copies of its tensors.
+#pragma once
+
+#include <cmath>
+#include <map>
+#include <mutex>
+#include <stop_token>
+
+#include "cache/io/heartbeat.h"
+#include "engine/dispatch/overload_table.h"
+#include "engine/launch_tuning/trial_setup.h"
+
+namespace hone::detail {
+
+/// The default config or the reference wrote outside its tensors in a trial.
+class Overrun : public ArgumentError {
+ public:
+  using ArgumentError::ArgumentError;
+};
+
+/// It did so on seeded values, which may lie outside its domain.
+class SeededOverrun : public trial::Unavailable {
+ public:
+  using Unavailable::Unavailable;
+};
+
+/// What the configs of a launch are held against.
+struct Reference {
+  LaunchTarget default_config;
+  /// None if a verifier alone judges.
+  std::optional<trial::Call> call;
+  std::string name;
+};
+
+/// The resolver's. It throws what a launch of the default config or of the reference would.
+using ReferenceBuilder = Reference (*)(OverloadTable&, const Request&, Dependencies&);
+
+/// A launch that trials are to run on.
+struct TrialContext {
+  OverloadTable& overload;
+  const Request& request;
+  SnapshotSource snapshot;
+  /// Only background work can be stopped.
+  std::stop_token stop;
+  ReferenceBuilder build_reference;
+};
+
+/// What a bench's reference showed of the caller's data.
+struct Baseline {
+  std::shared_ptr<const trial::Snapshot> snapshot;
+  LaunchTarget default_config;
+  bool changed_nothing = false;
+  trial::Variety variety = trial::Variety::ample;
+  /// That the reference's runs took in all.
+  double seconds = 0;
+  /// As `trial::Outcome::seeks_extremes`.
+  bool seeks_extremes = false;
+
+  /// The seconds that a run on other values gets. They may keep the reference from ever ending.
+  double patience() const { return 2 + 20 * seconds; }
+};
+
+/// Each call throws trial::Unavailable if no trial can run.
+class LaunchBench final : public tune::Bench {
+ public:
+  /// Whose the values in the tensors are. Seeded ones are shown to no verifier, and blamed on no caller.
+  enum class Data : std::uint8_t { given, seeded };
+
+  /// Builds the default config and the reference, and throws what a launch of either would.
+  explicit LaunchBench(TrialContext context, Data data = Data::given);
+
+  tune::Result build(const tune::Point& point) override;
+  int builders() const override { return runtime_.workers.compilers(); }
+  bool overlaps() const override { return overload_.device.is_cuda(); }
+  tune::Result check(const tune::Point& point) override;
+  tune::Result time(const tune::Point& point, int runs) override;
+  void idle() override { cache::Heartbeat::beat(); }
+  double now() const override;
+
+  /// Runs the reference, as the first check would, with at most `seconds` for each run. Throws Overrun, or
+  /// SeededOverrun.
+  void begin_trials(double seconds = INFINITY);
+  /// Once trials have begun. None if a verifier alone judges: it knows the inputs, so they cannot be seeded.
+  const std::optional<Baseline>& baseline() const { return baseline_; }
+  /// For a point whose failure was not its own, the free bytes that it wants on the device.
+  std::optional<std::uint64_t> postponed(const tune::Point& point) const;
+
+  const tune::Point& default_point() const { return reference_.default_config.candidate->point; }
+  /// Of the reference, and of all that have been built.
+  const Dependencies& dependencies() const { return dependencies_; }
+
+ private:
+  tune::Result result_of(const tune::Point& point, trial::Outcome outcome);
+  tune::Result postpone(const tune::Point& point, tune::Result result, std::uint64_t bytes);
+  void attach();
+  bool verify(std::span<const void* const> results) const;
+  const trial::Call& call_at(const tune::Point& point);
+
+  const TrialContext context_;
+  const Overload& overload_;
+  Runtime& runtime_;
+  const Checks* checks_;
+  const Data data_;
+  TrialRunner trial_runner_;
+  std::stop_callback<std::function<void()>> on_stop_;
+  Dependencies dependencies_;
+  const Reference reference_;
+  std::vector<trial::TensorSpec> tensors_;
+
+  std::shared_ptr<const trial::Snapshot> snapshot_;
+  trial::Runner* runner_ = nullptr;
+  bool has_begun_ = false;
+  std::optional<Baseline> baseline_;
+
+  mutable std::mutex mutex_;
+  std::map<tune::Point, std::uint64_t> postponed_;
+  std::map<tune::Point, trial::Call> calls_;
+};
+
+}  // namespace hone::detail

@@ -1,0 +1,161 @@
+#include "engine/launch_tuning/tuning.h"
+
+#include "engine/dispatch/checks.h"
+#include "engine/dispatch/dispatcher.h"
+#include "engine/launch_tuning/progress.h"
+#include "engine/launch_tuning/seeded_check.h"
+#include "engine/tune/tuner.h"
+
+namespace hone::detail {
+namespace {
+
+/// Enough of a failure's cause to act on; a record holds hundreds.
+constexpr std::size_t max_detail_bytes = 1000;
+
+std::vector<tune::Trial> trials_of(const frontend::Definition& definition, const stored::Record& record) {
+  std::vector<tune::Trial> trials;
+  for (const stored::Trial& trial : record.trials) {
+    if (auto point = point_of(definition, trial.config))
+      trials.push_back({std::move(*point), trial.status, trial.detail, trial.time_us});
+  }
+  return trials;
+}
+
+Search::Problem problem_of(const Overload& overload, const Request& request, const TuningInput& input) {
+  const frontend::Definition& definition = overload.program.definition;
+  Search::Problem problem{.trials = overload.program.runtime->settings.tune_trials, .seed = input.seed};
+  for (const frontend::Directive& tunable : definition.tunables) {
+    Search::Dimension& dimension = problem.dimensions.emplace_back(Search::Dimension{tunable.subject});
+    if (tunable.element) dimension.name += fmt::format("[{}]", *tunable.element);
+    for (const frontend::Literal& literal : tunable.values) dimension.values.push_back(literal.value);
+  }
+  problem.rules_out = [&](const tune::Point& point) { return overload.rules_out(point, request); };
+  for (const RecordPointer& record : input.related) {
+    std::vector<tune::Point>& ranking = problem.related.emplace_back();
+    for (tune::Trial& trial : trials_of(definition, *record)) {
+      if (trial.status == tune::Status::ok) ranking.push_back(std::move(trial.point));
+    }
+  }
+  return problem;
+}
+
+std::vector<std::string> inputs_of(const Overload& overload, const Request& request) {
+  const frontend::Definition& definition = overload.program.definition;
+  std::vector<std::string> lines;
+  lines.reserve(definition.host.defines.size());
+  for (const std::string& define : definition.host.defines) lines.push_back("define " + define);
+  for (const std::string& flag : overload.program.flags) lines.push_back("flag " + flag);
+  for (const std::string& directive : definition.host.directives) lines.push_back("directive " + directive);
+  for (const frontend::Directive& option : definition.options) {
+    lines.push_back(
+        fmt::format("option {} = {}", option.subject, to_cpp(overload.scope.values.at(option.subject))));
+  }
+  const Checks* checks = request.overrides.checks.get();
+  if (checks != nullptr && checks->reference)
+    lines.push_back("reference " + checks->reference->program().name());
+  if (checks != nullptr && checks->verifier) lines.push_back("verifier " + checks->verifier_name);
+  return lines;
+}
+
+}  // namespace
+
+Tuned tune(const TrialContext& context, const TuningInput& input) {
+  const Overload& overload = context.overload;
+  const Request& request = context.request;
+  const frontend::Definition& definition = overload.program.definition;
+  Runtime& runtime = *overload.program.runtime;
+  const Settings& settings = runtime.settings;
+  ProgressReport progress(runtime, overload.program.name(), overload.device, !context.stop.stop_possible());
+  // Whatever ends the tuning also ends the compiles that other threads make for it.
+  std::stop_source ending;
+  const std::stop_callback on_stop(context.stop, [&] { ending.request_stop(); });
+  const cache::Heartbeat heartbeat([&] {
+    try {
+      if (settings.on_wait && !context.stop.stop_possible()) settings.on_wait();
+    } catch (...) {
+      ending.request_stop();
+      throw;
+    }
+  });
+  TrialContext until_end = context;
+  until_end.stop = ending.get_token();
+  auto bench = std::make_unique<LaunchBench>(until_end);
+  const tune::Point default_point = bench->default_point();
+  const auto describe = [&](const tune::Trial& trial) {
+    return Trial{frontend::config_at(definition, trial.point), trial.status,
+                 trial.detail.substr(0, max_detail_bytes), trial.time, trial.point == default_point};
+  };
+
+  tune::Job job{problem_of(overload, request, input),
+                settings.search,
+                {settings.tune_trials, settings.tune_seconds},
+                default_point};
+  if (input.earlier) job.earlier = trials_of(definition, *input.earlier);
+  const auto note_rejection = [&](const tune::Trial& trial) {
+    if (request.overrides.checks && trial.point == default_point && trial.status != tune::Status::ok)
+      input.on_default_rejected(trial.detail);
+  };
+  std::set<tune::Point> tried;
+  job.on_trial = [&](const tune::Trial& trial, std::size_t expected) {
+    if (context.stop.stop_requested()) throw trial::Unavailable("the engine is closing");
+    ++runtime.trials;
+    cache::Heartbeat::beat();
+    tried.insert(trial.point);
+    note_rejection(trial);
+    progress.add(describe(trial), expected);
+  };
+  tune::Outcome outcome = tune::tune(job, *bench);
+  if (outcome.is_complete && !input.earlier) overload.workload.warn_of_idle_tunables(bench->dependencies());
+
+  using End = stored::Record::End;
+  Tuned tuned{{.label = overload.program.label(overload.scope.types, overload.info.model),
+               .end = outcome.is_complete       ? End::complete
+                      : outcome.ran_out_of_time ? End::out_of_time
+                                                : End::out_of_trials,
+               .budget_trials = std::max<std::uint64_t>(settings.tune_trials, outcome.trials.size()),
+               .budget_seconds = settings.tune_seconds}};
+  tuned.record.source = definition.file.whole;
+  tuned.record.inputs = inputs_of(overload, request);
+  tuned.manifest = bench->dependencies().finish(tuned.record, input.earlier.get());
+  // The configs that are not built again may have read other headers.
+  cache::merge(tuned.manifest, input.earlier_manifest);
+  const auto note_if_postponed = [&](const tune::Point& point, std::optional<std::uint64_t> bytes) {
+    if (!bytes) return;
+    tuned.postponed.insert(frontend::config_at(definition, point).to_json());
+    tuned.record.wanted_memory = std::min(*bytes, tuned.record.wanted_memory.value_or(*bytes));
+  };
+  for (const tune::Point& point : tried) note_if_postponed(point, bench->postponed(point));
+  const std::optional<Baseline> baseline = bench->baseline();
+  // Its copies make room for the seeded ones.
+  bench.reset();
+
+  const auto check_again = [&](SeededCheck& seeded) {
+    for (tune::Trial& trial : outcome.trials) {
+      if (trial.status != tune::Status::ok || !tried.contains(trial.point)) continue;
+      cache::Heartbeat::beat();
+      tune::Result result = seeded.check(trial.point);
+      if (result.ok()) continue;
+      trial = {trial.point, result.status, std::move(result.detail)};
+      note_if_postponed(trial.point, seeded.postponed(trial.point));
+      note_rejection(trial);
+    }
+    tune::sort_by_rank(outcome.trials);
+  };
+  if (baseline) SeededCheck::for_each(until_end, *baseline, check_again);
+
+  for (const tune::Trial& trial : outcome.trials) {
+    const Trial described = describe(trial);
+    const stored::Trial& kept = tuned.record.trials.emplace_back(stored::Trial{
+        described.config.to_json(), trial.status, described.detail, trial.time, described.is_default});
+    const bool is_checked = tried.contains(trial.point) || input.earlier->has_checked(kept);
+    if (trial.status == tune::Status::ok && is_checked) tuned.record.add_checked(kept);
+  }
+  if (!tuned.record.has_winner() && !request.overrides.checks) {
+    throw trial::Unavailable("the default config failed while it was timed: " +
+                             outcome.trials.front().detail);
+  }
+  progress.finish(tuned.record.has_winner() ? std::optional(describe(outcome.trials.front())) : std::nullopt);
+  return tuned;
+}
+
+}  // namespace hone::detail

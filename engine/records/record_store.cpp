@@ -1,0 +1,70 @@
+#include "engine/records/record_store.h"
+
+#include "engine/support/locks.h"
+#include "frontend/configs.h"
+
+namespace hone::detail {
+namespace {
+
+/// Bounds the entry, which every miss reads.
+constexpr std::size_t max_members = 256;
+
+}  // namespace
+
+std::optional<tune::Point> point_of(const frontend::Definition& definition, const std::string& config_json) {
+  try {
+    return frontend::point_of(definition, Config::from_json(config_json));
+  } catch (const ConfigError&) {
+    return std::nullopt;
+  }
+}
+
+cache::Query RecordStore::query(cache::Kind kind, const cache::Digest& key) const {
+  return {kind, key, program_.runtime->compiler(device_).build, program_.folders(device_)};
+}
+
+RecordStore::Found RecordStore::find(const cache::Digest& key) const {
+  cache::Lookup lookup = program_.runtime->cache.find(query(cache::Kind::record, key));
+  if (!lookup.hit) return {.reason = lookup.reason};
+  auto record = stored::decode_record(lookup.hit->payload);
+  return {record ? std::make_shared<const stored::Record>(std::move(*record)) : nullptr,
+          "its entry cannot be read", std::move(lookup.hit->manifest), lookup.hit->is_remote};
+}
+
+void RecordStore::put(const cache::Digest& key, const cache::Manifest& manifest,
+                      stored::Record record) const {
+  for (stored::Trial& trial : record.trials) {
+    if (trial.status != tune::Status::wrong_result) continue;
+    trial.detail = trial.detail.substr(0, trial.detail.find('\n'));
+    // The first release had the values in the first line.
+    if (trial.detail.find(" where the reference has ") != std::string::npos)
+      trial.detail = "it disagrees with the reference";
+  }
+  program_.runtime->cache.put(query(cache::Kind::record, key), manifest, cache::encode(record));
+}
+
+std::shared_ptr<cache::Claim> RecordStore::claim(const cache::Digest& key,
+                                                 const std::stop_token& stop) const {
+  const Runtime& runtime = *program_.runtime;
+  // Another process's tuning may overrun its budget by a last trial.
+  return runtime.cache.claim(query(cache::Kind::record, key),
+                             runtime.settings.tune_seconds + runtime.settings.timeout, stop);
+}
+
+std::vector<stored::RecordTraits> RecordStore::members(const cache::Digest& family) const {
+  const cache::Lookup lookup = program_.runtime->cache.find(query(cache::Kind::family, family));
+  const auto related = lookup.hit ? stored::decode_family(lookup.hit->payload) : std::nullopt;
+  return related ? related->members : std::vector<stored::RecordTraits>();
+}
+
+void RecordStore::join(const RecordKey& key) const {
+  const KeyLock joining(key.family);
+  std::vector<stored::RecordTraits> all = members(key.family);
+  std::erase_if(all, [&](const stored::RecordTraits& traits) { return traits.key == key.traits.key; });
+  all.insert(all.begin(), key.traits);
+  all.resize(std::min(all.size(), max_members));
+  program_.runtime->cache.put(query(cache::Kind::family, key.family), {},
+                              cache::encode(stored::RelatedRecords{std::move(all)}));
+}
+
+}  // namespace hone::detail

@@ -1,0 +1,63 @@
+#include "engine/resolve/resolver.h"
+
+#include "engine/dispatch/checks.h"
+#include "engine/resolve/record_resolver.h"
+#include "engine/resolve/selection.h"
+
+namespace hone::detail {
+namespace {
+
+Reference build_reference(OverloadTable& overload, const Request& request, Dependencies& dependencies) {
+  Launch launch;
+  Request affordable = request;
+  affordable.max_scratch = overload.backend.free_memory();
+  affordable.scratch_failure = std::make_exception_ptr(
+      trial::Unavailable("the device has too little memory for any config's scratch"));
+  const LaunchTarget first = select(overload, *overload.defaults, affordable, launch);
+  if (first.callee == nullptr) throw trial::Unavailable("the grid is empty");
+  const Checks* checks = request.overrides.checks.get();
+  if (checks == nullptr) {
+    return {first, overload.workload.trial_call(first, request, launch), to_string(first.candidate->config)};
+  }
+  if (!checks->reference) return {first};
+
+  std::vector<ArgumentData> arguments(request.arguments.begin(), request.arguments.end());
+  const Overrides overrides = checks->overrides_on(overload.device);
+  const LaunchTarget target = prepare(*checks->reference, arguments, 0, overrides, launch);
+  if (target.callee == nullptr) throw trial::Unavailable("the reference's grid is empty");
+  Workload& reference = checks->reference->workload();
+  reference.add_as_reference(target, {arguments, overrides}, dependencies);
+  return {first, reference.trial_call(target, {arguments, overrides}, launch), reference.program.name()};
+}
+
+RankedConfigs& find_configs(OverloadTable& overload, const Request& request) {
+  if (RankedConfigs* known = overload.configs_for(request.inputs())) return *known;
+  if (overload.is_tunable && runs_nothing(overload, request)) return *overload.defaults;
+  TuningEntry& entry = overload.entries.insert(request.inputs(), std::make_shared<TuningEntry>());
+  if (overload.is_tunable) return resolve_record(overload, entry, request, build_reference);
+  entry.configs.store(overload.defaults.get(), std::memory_order_release);
+  return *overload.defaults;
+}
+
+}  // namespace
+
+LaunchTarget resolve(OverloadTable& overload, const Request& request, Launch& launch) {
+  const cache::Heartbeat heartbeat(overload.program.runtime->settings.on_wait);
+  return select(overload, find_configs(overload, request), request, launch);
+}
+
+[[gnu::noinline]] LaunchTarget resolve(Dispatcher& dispatcher, std::span<const ArgumentData> arguments,
+                                       const Overrides& overrides, std::uint64_t word, Launch& launch) {
+  BodyGuard::refuse_call(dispatcher.program());
+  const Request request{arguments, overrides};
+  return resolve(dispatcher.overload_for(request, word), request, launch);
+}
+
+LaunchTarget prepare(Dispatcher& dispatcher, std::span<ArgumentData> arguments, unsigned kinds,
+                     const Overrides& overrides, Launch& launch) {
+  const std::uint64_t word = dispatcher.admit(arguments, kinds, overrides);
+  const LaunchTarget target = dispatcher.find(arguments, overrides, word, launch);
+  return target.candidate != nullptr ? target : resolve(dispatcher, arguments, overrides, word, launch);
+}
+
+}  // namespace hone::detail

@@ -1,0 +1,22 @@
+// All that a launch does when the tables miss, for a kernel and for an op alike.
+#pragma once
+
+#include <span>
+
+#include "engine/dispatch/dispatcher.h"
+
+namespace hone::detail {
+
+/// Finds or makes the tuning record for `request`, builds the best config that can run, and fills `launch`.
+/// What it finds goes into the tables.
+LaunchTarget resolve(OverloadTable& overload, const Request& request, Launch& launch);
+
+/// The same, after `Dispatcher::find` has missed.
+LaunchTarget resolve(Dispatcher& dispatcher, std::span<const ArgumentData> arguments,
+                     const Overrides& overrides, std::uint64_t word, Launch& launch);
+
+/// All of a launch but the launch itself: it reads the tables, and resolves a miss.
+LaunchTarget prepare(Dispatcher& dispatcher, std::span<ArgumentData> arguments, unsigned kinds,
+                     const Overrides& overrides, Launch& launch);
+
+}  // namespace hone::detail
