@@ -26,8 +26,9 @@ foreach(source IN LISTS sources ITEMS ../parameter_code.h)
   string(SHA1 lowering "${lowering}${digest}")
 endforeach()
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${sources} ../parameter_code.h utilities.ptx)
-set_property(SOURCE toolkit.cpp PROPERTY COMPILE_DEFINITIONS HONE_LOWERING="${lowering}"
-             HONE_BUILD_TOOLKIT="${nvrtc_root}" HONE_LIBRARY_ARCHITECTURE="${CMAKE_LIBRARY_ARCHITECTURE}")
+set_property(SOURCE backend.cpp PROPERTY COMPILE_DEFINITIONS HONE_LOWERING="${lowering}")
+set_property(SOURCE toolkit.cpp PROPERTY COMPILE_DEFINITIONS HONE_BUILD_TOOLKIT="${nvrtc_root}"
+                                         HONE_LIBRARY_ARCHITECTURE="${CMAKE_LIBRARY_ARCHITECTURE}")
 
 add_library(hone_compiler_cuda STATIC ${sources})
 target_include_directories(hone_compiler_cuda SYSTEM PRIVATE ${HONE_CUDA_INCLUDE_DIR})

@@ -1,13 +1,16 @@
 #include "backends/cuda/backend.h"
 
 #include <dlfcn.h>
+#include <fmt/format.h>
 #include <hone/error.h>
 
 #include <array>
 #include <cstdlib>
 
+#include "backends/builtin_headers.h"
 #include "backends/cuda/context.h"
 #include "backends/cuda/device.h"
+#include "backends/cuda/toolkit.h"
 
 namespace hone::backend::cuda {
 namespace {
@@ -79,6 +82,23 @@ hone::Device device_of_stream(StreamHandle stream) {
     if (candidate == device) return hone::Device::cuda(ordinal);
   }
   throw DeviceError("the stream is on a GPU that this process does not see");
+}
+
+CompilerInfo describe_compiler(const DeviceInfo& device) {
+  Toolkit toolkit = find_toolkit(device);
+  CompilerInfo info{
+      .kind = hone::Device::Kind::cuda,
+      .lowering = fmt::format("{}-{}", builtin_headers_digest(hone::Device::Kind::cuda), HONE_LOWERING),
+      .problem = std::move(toolkit.problem)};
+  if (toolkit.library.empty()) return info;
+  info.build = build_of(toolkit.library);
+  if (info.build.empty()) {
+    info.problem = fmt::format("cannot read {}; check its permissions", toolkit.library.string());
+    return info;
+  }
+  info.libraries = {toolkit.library};
+  info.system_folders = std::move(toolkit.include_folders);
+  return info;
 }
 
 }  // namespace hone::backend::cuda

@@ -6,8 +6,6 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "backends/builtin_headers.h"
-#include "backends/cuda/backend.h"
 #include "backends/cuda/releases.h"
 #include "backends/installation.h"
 #include "frontend/types/home.h"
@@ -177,23 +175,6 @@ Toolkit find_toolkit(const DeviceInfo& device) {
 std::string build_of(const fs::path& library) {
   const std::string id = build_id(library);
   return id.empty() ? id : "nvrtc-" + id;
-}
-
-CompilerInfo describe_compiler(const DeviceInfo& device) {
-  Toolkit toolkit = find_toolkit(device);
-  CompilerInfo info{
-      .kind = hone::Device::Kind::cuda,
-      .lowering = fmt::format("{}-{}", builtin_headers_digest(hone::Device::Kind::cuda), HONE_LOWERING),
-      .problem = std::move(toolkit.problem)};
-  if (toolkit.library.empty()) return info;
-  info.build = build_of(toolkit.library);
-  if (info.build.empty()) {
-    info.problem = fmt::format("cannot read {}; check its permissions", toolkit.library.string());
-    return info;
-  }
-  info.libraries = {toolkit.library};
-  info.system_folders = std::move(toolkit.include_folders);
-  return info;
 }
 
 }  // namespace hone::backend::cuda

@@ -9,18 +9,13 @@
 #include <vector>
 
 #include "backends/compiler.h"
+#include "backends/cpu/compiler/thread_function.h"
 
 namespace llvm {
-class Constant;
 class DIGlobalVariable;
 class DominatorTree;
-class Function;
-class GlobalVariable;
-class Instruction;
 class Loop;
-class Module;
 class ScalarEvolution;
-class Value;
 }  // namespace llvm
 
 namespace hone::backend::cpu {
@@ -63,35 +58,6 @@ bool is_thread_state(const llvm::GlobalVariable& variable);
 /// optimizer what it may assume of both.
 void expose_thread_state(llvm::Module& module);
 
-/// The parameters of a thread function, which returns the place where it stops. A gang's function has the
-/// same, with the values of its first thread. Each of the four built-in variables takes three: x, y, z.
-enum ThreadParameter : std::uint8_t {
-  thread_index = 0,
-  block_index = 3,
-  grid_extent = 6,
-  block_extent = 9,
-  thread_rank = 12,
-  start_place,
-  /// Which of the threads that share `own_frame` this is.
-  frame_column,
-  /// `Block::round`, in 64 bits.
-  current_round,
-  // The rest are pointers.
-  launch_arguments,
-  shared_memory,
-  block_state,
-  local_memory,
-  own_frame,
-  /// Where a gang that breaks up puts its threads' values.
-  threads_frame,
-  own_exchange,
-  /// A word that stands for `Block::wants_round`.
-  round_request,
-  /// `StateMachine::pending_bytes` of room, for gangs alone.
-  pending_updates,
-  thread_parameters,
-};
-
 inline constexpr const char* thread_name = "hone.thread";
 
 /// Takes the body of `entry.call`, which is gone afterwards, and gives it the built-in variables as
@@ -125,57 +91,8 @@ void place_shared_variables(Thread& result, llvm::Instruction& start);
 /// Moves __shared__ variables to `shared_memory`. Until now the optimizer could tell them apart.
 Thread finish_thread(llvm::Function& function, const Entry& entry);
 
-/// Whether `value` is computed from a thread's parameter by a few steps of arithmetic.
-bool derives_from(const llvm::Value* value, ThreadParameter parameter, unsigned steps = 8);
-
-/// Whether a condition has few terms when written out. One that shares its terms may have more than can be
-/// visited.
-bool has_few_terms(const llvm::Value* condition);
-
 /// Settles which products are fused with sums, so that a thread rounds alike alone and in a gang.
 void fuse_arithmetic(llvm::Function& thread);
-
-/// Marks what reaches only the block's own memory, or the launch's arguments.
-void mark_accesses(llvm::Function& thread);
-/// Whether it is an access to the block's own memory, or widens an index that serves only for that.
-bool is_private(const llvm::Instruction& instruction);
-/// No other core touches a block's own memory, so its atomics need no lock. Elsewhere, a minimum or a maximum
-/// takes one only if it changes the value.
-void cheapen_atomics(llvm::Function& function);
-
-/// Moves local variables that are still in memory to `local_memory`, and returns their size.
-std::uint32_t move_locals(llvm::Function& thread);
-
-/// How the gangs of a kernel that never waits go through adjacent blocks, so as to read memory in order.
-enum class Order : std::uint8_t {
-  blocks,
-  /// The thread runs one round of a loop over its block. Each block runs all its rounds before the next.
-  rounds,
-  /// The first row of each block, then the second of each.
-  rows,
-  /// The same, where the kernel cannot tell that row of the grid from a row of one wide block.
-  joined_rows,
-};
-
-/// The functions of the state machine, and the facts that KernelRecord states of them.
-struct StateMachine {
-  llvm::Function* thread = nullptr;
-  llvm::Function* gang = nullptr;
-  /// Both take `pending_updates`: one empties it before the first gang, and the other makes the updates that
-  /// gangs have put off. Null if they put off none.
-  llvm::Function *clear_pending = nullptr, *apply_pending = nullptr;
-  /// Null if the kernel never waits.
-  llvm::Constant* places = nullptr;
-  std::uint32_t gang_size = 1;
-  std::uint32_t static_shared = 0;
-  std::uint32_t locals_bytes = 0;
-  std::uint32_t thread_frame_bytes = 0;
-  std::uint32_t gang_frame_bytes = 0;
-  std::uint32_t pending_bytes = 0;
-  bool takes_turns = false;
-  bool gangs_span_rows = false;
-  Order order = Order::blocks;
-};
 
 /// Has threads take turns at the rounds of the loops of strides.h, and says so in `machine`.
 void interleave_rounds(llvm::Function& thread, StateMachine& machine);

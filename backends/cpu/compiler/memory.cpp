@@ -1,4 +1,5 @@
-// What a thread's accesses reach, and where its local variables lie.
+#include "backends/cpu/compiler/memory.h"
+
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
@@ -7,8 +8,8 @@
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
 #include "backends/cpu/abi.h"
-#include "backends/cpu/compiler/lowering.h"
 #include "backends/cpu/compiler/options.h"
+#include "backends/cpu/compiler/thread_function.h"
 
 namespace hone::backend::cpu {
 namespace {

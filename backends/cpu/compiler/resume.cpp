@@ -7,7 +7,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/SSAUpdater.h>
 
-#include "backends/cpu/compiler/lowering.h"
+#include "backends/cpu/compiler/thread_function.h"
 
 namespace hone::backend::cpu {
 namespace {

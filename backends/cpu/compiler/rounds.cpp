@@ -9,6 +9,7 @@
 
 #include "backends/cpu/compiler/analyses.h"
 #include "backends/cpu/compiler/lowering.h"
+#include "backends/cpu/compiler/memory.h"
 #include "backends/cpu/compiler/stateless_loop.h"
 #include "backends/cpu/compiler/strides.h"
 #include "backends/cpu/compiler/waits.h"

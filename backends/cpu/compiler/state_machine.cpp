@@ -6,8 +6,10 @@
 #include <llvm/Transforms/Utils/Local.h>
 
 #include "backends/cpu/compiler/gang/atomics.h"
-#include "backends/cpu/compiler/gang/plan.h"
+#include "backends/cpu/compiler/gang/emit.h"
+#include "backends/cpu/compiler/gang/gang.h"
 #include "backends/cpu/compiler/lowering.h"
+#include "backends/cpu/compiler/memory.h"
 
 namespace hone::backend::cpu {
 namespace {

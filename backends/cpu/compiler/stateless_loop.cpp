@@ -9,7 +9,7 @@
 #include <llvm/IR/PatternMatch.h>
 
 #include "backends/cpu/compiler/analyses.h"
-#include "backends/cpu/compiler/lowering.h"
+#include "backends/cpu/compiler/thread_function.h"
 #include "backends/cpu/compiler/waits.h"
 
 namespace hone::backend::cpu {

@@ -4,7 +4,7 @@
 #include <llvm/IR/PatternMatch.h>
 
 #include "backends/cpu/abi.h"
-#include "backends/cpu/compiler/lowering.h"
+#include "backends/cpu/compiler/thread_function.h"
 
 namespace hone::backend::cpu {
 namespace {

@@ -19,7 +19,8 @@
 #include <tuple>
 
 #include "backends/cpu/compiler/header_files.h"
-#include "backends/cpu/compiler/lowering.h"
+#include "backends/cpu/compiler/memory.h"
+#include "backends/cpu/compiler/thread_function.h"
 
 namespace hone::backend::cpu {
 namespace {

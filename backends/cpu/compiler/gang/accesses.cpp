@@ -4,8 +4,9 @@
 
 #include "backends/cpu/abi.h"
 #include "backends/cpu/compiler/gang/atomics.h"
+#include "backends/cpu/compiler/gang/emit.h"
 #include "backends/cpu/compiler/gang/lane_loop.h"
-#include "backends/cpu/compiler/lowering.h"
+#include "backends/cpu/compiler/memory.h"
 #include "backends/cpu/compiler/resume.h"
 
 namespace hone::backend::cpu {

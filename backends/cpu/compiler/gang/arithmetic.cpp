@@ -4,8 +4,10 @@
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IntrinsicInst.h>
 
+#include "backends/cpu/compiler/gang/atomics.h"
+#include "backends/cpu/compiler/gang/emit.h"
 #include "backends/cpu/compiler/gang/lane_loop.h"
-#include "backends/cpu/compiler/lowering.h"
+#include "backends/cpu/compiler/memory.h"
 #include "backends/cpu/compiler/waits.h"
 
 namespace hone::backend::cpu {
@@ -159,11 +161,6 @@ Value* emit_shuffle(llvm::CallInst& call, Lanes& lanes) {
 }
 
 }  // namespace
-
-bool is_hint(const Instruction& instruction) {
-  return llvm::isa<llvm::AssumeInst, llvm::NoAliasScopeDeclInst, llvm::DbgInfoIntrinsic>(instruction) ||
-         instruction.isLifetimeStartOrEnd();
-}
 
 bool is_lanewise(Instruction& instruction, const Shapes& shapes) {
   if (is_hint(instruction) || wait_of(instruction) != Wait::nothing ||

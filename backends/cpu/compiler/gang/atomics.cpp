@@ -6,7 +6,7 @@
 #include <llvm/Transforms/Utils/LoopUtils.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
-#include "backends/cpu/compiler/lowering.h"
+#include "backends/cpu/compiler/memory.h"
 #include "backends/cpu/compiler/resume.h"
 
 namespace hone::backend::cpu {

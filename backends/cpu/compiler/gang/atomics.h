@@ -1,12 +1,14 @@
-// Atomic updates that all the lanes of a gang make to one address. Masks are as in lanes.h.
+// Atomic updates that all the lanes of a gang make to one address. Masks are as in emit.h.
 #pragma once
 
 #include "backends/cpu/compiler/gang/lanes.h"
-#include "backends/cpu/compiler/lowering.h"
+#include "backends/cpu/compiler/thread_function.h"
 
 namespace hone::backend::cpu {
 
-/// Of one for which `is_common_update` holds. Returns its result, if that is used.
+/// Whether it is an atomic update of one address, which a gang makes once for all its lanes.
+bool is_common_update(const llvm::Instruction& instruction, const Shapes& shapes);
+/// Of one for which that holds. Returns its result, if that is used.
 llvm::Value* emit_common_update(llvm::AtomicRMWInst& update, Lanes& lanes, llvm::Value* mask);
 /// For such an update of an integer: one operand that has the effect of those of all the lanes, or of two.
 llvm::Value* merge_lanes(llvm::AtomicRMWInst& update, Lanes& lanes, llvm::Value* mask);

@@ -2,7 +2,7 @@
 #include <llvm/IR/PatternMatch.h>
 
 #include "backends/cpu/compiler/gang/lanes.h"
-#include "backends/cpu/compiler/lowering.h"
+#include "backends/cpu/compiler/thread_function.h"
 
 namespace hone::backend::cpu {
 namespace {

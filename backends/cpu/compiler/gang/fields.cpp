@@ -6,6 +6,7 @@
 #include <map>
 
 #include "backends/cpu/compiler/gang/bytes.h"
+#include "backends/cpu/compiler/gang/emit.h"
 
 namespace hone::backend::cpu {
 namespace {

@@ -1,12 +1,13 @@
-// A gang's function has the thread's own control flow, and no masks, for as long as its lanes agree.
+#include "backends/cpu/compiler/gang/gang.h"
+
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 
 #include "backends/cpu/compiler/gang/bytes.h"
+#include "backends/cpu/compiler/gang/emit.h"
 #include "backends/cpu/compiler/gang/fields.h"
-#include "backends/cpu/compiler/gang/plan.h"
-#include "backends/cpu/compiler/lowering.h"
+#include "backends/cpu/compiler/thread_function.h"
 
 namespace hone::backend::cpu {
 namespace {

@@ -1,6 +1,6 @@
 #include "backends/cpu/compiler/gang/lane_loop.h"
 
-#include "backends/cpu/compiler/lowering.h"
+#include "backends/cpu/compiler/memory.h"
 #include "backends/cpu/compiler/resume.h"
 
 namespace hone::backend::cpu {

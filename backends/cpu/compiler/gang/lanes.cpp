@@ -1,5 +1,7 @@
 #include "backends/cpu/compiler/gang/lanes.h"
 
+#include <llvm/IR/IntrinsicInst.h>
+
 namespace hone::backend::cpu {
 
 using llvm::Value;
@@ -7,6 +9,11 @@ using llvm::Value;
 bool masks_cheaply(const llvm::Function& function) {
   const llvm::StringRef features = function.getFnAttribute("target-features").getValueAsString();
   return features.contains("+avx512bw") && features.contains("+avx512vl");
+}
+
+bool is_hint(const llvm::Instruction& instruction) {
+  return llvm::isa<llvm::AssumeInst, llvm::NoAliasScopeDeclInst, llvm::DbgInfoIntrinsic>(instruction) ||
+         instruction.isLifetimeStartOrEnd();
 }
 
 GangBuilder::GangBuilder(llvm::Function& gang, unsigned lanes)

@@ -4,6 +4,7 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
 
+#include "backends/cpu/compiler/gang/emit.h"
 #include "backends/cpu/compiler/gang/region.h"
 #include "backends/cpu/compiler/waits.h"
 

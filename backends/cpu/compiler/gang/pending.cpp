@@ -7,6 +7,7 @@
 #include <llvm/IR/Module.h>
 
 #include "backends/cpu/compiler/gang/atomics.h"
+#include "backends/cpu/compiler/memory.h"
 #include "backends/cpu/compiler/resume.h"
 #include "backends/cpu/compiler/waits.h"
 

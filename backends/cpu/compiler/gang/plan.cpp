@@ -8,7 +8,8 @@
 
 #include <cmath>
 
-#include "backends/cpu/compiler/lowering.h"
+#include "backends/cpu/compiler/gang/emit.h"
+#include "backends/cpu/compiler/thread_function.h"
 
 namespace hone::backend::cpu {
 namespace {

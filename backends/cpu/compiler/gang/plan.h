@@ -5,7 +5,7 @@
 
 #include "backends/cpu/compiler/gang/records.h"
 #include "backends/cpu/compiler/gang/region.h"
-#include "backends/cpu/compiler/lowering.h"
+#include "backends/cpu/compiler/thread_function.h"
 #include "backends/cpu/compiler/waits.h"
 
 namespace hone::backend::cpu {
@@ -38,16 +38,5 @@ Plan make_plan(llvm::Function& thread, const Places& places, const StateMachine&
 
 /// Whether a gang is likely to beat its threads run one by one.
 bool is_worthwhile(llvm::Function& thread, const Plan& plan);
-
-struct Gang {
-  llvm::Function* function;
-  /// Where threads go on after a breakup, in the thread's function.
-  std::vector<Resumption> breakups;
-  /// The gang's own waits.
-  std::vector<Resumption> stops;
-};
-
-/// Splits the thread's blocks at the breakups, and gives what those hand over its room in `thread_frame`.
-Gang emit_gang(llvm::Function& thread, const Plan& plan, Places& places, Frame& thread_frame);
 
 }  // namespace hone::backend::cpu

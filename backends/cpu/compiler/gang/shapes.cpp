@@ -6,7 +6,7 @@
 
 #include <bit>
 
-#include "backends/cpu/compiler/lowering.h"
+#include "backends/cpu/compiler/memory.h"
 #include "backends/cpu/compiler/waits.h"
 
 namespace hone::backend::cpu {
