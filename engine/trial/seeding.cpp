@@ -6,7 +6,6 @@
 #include <cstring>
 
 #include "engine/trial/decoding.h"
-#include "engine/trial/ends.h"
 #include "engine/trial/random.h"
 
 namespace hone::trial {
@@ -157,9 +156,8 @@ void poison_outputs(const Layout& layout, std::byte* block) {
   }
 }
 
-std::vector<Placed> tensors_to_seed(const Layout& layout, const std::byte* block, Seeding seeding,
-                                    bool holds_results) {
-  if (changes_only_ends(seeding)) return tensors_with_ends(layout);
+std::vector<Placed> tensors_that_could_hide_faults(const Layout& layout, const std::byte* block,
+                                                   Seeding seeding, bool holds_results) {
   std::vector<Placed> chosen;
   for (const Placed& tensor : layout.tensors) {
     if (tensor.spec.dtype == DType::opaque || tensor.span.size() == 0 || layout.is_poisoned(tensor)) continue;
@@ -196,11 +194,6 @@ Placed field_of(Placed tensor, std::size_t offset, DType dtype) {
 
 void seed(const Placed& tensor, Seeding seeding, const std::byte* original, std::byte* block) {
   const DType dtype = tensor.spec.dtype;
-  if (changes_only_ends(seeding)) {
-    for (const auto& [offset, bits] : Ends(tensor, original).changed(seeding))
-      std::memcpy(block + offset, &bits, size_of(dtype));
-    return;
-  }
   const std::vector<std::uint64_t> sample = sample_of(tensor, original);
   Random random(tensor.span.begin);
   if (!is_floating(dtype)) {

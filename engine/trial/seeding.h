@@ -35,11 +35,10 @@ inline bool changes_only_ends(Seeding seeding) { return seeding >= Seeding::grea
 
 inline bool is_unit(Seeding seeding) { return seeding == Seeding::unit || seeding == Seeding::unit_positive; }
 
-/// The tensors whose values could hide a fault: those that are constant, repeat a few floats, or have
-/// only floats of some sort.
+/// Those that are constant, repeat a few floats, or have only floats of some sort.
 /// With `holds_results`, also all floats that may be written. At unit scale, all floats.
-std::vector<Placed> tensors_to_seed(const Layout& layout, const std::byte* block, Seeding seeding,
-                                    bool holds_results);
+std::vector<Placed> tensors_that_could_hide_faults(const Layout& layout, const std::byte* block,
+                                                   Seeding seeding, bool holds_results);
 
 /// Whether it has structs whose floats are to be seeded: several that seem all to be the same, or at unit
 /// scale any.

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
 
+#include "engine/trial/ends.h"
 #include "engine/trial/host.h"
 #include "engine/trial/surroundings.h"
 
@@ -74,7 +76,14 @@ std::shared_ptr<Snapshot> Snapshot::seeded(const std::vector<Placed>& tensors, S
   require_room(layout_.size, share_of(available_host_memory()), "host");
   return make(layout_, [&](const Layout& layout, std::byte* block) {
     std::copy_n(data(), layout.size, block);
-    for (const Placed& tensor : tensors) seed(tensor, seeding, data(), block);
+    for (const Placed& tensor : tensors) {
+      if (changes_only_ends(seeding)) {
+        for (const auto& [offset, bits] : Ends(tensor, data()).changed(seeding))
+          std::memcpy(block + offset, &bits, size_of(tensor.spec.dtype));
+      } else {
+        seed(tensor, seeding, data(), block);
+      }
+    }
   });
 }
 
@@ -82,5 +91,11 @@ Snapshot::Snapshot(Layout layout, cache::Descriptor file, Mapping::Pages pages)
     : layout_(std::move(layout)),
       file_(std::move(file)),
       mapping_(file_.get(), layout_.size, Mapping::Access::read, pages) {}
+
+std::vector<Placed> tensors_to_seed(const Layout& layout, const std::byte* block, Seeding seeding,
+                                    bool holds_results) {
+  return changes_only_ends(seeding) ? tensors_with_ends(layout)
+                                    : tensors_that_could_hide_faults(layout, block, seeding, holds_results);
+}
 
 }  // namespace hone::trial

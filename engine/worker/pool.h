@@ -4,27 +4,16 @@
 #include <hone/device.h>
 #include <hone/error.h>
 
-#include <filesystem>
 #include <memory>
 #include <stop_token>
 
 #include "backends/compiler.h"
 #include "cache/format/manifest.h"
 #include "engine/worker/compiled.h"
+#include "engine/worker/pool_options.h"
 #include "engine/worker/remote_runner.h"
 
 namespace hone::worker {
-
-struct PoolOptions {
-  /// For one compile, or one run of a kernel. Starting a worker does not count.
-  double timeout_seconds = 60;
-  /// Compiles at once. With 0, the cores that this process may use.
-  int max_compilers = 0;
-  /// How long an unused worker is kept. Its GPU context holds hundreds of megabytes.
-  double idle_seconds = 10;
-  /// If empty, `hone-worker` in hone's private folder.
-  std::filesystem::path program;
-};
 
 /// A compile was ended from outside each time, or memory was short. It says nothing of the source.
 class CompileDisturbed : public DeviceError {

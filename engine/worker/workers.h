@@ -1,10 +1,12 @@
 // The workers that a pool and its runners share: which are idle, and how many may compile.
 #pragma once
 
+#include <hone/device.h>
+
 #include <atomic>
 #include <memory>
 
-#include "engine/worker/pool.h"
+#include "engine/worker/pool_options.h"
 #include "engine/worker/process.h"
 
 namespace hone::worker {
