@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "frontend/preprocessor.h"
 #include "frontend/strip/strip.h"
 
 namespace hone::frontend {
@@ -155,7 +156,7 @@ Declaration assemble(SourceFile& file, const Unit& unit, std::string_view name, 
 
 Declaration read_declaration(SourceFile& file, std::string_view name, const HostInput& host) {
   {
-    const Unit unit(file, host);
+    const Unit unit = preprocess(file, host);
     try {
       return assemble(file, unit, name, host);
     } catch (const SourceError&) {
@@ -163,7 +164,7 @@ Declaration read_declaration(SourceFile& file, std::string_view name, const Host
     }
   }
   // A library may hold the kernel, or a macro that declares it.
-  return assemble(file, Unit(file, host, true), name, host);
+  return assemble(file, preprocess(file, host, true), name, host);
 }
 
 }  // namespace

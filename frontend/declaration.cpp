@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include "frontend/preprocessor.h"
+
 namespace hone::frontend {
 namespace {
 
@@ -173,7 +175,7 @@ Declaration declare_by_signature(std::string_view name, std::string_view signatu
   SourceFile file(fmt::format("signature '{}'", signature),
                   fmt::format("{} {}{};", spell(Tokens(tokens).first(head)), marker,
                               spell(Tokens(tokens).subspan(head))));
-  const Unit unit(file, {});
+  const Unit unit = preprocess(file, {});
   const std::vector<Sighting> kernels = sight_kernels(unit, last_component(name)).kernels;
   if (kernels.size() != 1 || kernels[0].name != last_component(name)) {
     fail({file.path}, "this does not declare one kernel named '{}'", last_component(name));

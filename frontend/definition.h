@@ -63,9 +63,6 @@ struct Widenings {
 /// Its expressions have `let` and `arg` written out, and arguments by position. The names left in
 /// them are tunables, options, typed Config fields and `device.*`.
 struct Definition {
-  /// Throws SourceError.
-  Definition(SourceFile source, std::string_view name, HostInput from_host);
-
   /// Without host code, and with the headers that hold the kernel written out.
   SourceFile file;
   HostInput host;
@@ -109,6 +106,11 @@ struct Definition {
   bool may_use_field(std::string_view name) const {
     return directives_read(name) || (name == "num_warps" && block.empty()) || file.may_read(name);
   }
+};
+
+struct Widenings::Entry {
+  std::optional<Definition> definition;
+  Entry* next = nullptr;
 };
 
 }  // namespace hone::frontend

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <set>
 
+#include "frontend/expression_parser.h"
+
 namespace hone::frontend {
 namespace {
 

@@ -105,9 +105,6 @@ Expression make_constant(const Literal& literal, std::shared_ptr<const Origin> o
 /// Takes its origin from the first operand.
 Expression make_operation(Op op, std::vector<Expression> operands);
 
-/// Parses expressions separated by commas. Throws SourceError.
-std::vector<Expression> parse_expressions(Tokens tokens, const std::shared_ptr<const Origin>& origin);
-
 /// Is shown each node that reads a name or an argument, its operands already substituted. Gives what
 /// stands for it, if anything does.
 using Resolver = std::function<std::optional<Expression>(const Expression&)>;

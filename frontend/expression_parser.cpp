@@ -1,7 +1,8 @@
+#include "frontend/expression_parser.h"
+
 #include <algorithm>
 
-#include "frontend/expression.h"
-#include "frontend/tiling.h"
+#include "frontend/builder.h"
 
 namespace hone::frontend {
 namespace {

@@ -230,6 +230,12 @@ std::string spell(Tokens tokens) {
   return text;
 }
 
+void add_words(Words& words, Tokens tokens) {
+  for (const Token& token : tokens) {
+    if (token.is_identifier()) words.insert(token.text);
+  }
+}
+
 std::size_t find_closing(Tokens tokens, std::size_t open) {
   const bool angle = tokens[open] == "<";
   int brackets = angle ? 0 : 1;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "frontend/location.h"
+#include "frontend/words.h"
 
 namespace hone::frontend {
 
@@ -63,6 +64,9 @@ std::vector<Tokens> split_into_lines(Tokens tokens);
 
 /// The tokens on one line, with one space wherever there was any.
 std::string spell(Tokens tokens);
+
+/// Adds the identifiers among `tokens`.
+void add_words(Words& words, Tokens tokens);
 
 /// The index of the bracket that closes the one at `open`, or `tokens.size()`. A `<` counts as a
 /// bracket only after a name, and only outside other brackets.

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "frontend/expression_parser.h"
+
 namespace hone::frontend {
 namespace {
 

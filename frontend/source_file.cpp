@@ -14,11 +14,23 @@ void SourceFile::scan_text() {
       continue;
     }
     has_includes |= line.size() > 2 && line[0] == "#" && line[1] == "include";
-    for (const Token& token : line) {
-      if (token.is_identifier()) identifiers.insert(token.text);
-    }
+    add_words(identifiers, line);
     if (line[0] != "#") code.insert(code.end(), line.begin(), line.end());
   }
+}
+
+std::string notes_on_host_code(const SourceFile& file, std::string_view diagnostics) {
+  std::string notes;
+  for (const auto& [name, note] : file.findings.notes) {
+    // As compilers quote a name, and as they mangle it.
+    for (const std::string& spelling :
+         {'"' + name + '"', "'" + name + "'", "'" + name + "(", std::to_string(name.size()) + name}) {
+      if (diagnostics.find(spelling) == std::string_view::npos) continue;
+      notes += "\n" + note;
+      break;
+    }
+  }
+  return notes;
 }
 
 }  // namespace hone::frontend

@@ -4,15 +4,6 @@
 
 namespace hone::frontend {
 
-struct Widenings::Entry {
-  std::optional<Definition> definition;
-  Entry* next = nullptr;
-};
-
-Widenings::~Widenings() {
-  for (const Entry* entry = first; entry != nullptr;) delete std::exchange(entry, entry->next);
-}
-
 namespace {
 
 /// The constant that the kernel uses in place of the NAME, or null.
@@ -94,51 +85,6 @@ std::optional<std::string> conflict_with_constant(const Definition& definition, 
   if (agrees) return std::nullopt;
   return fmt::format("{} cannot be {}: {}; make them agree, or rename one of the two", directive.subject,
                      to_string(value), describe_conflict(directive.subject, *constant));
-}
-
-const std::optional<Definition>& widen(const Definition& definition, const Values& values, bool is_lenient) {
-  const Findings& findings = definition.file.findings;
-  Words wanted;
-  for (const auto& [name, literal] : values) {
-    if (findings.unreached.empty() || literal.value.kind() != Value::Kind::string) continue;
-    for (const Token& token : tokenize(literal.value.as_string())) {
-      if (findings.unreached.contains(token.text)) wanted.insert(token.text);
-    }
-  }
-  is_lenient &= findings.leniency_keeps_more || !wanted.empty();
-  static const std::optional<Definition> nothing;
-  if (wanted.empty() && !is_lenient) return nothing;
-  std::atomic<Widenings::Entry*>& first = definition.widenings->first;
-  for (const Widenings::Entry* entry = first; entry != nullptr; entry = entry->next) {
-    if (entry->definition->host.wanted == wanted && entry->definition->host.is_lenient == is_lenient)
-      return entry->definition;
-  }
-  SourceFile file(definition.file.path, definition.file.original);
-  file.snapshot = definition.file.snapshot;
-  HostInput host = definition.host;
-  host.wanted = std::move(wanted);
-  host.is_lenient = is_lenient;
-  std::string name = "::";
-  for (const Namespace& space : definition.declaration.namespaces)
-    name += space.name.empty() ? "" : space.name + "::";
-  auto* entry = new Widenings::Entry{
-      Definition(std::move(file), name + definition.declaration.name, std::move(host)), first};
-  while (!first.compare_exchange_weak(entry->next, entry)) continue;
-  return entry->definition;
-}
-
-std::string notes_on_host_code(const SourceFile& file, std::string_view diagnostics) {
-  std::string notes;
-  for (const auto& [name, note] : file.findings.notes) {
-    // As compilers quote a name, and as they mangle it.
-    for (const std::string& spelling :
-         {'"' + name + '"', "'" + name + "'", "'" + name + "(", std::to_string(name.size()) + name}) {
-      if (diagnostics.find(spelling) == std::string_view::npos) continue;
-      notes += "\n" + note;
-      break;
-    }
-  }
-  return notes;
 }
 
 }  // namespace hone::frontend

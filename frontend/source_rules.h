@@ -1,7 +1,7 @@
-// The rules on a kernel's source that its directives have a part in.
+// Constants of the source that have the name of a tunable, an option or a `let`.
 #pragma once
 
-#include "frontend/specialization.h"
+#include "frontend/definition.h"
 
 namespace hone::frontend {
 
@@ -12,12 +12,5 @@ void check_source(Definition& definition);
 /// Why an option or a `let` cannot have that value beside the source's constant of its name, if it cannot.
 std::optional<std::string> conflict_with_constant(const Definition& definition, const Directive& directive,
                                                   const Value& value);
-
-/// The same kernel, sifted anew from the same snapshot, if it then keeps more: the C++ names among `values`,
-/// and if asked, what `HostInput::is_lenient` keeps. The result lives as long as `definition`.
-const std::optional<Definition>& widen(const Definition& definition, const Values& values, bool is_lenient);
-
-/// Lines that explain the host code which a compiler's diagnostics speak of.
-std::string notes_on_host_code(const SourceFile& file, std::string_view diagnostics);
 
 }  // namespace hone::frontend

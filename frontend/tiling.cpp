@@ -1,8 +1,9 @@
 #include "frontend/tiling.h"
 
-#include <hone/config.h>
-
 #include <algorithm>
+
+#include "frontend/builder.h"
+#include "frontend/expression_parser.h"
 
 namespace hone::frontend {
 namespace {
@@ -11,50 +12,6 @@ namespace {
 constexpr int loader_threads = 128, max_specialized_loops = 8;
 /// The width of a panel of `hone::SharedTile`.
 constexpr int panel_bytes = 128;
-
-class Builder {
- public:
-  explicit Builder(std::shared_ptr<const Origin> origin) : origin_(std::move(origin)) {}
-
-  Expression value(Value value) const { return make_constant({std::move(value)}, origin_); }
-  Expression name(std::string text) const {
-    return {.op = Op::name, .name = std::move(text), .origin = origin_};
-  }
-  Expression item(const char* field, int index) const { return element_of(name(field), value(index)); }
-  Expression apply(Op op, std::vector<Expression> operands) const {
-    return {.op = op, .operands = std::move(operands), .origin = origin_};
-  }
-  Expression is(Expression left, Value right) const {
-    return apply(Op::equal, {std::move(left), value(std::move(right))});
-  }
-  Expression choose(Expression test, Expression yes, Expression no) const {
-    return apply(Op::choose, {std::move(test), std::move(yes), std::move(no)});
-  }
-  Expression product(const std::vector<Expression>& factors) const {
-    Expression result = factors[0];
-    for (std::size_t i = 1; i < factors.size(); ++i) result = apply(Op::multiply, {result, factors[i]});
-    return result;
-  }
-  Expression on_hopper(Expression test) const {
-    return apply(Op::logical_and,
-                 {apply(Op::greater_equal, {name("device.cc"), value(90)}), std::move(test)});
-  }
-
- private:
-  std::shared_ptr<const Origin> origin_;
-};
-
-std::optional<Value> neutral_value(std::string_view field) {
-  if (field == "loop_orders") return Value::List{0, 1, 2, 3, 4, 5, 6, 7};
-  if (field == "l2_groupings") return 1;
-  if (field == "range_unroll_factors" || field == "range_num_stages") return 0;
-  if (field == "flatten_loops" || field == "static_ranges") return false;
-  if (field == "load_eviction_policies") return "";
-  if (field == "indexing") return "pointer";
-  if (field == "reduction_loops" || (field.starts_with("range_") && Config::is_typed_field(field)))
-    return Value();
-  return std::nullopt;
-}
 
 Expression block_of(const Builder& make) {
   Expression has_loaders = make.value(false);
@@ -76,23 +33,6 @@ Expression count_in_order(const Builder& make, const std::vector<Expression>& co
 }
 
 }  // namespace
-
-Expression element_of(Expression field, Expression index) {
-  const std::optional<Value> neutral = field.op == Op::name ? neutral_value(field.name) : std::nullopt;
-  Expression element = make_operation(Op::element, {std::move(field), std::move(index)});
-  if (neutral) element.operands.push_back(make_constant({*neutral}, element.origin));
-  return element;
-}
-
-// <hone/tile/pipeline.cuh> has the same rule.
-Expression stages_of(const Expression& loop) {
-  const Builder make(loop.origin);
-  const Expression own = element_of(make.name("range_num_stages"), loop);
-  const Expression has_many = element_of(make.name("range_multi_buffers"), loop);
-  const Expression asked = make.choose(own, own, make.name("num_stages"));
-  const Expression least = make.choose(make.is(has_many, 1), make.value(2), make.value(1));
-  return make.choose(make.is(has_many, 0), make.value(1), make.apply(Op::max, {asked, least}));
-}
 
 // <hone/tile/schedule.cuh> expects this grid.
 TileLaunch launch_of_tiles(const Directive& tiles, const std::vector<Directive>& directives) {

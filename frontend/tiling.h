@@ -1,19 +1,12 @@
-// What a launch must do for <hone/tile.cuh>: its grid and block, its pipelines' depths, its descriptors.
+// What a launch must do for <hone/tile.cuh>: its grid, its block and its descriptors.
 // The expressions made here have unresolved names, like those of a directive.
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "frontend/definition.h"
 
 namespace hone::frontend {
-
-/// `field[index]` as a kernel reads it: past the end of a typed list, the field's neutral value.
-Expression element_of(Expression field, Expression index);
-
-/// `stages(loop)`.
-Expression stages_of(const Expression& loop);
 
 struct TileLaunch {
   std::vector<Expression> grid;

@@ -113,11 +113,9 @@ struct UnitFile {
 };
 
 struct Unit {
-  /// Throws SourceError only if there is too much to read: all else is for the compiler to judge.
-  /// Headers are read through the source's snapshot.
-  Unit(SourceFile& source, const HostInput& host, bool reads_libraries = false);
-  Unit(const Unit&) = delete;
-  Unit& operator=(const Unit&) = delete;
+  Unit() = default;
+  /// It cannot be copied, since its lines refer to its files' tokens.
+  Unit(Unit&&) = default;
 
   Location locate(const Token& token) const { return {files[token.file].name, token.line}; }
 
@@ -149,8 +147,5 @@ struct Unit {
   /// Whether one of those has templates, which may call the user's functions.
   bool has_unread_templates = false;
 };
-
-/// Adds the identifiers among `tokens`.
-void add_words(Words& words, Tokens tokens);
 
 }  // namespace hone::frontend

@@ -8,6 +8,7 @@
 #include "engine/dispatch/dispatcher.h"
 #include "engine/kernel/kernel_workload.h"
 #include "engine/op/op_workload.h"
+#include "frontend/load.h"
 #include "frontend/types/home.h"
 
 namespace hone {
@@ -65,7 +66,7 @@ std::shared_ptr<detail::Dispatcher> load_program(const std::shared_ptr<detail::R
                       name, flag));
     }
   }
-  frontend::Definition definition(
+  frontend::Definition definition = frontend::load_definition(
       std::move(file), name,
       {options.defines, options.directives, options.signature, options.flags, folders, headers});
   return handle_of(

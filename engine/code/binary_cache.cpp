@@ -5,7 +5,6 @@
 #include <sstream>
 
 #include "engine/support/locks.h"
-#include "frontend/source_rules.h"
 
 namespace hone::detail {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "backends/cpu/cpu.h"
 #include "engine/code/binary_cache.h"
-#include "frontend/source_rules.h"
+#include "frontend/load.h"
 
 namespace hone::detail {
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cache/io/heartbeat.h"
+#include "frontend/load.h"
 
 namespace hone::detail {
 namespace {
@@ -69,7 +70,8 @@ frontend::Definition define_op(std::string_view signature, const OpBody& body,
   const std::string text =
       fmt::format("// An op.\n#pragma hone grid 1\n#pragma hone block 1\n__global__ void {}({}) {{}}\n",
                   names[0], fmt::join(parameters, ", "));
-  frontend::Definition definition({"op", text}, names[0], {.directives = directives, .is_op = true});
+  frontend::Definition definition =
+      frontend::load_definition({"op", text}, names[0], {.directives = directives, .is_op = true});
   for (std::size_t i = 0; i < body.parameters.size(); ++i)
     definition.rules[i].sees_strides = body.parameters[i].kind == Parameter::Kind::tensor;
   return definition;

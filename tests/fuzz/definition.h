@@ -2,15 +2,15 @@
 
 #include <hone/error.h>
 
-#include "frontend/configs.h"
 #include "frontend/generator.h"
+#include "frontend/load.h"
 
 namespace hone::fuzz {
 
 /// Takes a source as far as a launch would without a compiler. hone's own errors are the only ones allowed.
 inline void define_and_generate(const std::string& text, const std::vector<std::string>& directives) try {
   using namespace frontend;
-  const Definition definition({"f.cu", text}, "k", {.directives = directives});
+  const Definition definition = load_definition({"f.cu", text}, "k", {.directives = directives});
   static constexpr std::int64_t shape[] = {3, 5};
   std::vector<ArgumentData> arguments;
   for (const std::size_t parameter : definition.passed) {

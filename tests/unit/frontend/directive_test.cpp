@@ -1,4 +1,5 @@
 #include "frontend/generator.h"
+#include "frontend/load.h"
 #include "support/testing.h"
 
 namespace hone::frontend {
@@ -8,9 +9,9 @@ namespace {
 Definition define(const std::vector<std::string>& lines, const std::vector<std::string>& from_host = {}) {
   std::string text;
   for (const std::string& line : lines) text += "#pragma hone " + line + "\n";
-  return {{"f.cu", text + "template <int A = 1, int B = A + 1, class T> __global__ void k(T* x, long n) {}"},
-          "k",
-          {{}, from_host}};
+  return load_definition(
+      {"f.cu", text + "template <int A = 1, int B = A + 1, class T> __global__ void k(T* x, long n) {}"}, "k",
+      {{}, from_host});
 }
 
 /// With x of f32 and shape [3, 5], and n as given.
@@ -129,13 +130,13 @@ TEST_CASE("a bad directive is refused with its line and its cause") {
   CHECK_ERROR(SourceError, define({"grid " + std::string(100, '(') + "1" + std::string(100, ')')}),
               "nests at most");
   CHECK_ERROR(SourceError, define({}, {"grid m"}), "directive 'grid m'", "unknown");
-  CHECK_ERROR(SourceError, Definition({"f.cu", "template <int N> __global__ void k() {}"}, "k", {}), "f.cu:1",
-              "'tune N = ...'");
+  CHECK_ERROR(SourceError, load_definition({"f.cu", "template <int N> __global__ void k() {}"}, "k", {}),
+              "f.cu:1", "'tune N = ...'");
 }
 
 TEST_CASE("an output cannot be const") {
   const auto declare = [](const std::string& parameter) {
-    return Definition({"f.cu", "__global__ void k(" + parameter + ") {}"}, "k", {{}, {"output y"}});
+    return load_definition({"f.cu", "__global__ void k(" + parameter + ") {}"}, "k", {{}, {"output y"}});
   };
   for (const std::string parameter : {"const float* y", "float const y[]", "float* const* y"})
     CHECK_ERROR(SourceError, declare(parameter), parameter, "cannot be an output");
@@ -168,7 +169,8 @@ TEST_CASE("a config maps to a point only if all its values were declared") {
 
 TEST_CASE("generated source holds no folder, so that it hashes alike wherever the file lies") {
   const auto source_at = [](const std::string& path) {
-    const Definition definition({path, "#pragma hone grid 1\n__global__ void k() {}"}, "k", {});
+    const Definition definition =
+        load_definition({path, "#pragma hone grid 1\n__global__ void k() {}"}, "k", {});
     return generate(definition, {}).source;
   };
   CHECK(source_at("/one/place/f.cu") == source_at("elsewhere/f.cu"));

@@ -2,6 +2,7 @@
 #include <random>
 
 #include "frontend/generator.h"
+#include "frontend/load.h"
 #include "support/testing.h"
 
 namespace hone::frontend {
@@ -50,7 +51,7 @@ Sample sample(std::mt19937_64& random, std::int64_t n, int depth) {
 }
 
 Definition define(const std::string& directive, const std::string& text = "") {
-  return {{"f.cu", text + "__global__ void k(long n) {}"}, "k", {{}, {directive}}};
+  return load_definition({"f.cu", text + "__global__ void k(long n) {}"}, "k", {{}, {directive}});
 }
 
 TEST_CASE("an expression has the value of exact arithmetic, or is an error where that leaves 64 bits") {

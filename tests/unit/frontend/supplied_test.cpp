@@ -1,13 +1,14 @@
 #include "frontend/definition.h"
+#include "frontend/load.h"
 #include "support/testing.h"
 
 namespace hone::frontend {
 namespace {
 
 Definition define(const std::vector<std::string>& directives) {
-  return {{"f.cu", "template <class T> __global__ void k(T* x, int* p, CUtensorMap m, int n) {}"},
-          "k",
-          {{}, directives}};
+  return load_definition(
+      {"f.cu", "template <class T> __global__ void k(T* x, int* p, CUtensorMap m, int n) {}"}, "k",
+      {{}, directives});
 }
 
 TEST_CASE("scratch leaves the arguments, params join them, and globals follow") {

@@ -1,4 +1,4 @@
-#include "frontend/unit.h"
+#include "frontend/preprocessor.h"
 
 #include <utility>
 
@@ -313,32 +313,28 @@ class Reader {
 
 }  // namespace
 
-Unit::Unit(SourceFile& source, const HostInput& host, bool reads_libraries) {
-  UnitFiles opened(*this, source, host, reads_libraries);
+Unit preprocess(SourceFile& source, const HostInput& host, bool reads_libraries) {
+  Unit unit;
+  UnitFiles opened(unit, source, host, reads_libraries);
   // A header may tune a macro that an earlier condition has read.
   for (std::size_t known = SIZE_MAX; known != opened.directed_macros.size();) {
     known = opened.directed_macros.size();
-    code.clear();
-    lines.clear();
-    conditionals.clear();
-    hidden.clear();
-    pragmas.clear();
-    absences.clear();
-    tested_implicit_macros.clear();
-    macro_conditionals.clear();
-    for (UnitFile& file : files) file.inclusions.clear();
-    const Reader reader(*this, opened, host);
+    unit.code.clear();
+    unit.lines.clear();
+    unit.conditionals.clear();
+    unit.hidden.clear();
+    unit.pragmas.clear();
+    unit.absences.clear();
+    unit.tested_implicit_macros.clear();
+    unit.macro_conditionals.clear();
+    for (UnitFile& file : unit.files) file.inclusions.clear();
+    const Reader reader(unit, opened, host);
   }
-  if (!has_unknown_header) return;
+  if (!unit.has_unknown_header) return unit;
   // A directive may give the macro that names it.
-  for (const PreprocessorLine& line : lines) opened.hold_named_files(line.tokens);
+  for (const PreprocessorLine& line : unit.lines) opened.hold_named_files(line.tokens);
   for (const std::string& text : host.directives) opened.hold_named_files(tokenize(text));
-}
-
-void add_words(Words& words, Tokens tokens) {
-  for (const Token& token : tokens) {
-    if (token.is_identifier()) words.insert(token.text);
-  }
+  return unit;
 }
 
 }  // namespace hone::frontend
