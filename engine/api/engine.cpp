@@ -8,7 +8,7 @@
 #include "engine/dispatch/dispatcher.h"
 #include "engine/kernel/kernel_workload.h"
 #include "engine/op/op_workload.h"
-#include "frontend/load.h"
+#include "frontend/directives/load.h"
 #include "frontend/types/home.h"
 
 namespace hone {

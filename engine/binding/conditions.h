@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "engine/binding/bound_expression.h"
-#include "frontend/specialization.h"
+#include "frontend/specialize/specialization.h"
 
 namespace hone::detail {
 

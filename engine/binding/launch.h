@@ -7,8 +7,8 @@
 #include <span>
 
 #include "backends/device.h"
-#include "frontend/expression.h"
-#include "frontend/parameters.h"
+#include "frontend/declarations/parameters.h"
+#include "frontend/expressions/expression.h"
 
 namespace hone::detail {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "engine/binding/scratch.h"
-#include "frontend/supplied.h"
+#include "frontend/directives/supplied.h"
 
 namespace hone::detail {
 

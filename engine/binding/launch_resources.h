@@ -5,7 +5,7 @@
 
 #include "backends/tiled.h"
 #include "engine/binding/bound_expression.h"
-#include "frontend/specialization.h"
+#include "frontend/specialize/specialization.h"
 
 namespace hone::detail {
 

@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "backends/tensor_map.h"
-#include "frontend/deduction.h"
+#include "frontend/specialize/deduction.h"
 
 namespace hone::detail {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "engine/binding/bound_expression.h"
-#include "frontend/specialization.h"
+#include "frontend/specialize/specialization.h"
 
 namespace hone::detail {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "backends/registry.h"
-#include "frontend/deduction.h"
+#include "frontend/specialize/deduction.h"
 
 namespace hone::detail {
 

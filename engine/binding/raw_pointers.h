@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "engine/binding/launch.h"
-#include "frontend/specialization.h"
+#include "frontend/specialize/specialization.h"
 
 namespace hone::detail {
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "engine/binding/limits.h"
-#include "frontend/specialization.h"
+#include "frontend/specialize/specialization.h"
 
 namespace hone::detail {
 

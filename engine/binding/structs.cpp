@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "frontend/deduction.h"
+#include "frontend/specialize/deduction.h"
 
 namespace hone::detail {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "engine/binding/launch.h"
-#include "frontend/definition.h"
+#include "frontend/directives/definition.h"
 
 namespace hone::detail {
 

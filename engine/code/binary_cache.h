@@ -6,7 +6,7 @@
 #include <string>
 
 #include "engine/code/program.h"
-#include "frontend/generator.h"
+#include "frontend/specialize/generator.h"
 
 namespace hone::detail {
 

@@ -2,7 +2,7 @@
 
 #include "backends/cpu/cpu.h"
 #include "engine/code/binary_cache.h"
-#include "frontend/load.h"
+#include "frontend/directives/load.h"
 
 namespace hone::detail {
 

@@ -5,7 +5,7 @@
 
 #include "backends/compiler.h"
 #include "cache/format/manifest.h"
-#include "frontend/source_file.h"
+#include "frontend/source/source_file.h"
 
 namespace hone::detail {
 

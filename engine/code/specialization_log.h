@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "frontend/specialization.h"
+#include "frontend/specialize/specialization.h"
 
 namespace hone::detail {
 

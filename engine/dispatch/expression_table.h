@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "engine/support/table.h"
-#include "frontend/expression.h"
+#include "frontend/expressions/expression.h"
 
 namespace hone::detail {
 

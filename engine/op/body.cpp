@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "cache/io/heartbeat.h"
-#include "frontend/load.h"
+#include "frontend/directives/load.h"
 
 namespace hone::detail {
 namespace {

@@ -1,7 +1,7 @@
 #include "engine/records/record_store.h"
 
 #include "engine/support/locks.h"
-#include "frontend/configs.h"
+#include "frontend/directives/configs.h"
 
 namespace hone::detail {
 namespace {

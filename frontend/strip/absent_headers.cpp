@@ -2,7 +2,7 @@
 
 #include <cctype>
 
-#include "frontend/libraries.h"
+#include "frontend/source/libraries.h"
 #include "frontend/strip/open_calls.h"
 
 namespace hone::frontend {

@@ -1,8 +1,8 @@
 #include "frontend/strip/architecture.h"
 
-#include "frontend/strip/effects.h"
-#include "frontend/strip/keywords.h"
-#include "frontend/strip/statements.h"
+#include "frontend/outline/effects.h"
+#include "frontend/outline/keywords.h"
+#include "frontend/outline/statements.h"
 
 namespace hone::frontend {
 namespace {

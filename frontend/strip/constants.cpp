@@ -1,8 +1,8 @@
 #include "frontend/strip/constants.h"
 
-#include "frontend/literal.h"
-#include "frontend/strip/keywords.h"
-#include "frontend/strip/statements.h"
+#include "frontend/expressions/literal.h"
+#include "frontend/outline/keywords.h"
+#include "frontend/outline/statements.h"
 
 namespace hone::frontend {
 namespace {

@@ -1,6 +1,6 @@
 #include "frontend/strip/host_code.h"
 
-#include "frontend/strip/keywords.h"
+#include "frontend/outline/keywords.h"
 
 namespace hone::frontend {
 namespace {

@@ -1,7 +1,7 @@
 #include "frontend/strip/idioms.h"
 
-#include "frontend/strip/keywords.h"
-#include "frontend/strip/statements.h"
+#include "frontend/outline/keywords.h"
+#include "frontend/outline/statements.h"
 
 namespace hone::frontend {
 namespace {

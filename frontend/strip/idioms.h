@@ -1,7 +1,7 @@
 // The usual ways in which a kernel writes and reads a variable, and yet takes nothing from an earlier launch.
 #pragma once
 
-#include "frontend/strip/accesses.h"
+#include "frontend/outline/accesses.h"
 #include "frontend/strip/selection.h"
 
 namespace hone::frontend {

@@ -1,6 +1,6 @@
 #include "frontend/strip/long_types.h"
 
-#include "frontend/strip/statements.h"
+#include "frontend/outline/statements.h"
 
 namespace hone::frontend {
 namespace {

@@ -1,7 +1,7 @@
 #include "frontend/strip/open_calls.h"
 
-#include "frontend/literal.h"
-#include "frontend/strip/statements.h"
+#include "frontend/expressions/literal.h"
+#include "frontend/outline/statements.h"
 
 namespace hone::frontend {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "frontend/libraries.h"
-#include "frontend/strip/keywords.h"
+#include "frontend/outline/keywords.h"
+#include "frontend/source/libraries.h"
 
 namespace hone::frontend {
 namespace {

@@ -1,7 +1,7 @@
 // What a kernel reaches, with all that could change its meaning without being named.
 #pragma once
 
-#include "frontend/strip/host_types.h"
+#include "frontend/outline/host_types.h"
 
 namespace hone::frontend {
 

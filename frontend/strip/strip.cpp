@@ -1,7 +1,7 @@
 #include "frontend/strip/strip.h"
 
-#include "frontend/libraries.h"
-#include "frontend/standard_macros.h"
+#include "frontend/source/libraries.h"
+#include "frontend/source/standard_macros.h"
 #include "frontend/strip/absent_headers.h"
 #include "frontend/strip/architecture.h"
 #include "frontend/strip/constants.h"

@@ -1,7 +1,7 @@
 #include "frontend/strip/variables.h"
 
+#include "frontend/outline/statements.h"
 #include "frontend/strip/idioms.h"
-#include "frontend/strip/statements.h"
 
 namespace hone::frontend {
 namespace {

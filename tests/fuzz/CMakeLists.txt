@@ -1,6 +1,7 @@
 # Each file is a libFuzzer target, which `./dev fuzz` runs. Without a sanitizer they are only kept compiling.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-set(parsers hone_frontend hone_types hone_cli_input hone_stored hone_cache_format)
+get_directory_property(frontend_stages DIRECTORY ${PROJECT_SOURCE_DIR}/frontend BUILDSYSTEM_TARGETS)
+set(parsers ${frontend_stages} hone_types hone_cli_input hone_stored hone_cache_format)
 foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)
   if(HONE_SANITIZE STREQUAL "address")

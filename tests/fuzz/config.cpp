@@ -2,7 +2,7 @@
 #include <hone/config.h>
 #include <hone/error.h>
 
-#include "frontend/generator.h"
+#include "frontend/specialize/generator.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   hone::Config config;

@@ -2,8 +2,8 @@
 
 #include <hone/error.h>
 
-#include "frontend/generator.h"
-#include "frontend/load.h"
+#include "frontend/directives/load.h"
+#include "frontend/specialize/generator.h"
 
 namespace hone::fuzz {
 

@@ -1,8 +1,8 @@
 // nvcc gives a kernel the same PTX from what hone keeps as from the whole program.
 #include <regex>
 
-#include "frontend/assembly.h"
-#include "frontend/standard_macros.h"
+#include "frontend/source/standard_macros.h"
+#include "frontend/strip/device_source.h"
 #include "support/testing.h"
 
 namespace hone::testing {

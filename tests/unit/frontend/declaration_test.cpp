@@ -1,4 +1,4 @@
-#include "frontend/assembly.h"
+#include "frontend/strip/device_source.h"
 #include "support/testing.h"
 
 namespace hone::frontend {

@@ -1,5 +1,5 @@
-#include "frontend/generator.h"
-#include "frontend/load.h"
+#include "frontend/directives/load.h"
+#include "frontend/specialize/generator.h"
 #include "support/testing.h"
 
 namespace hone::frontend {

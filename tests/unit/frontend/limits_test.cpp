@@ -1,5 +1,5 @@
 // Sources past a limit are refused by the load itself. tests/bench/load has the times.
-#include "frontend/assembly.h"
+#include "frontend/strip/device_source.h"
 #include "support/testing.h"
 
 namespace hone::frontend {

@@ -1,8 +1,8 @@
 // Properties over seeded random inputs, and inputs that are too large.
 #include <random>
 
-#include "frontend/generator.h"
-#include "frontend/load.h"
+#include "frontend/directives/load.h"
+#include "frontend/specialize/generator.h"
 #include "support/testing.h"
 
 namespace hone::frontend {

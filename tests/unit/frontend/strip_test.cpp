@@ -1,7 +1,7 @@
 // Whatever is done to a program, sifting it ends, and in a text or a SourceError.
 #include <random>
 
-#include "frontend/assembly.h"
+#include "frontend/strip/device_source.h"
 #include "support/testing.h"
 
 namespace hone::frontend {

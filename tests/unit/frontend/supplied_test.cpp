@@ -1,5 +1,5 @@
-#include "frontend/definition.h"
-#include "frontend/load.h"
+#include "frontend/directives/definition.h"
+#include "frontend/directives/load.h"
 #include "support/testing.h"
 
 namespace hone::frontend {

@@ -7,7 +7,7 @@
 namespace hone {
 namespace detail {
 
-/// frontend/tiling.cpp has the same rule, for `stages(i)`.
+/// frontend/expressions/builder.cpp has the same rule, for `stages(i)`.
 __device__ constexpr int depth_of(int own, config::Optional<bool> has_many) {
   const int asked = own > 0 ? own : config::num_stages, least = has_many.value_or(false) ? 2 : 1;
   return has_many.value_or(true) && asked > least ? asked : least;

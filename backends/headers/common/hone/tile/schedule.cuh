@@ -1,4 +1,4 @@
-// Which tiles a block works on. frontend/tiling.cpp makes the grid that this expects.
+// Which tiles a block works on. frontend/directives/tiling.cpp makes the grid that this expects.
 #pragma once
 
 #include <hone/tile/team.cuh>

@@ -30,7 +30,8 @@ struct Same {
 template <class T>
 using Given = typename Same<T>::Result;
 
-/// frontend/tiling.cpp has the same two. The loaders are a warpgroup, since only those can trade registers.
+/// frontend/directives/tiling.cpp has the same two. The loaders are a warpgroup, since only those can trade
+/// registers.
 constexpr int loader_threads = 128, max_specialized_loops = 8;
 
 __device__ constexpr bool has_loader_warps() {

@@ -1,0 +1,160 @@
+#include "frontend/declarations/parameters.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace hone::frontend {
+namespace {
+
+bool is_one_of(const Token& token, std::initializer_list<std::string_view> words) {
+  return std::ranges::find(words, std::string_view(token.text)) != words.end();
+}
+
+bool is_qualifier(const Token& token) {
+  return is_one_of(token, {"const", "volatile", "__restrict__", "__restrict", "__grid_constant__", "struct",
+                           "class", "enum", "union", "typename", "register"});
+}
+
+/// Whether the last token is a declared name, and not the end of a type.
+bool ends_with_name(Tokens tokens) {
+  if (tokens.size() < 2 || !tokens.back().is_identifier() || tokens[tokens.size() - 2] == "::") return false;
+  return !is_one_of(tokens.back(), {"bool", "char", "short", "int", "long", "signed", "unsigned", "float",
+                                    "double", "void", "auto"});
+}
+
+/// Leaves out the default, attributes and qualifiers.
+std::vector<Token> essentials(Tokens tokens) {
+  tokens = tokens.first(find_outside_brackets(tokens, "="));
+  std::vector<Token> kept;
+  for (std::size_t i = 0; i < tokens.size(); ++i) {
+    const bool more = i + 1 < tokens.size();
+    if (more && tokens[i] == "[" && tokens[i + 1] == "[") {
+      i = find_closing(tokens, i);
+    } else if (more && is_one_of(tokens[i], {"__attribute__", "__align__", "alignas"}) &&
+               tokens[i + 1] == "(") {
+      i = find_closing(tokens, i + 1);
+    } else if (!is_qualifier(tokens[i])) {
+      kept.push_back(tokens[i]);
+    }
+  }
+  return kept;
+}
+
+/// Whether a `const` qualifies what the outermost `*` or `[]` points to.
+bool points_to_const(Tokens tokens) {
+  tokens = tokens.first(find_outside_brackets(tokens, "="));
+  bool is_const = false;
+  bool result = false;
+  for (std::size_t i = 0; i < tokens.size(); ++i) {
+    if (tokens[i] == "<") i = find_closing(tokens, i);
+    if (i == tokens.size()) break;
+    is_const |= tokens[i] == "const";
+    if (tokens[i] == "*" || tokens[i] == "[") result = std::exchange(is_const, false);
+  }
+  return result;
+}
+
+TemplateParameter parse_template_parameter(Tokens tokens, std::size_t index, const Location& where) {
+  const std::size_t equals = find_outside_brackets(tokens, "=");
+  const Tokens head = tokens.first(equals);
+  if (head.empty()) fail(where, "template parameter {} is empty", index + 1);
+  if (find_outside_brackets(head, "...") != head.size()) {
+    fail(where, "the parameter pack '{}' cannot be specialized; wrap the kernel in one without it",
+         spell(head));
+  }
+  TemplateParameter parameter;
+  if (equals < tokens.size())
+    parameter.default_value.assign(tokens.begin() + std::ssize(head) + 1, tokens.end());
+  const bool introduces_type = is_one_of(head.back(), {"class", "typename"});
+  const bool named = !introduces_type && ends_with_name(head);
+  parameter.name = named ? head.back().text : fmt::format("{}{}", unnamed_prefix, index);
+  const Tokens type = head.first(head.size() - (named ? 1 : 0));
+  if (head[0] == "template") {
+    parameter.kind = TemplateParameter::Kind::template_name;
+  } else if (!is_one_of(type.back(), {"class", "typename"})) {
+    parameter.kind = TemplateParameter::Kind::value;
+    parameter.type = spell(type);
+  }
+  return parameter;
+}
+
+/// Rewrites `hone::Tiled<T, ...> x` as `T* x`, and returns the template's arguments.
+std::vector<Token> take_tiled(std::vector<Token>& tokens) {
+  const std::size_t open = std::ranges::find(tokens, std::string_view("<"), &Token::text) - tokens.begin();
+  const std::string head = spell(essentials(Tokens(tokens).first(open)));
+  if (open == tokens.size() || (head != "hone::Tiled" && head != "::hone::Tiled")) return {};
+  const std::size_t close = find_closing(tokens, open);
+  if (close >= tokens.size() || close == open + 1) return {};
+  const Tokens inside = Tokens(tokens).subspan(open + 1, close - open - 1),
+               after = Tokens(tokens).subspan(close + 1);
+  std::vector<Token> arguments(inside.begin(), inside.end());
+  const Tokens element = split_at_commas(inside)[0];
+  std::vector<Token> pointer(element.begin(), element.end());
+  pointer.push_back(tokenize("*")[0]);
+  pointer.insert(pointer.end(), after.begin(), after.end());
+  tokens = std::move(pointer);
+  return arguments;
+}
+
+void add_parameter(Signature& signature, Tokens declared, const Location& where) {
+  std::vector<Token> written(declared.begin(), declared.end());
+  Parameter parameter{.name = fmt::format("arg{}", signature.parameters.size()),
+                      .text = spell(declared),
+                      .tiled = take_tiled(written)};
+  const std::vector<Token> kept = essentials(written);
+  Tokens tokens = kept;
+  if (tokens.empty() || find_outside_brackets(tokens, "...") != tokens.size()) {
+    fail(where, "parameter {} ('{}') is empty or variadic", signature.parameters.size() + 1, parameter.text);
+  }
+
+  // `T x[]` is `T* x`. `T x[][4]` and `T (*x)[4]` point to arrays, which no dtype decides.
+  auto pointers = std::ranges::count(tokens, std::string_view("["), &Token::text);
+  tokens = tokens.first(find_outside_brackets(tokens, "["));
+  const std::size_t open = find_outside_brackets(tokens, "(");
+  const bool nested = open + 1 < tokens.size() && tokens[open + 1] == "*";
+  if (nested) tokens = tokens.first(find_closing(tokens, open));
+  parameter.named = ends_with_name(tokens);
+  if (parameter.named) {
+    parameter.name = tokens.back().text;
+    tokens = tokens.first(tokens.size() - 1);
+  }
+  // Names after the `*` are macros for qualifiers, as in `T* RESTRICT x`.
+  const Tokens base = tokens.first(nested ? open : find_outside_brackets(tokens, "*"));
+  pointers += std::ranges::count(tokens.subspan(base.size()), std::string_view("*"), &Token::text);
+  parameter.base_type = spell(base);
+  parameter.is_pointer = pointers > 0;
+  parameter.points_to_const = points_to_const(written);
+
+  auto& templates = signature.template_parameters;
+  if (!base.empty() && base.back() == "auto") {
+    parameter.base_type = std::string(auto_prefix) + parameter.name;
+    templates.push_back({.name = parameter.base_type});
+  }
+  const auto found = std::ranges::find(templates, parameter.base_type, &TemplateParameter::name);
+  if (found != templates.end()) {
+    // `Number T` reads like a value of type Number until T is used as a type.
+    found->kind = TemplateParameter::Kind::type;
+    if (pointers <= 1 && !nested) parameter.deduces = found - templates.begin();
+  }
+  signature.parameters.push_back(std::move(parameter));
+}
+
+}  // namespace
+
+Signature parse_signature(Tokens template_list, Tokens parameter_list, const Location& where) {
+  Signature signature;
+  for (const Tokens tokens : split_at_commas(template_list)) {
+    signature.template_parameters.push_back(
+        parse_template_parameter(tokens, signature.template_parameters.size(), where));
+  }
+  if (parameter_list.size() == 1 && parameter_list[0] == "void") return signature;
+  const std::vector<Tokens> parameters = split_at_commas(parameter_list);
+  if (parameters.size() > max_parameters) {
+    fail(where, "the kernel has {} parameters and the limit is {}; group some in a struct", parameters.size(),
+         max_parameters);
+  }
+  for (const Tokens tokens : parameters) add_parameter(signature, tokens, where);
+  return signature;
+}
+
+}  // namespace hone::frontend

@@ -1,0 +1,116 @@
+// A kernel's declaration and directives, checked against each other: all that is known at load.
+#pragma once
+
+#include <atomic>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "frontend/declarations/declaration.h"
+#include "frontend/directives/directive.h"
+
+namespace hone::frontend {
+
+/// The TMA descriptor that stands for a tensor.
+struct TensorMap {
+  /// In the order of the tensor's shape.
+  std::vector<Expression> box;
+  Expression swizzle;
+  /// Only a `hone::Tiled` has it: whether the config and the device use the descriptor.
+  std::optional<Expression> is_wanted;
+};
+
+/// What the directives say of one function parameter.
+struct ParameterRules {
+  /// Its place among the caller's arguments; none if `arg` or `scratch` supplies it.
+  std::optional<std::size_t> position;
+  /// Its value: the argument, or what `arg` says.
+  Expression value;
+  std::optional<Expression> extent;
+  bool output = false;
+  bool readonly = false;
+  bool is_strided = false;
+  /// It is a `hone::Tensor` of an op's body.
+  bool sees_strides = false;
+  Tolerance tolerance;
+  /// The elements of working memory that it points to.
+  std::optional<Expression> scratch;
+  bool is_zeroed = false;
+  /// The dtype of its tensor, whatever it points to; `opaque` if a template parameter takes that dtype.
+  std::optional<DType> view;
+  std::optional<TensorMap> tensor_map;
+  /// Its `scratch` or `tensor_map` directive, or its declaration as a `hone::Tiled`.
+  std::shared_ptr<const Origin> supplier;
+
+  /// What it is specialized on.
+  bool on_alignment = true;
+  bool on_value = false;
+  bool on_unit = false;
+  std::optional<Expression> on_multiple;
+};
+
+/// What `widen` has made of a definition. The list only grows, and has no lock that a fork could leave held.
+struct Widenings {
+  struct Entry;
+  Widenings() = default;
+  Widenings(const Widenings&) = delete;
+  Widenings& operator=(const Widenings&) = delete;
+  ~Widenings();
+
+  std::atomic<Entry*> first = nullptr;
+};
+
+/// Its expressions have `let` and `arg` written out, and arguments by position. The names left in
+/// them are tunables, options, typed Config fields and `device.*`.
+struct Definition {
+  /// Without host code, and with the headers that hold the kernel written out.
+  SourceFile file;
+  HostInput host;
+  Declaration declaration;
+  /// `host.defines`, as name and replacement.
+  std::vector<std::pair<std::string, std::string>> defines;
+
+  std::vector<Directive> tunables;
+  std::vector<Directive> options;
+  /// Only those that reach the compiler.
+  std::vector<Directive> lets;
+  /// Macros that no file in the user's folders names, so that another header must.
+  std::vector<Directive> header_macros;
+
+  std::vector<Expression> requirements;
+  /// Each is empty without its directive.
+  std::vector<Expression> grid, block, cluster, shared, keys;
+  bool is_cooperative = false;
+  bool has_pdl = false;
+
+  /// `declaration.parameters` has this many of the kernel's own. Then come the `param`s, and last one for
+  /// each `global`, which takes its argument as a parameter would.
+  std::size_t kernel_parameters = 0;
+  std::vector<Directive> globals;
+
+  /// One for each of `declaration.parameters`.
+  std::vector<ParameterRules> rules;
+  /// For each of the caller's arguments, the index of its function parameter.
+  std::vector<std::size_t> passed;
+
+  std::shared_ptr<Widenings> widenings = std::make_shared<Widenings>();
+
+  /// The tunable, option or compiled `let` of that name, or null.
+  const Directive* find_name(std::string_view name) const;
+  /// Whether the kernel could be reading `hone::config`.
+  bool may_read_config() const { return file.has_includes || file.identifiers.contains("config"); }
+  /// Those of all directives.
+  std::vector<const Expression*> expressions() const;
+  bool directives_read(std::string_view name) const;
+  /// Whether a directive or the source names that typed Config field, or an unread header could.
+  bool may_use_field(std::string_view name) const {
+    return directives_read(name) || (name == "num_warps" && block.empty()) || file.may_read(name);
+  }
+};
+
+struct Widenings::Entry {
+  std::optional<Definition> definition;
+  Entry* next = nullptr;
+};
+
+}  // namespace hone::frontend

@@ -1,0 +1,90 @@
+#include "frontend/directives/name_conflicts.h"
+
+#include <utility>
+
+namespace hone::frontend {
+
+namespace {
+
+/// The constant that the kernel uses in place of the NAME, or null.
+const Constant* rival_of(const Definition& definition, const Directive& directive) {
+  const auto& constants = definition.file.findings.constants;
+  const auto found = constants.find(directive.subject);
+  if (found == constants.end()) return nullptr;
+  const Constant& constant = found->second;
+  const bool is_template_parameter = std::ranges::count(definition.declaration.template_parameters,
+                                                        directive.subject, &TemplateParameter::name) > 0;
+  // A function may have a constant of its own by that name, and the compiler judges a macro's redefinition.
+  const bool is_apart = constant.is_macro ? directive.is_macro || is_template_parameter
+                                          : constant.is_local && is_template_parameter;
+  const bool is_mirror = !directive.is_macro && directive.kind != Directive::Kind::tune;
+  return is_apart || (is_mirror && constant.is_in_helper) ? nullptr : &constant;
+}
+
+std::string describe_conflict(const std::string& name, const Constant& constant) {
+  return fmt::format("'{}' is also a {} of the source ({}), which would keep its own value{}", name,
+                     constant.is_macro ? "macro" : "constant", constant.location.describe(),
+                     constant.values.size() == 1 ? " of " + to_string(constant.values[0]) : "");
+}
+
+std::optional<double> number_in(const Value& value) {
+  if (value.kind() == Value::Kind::boolean) return value.as_bool() ? 1 : 0;
+  const bool is_number = value.kind() >= Value::Kind::integer && value.kind() <= Value::Kind::floating;
+  return is_number ? std::optional(value.as_double()) : std::nullopt;
+}
+
+void check_let(Definition& definition, const Directive& let, const Constant& constant) {
+  const Expression& value = let.expressions[0];
+  if (value.is_constant()) {
+    if (const auto conflict = conflict_with_constant(definition, let, value.value().value))
+      fail(let.location(), "{}", *conflict);
+    return;
+  }
+  if (constant.values.size() != 1 || constant.values[0].kind() != Value::Kind::integer ||
+      reads_occupancy(value))
+    return;
+  Expression same = make_operation(Op::equal, {value, make_constant({constant.values[0]})});
+  same.origin = std::make_shared<const Origin>(Origin{
+      let.location(), fmt::format("{} == {}, as the source's own {} is at {}", let.subject,
+                                  to_string(constant.values[0]), let.subject, constant.location.describe())});
+  definition.requirements.push_back(std::move(same));
+}
+
+}  // namespace
+
+void check_source(Definition& definition) {
+  for (const std::vector<Directive>* names : {&definition.tunables, &definition.options, &definition.lets}) {
+    for (const Directive& directive : *names) {
+      const Constant* constant = rival_of(definition, directive);
+      if (constant == nullptr) continue;
+      if (directive.is_macro || directive.kind == Directive::Kind::tune) {
+        fail(directive.location(), "{}; {}", describe_conflict(directive.subject, *constant),
+             constant->is_macro ? fmt::format("write 'macro {0}', and put that definition under #ifndef {0}",
+                                              directive.subject)
+                                : "remove or rename one of the two");
+      }
+      if (directive.kind == Directive::Kind::let) {
+        check_let(definition, directive, *constant);
+      } else if (const auto conflict =
+                     conflict_with_constant(definition, directive, directive.values[0].value)) {
+        fail(directive.location(), "{}", *conflict);
+      }
+    }
+  }
+}
+
+std::optional<std::string> conflict_with_constant(const Definition& definition, const Directive& directive,
+                                                  const Value& value) {
+  const Constant* constant = rival_of(definition, directive);
+  if (constant == nullptr) return std::nullopt;
+  const auto is_same = [&](const Value& own) { return number_in(own) == number_in(value); };
+  // Where only the compiler knows the constant, the directive is taken to say what it is.
+  const bool agrees = constant->values.empty()
+                          ? directive.values.empty() || directive.values[0].value == value
+                          : std::ranges::any_of(constant->values, is_same);
+  if (agrees) return std::nullopt;
+  return fmt::format("{} cannot be {}: {}; make them agree, or rename one of the two", directive.subject,
+                     to_string(value), describe_conflict(directive.subject, *constant));
+}
+
+}  // namespace hone::frontend

@@ -1,0 +1,140 @@
+// Substitution and folding.
+#include "frontend/expressions/expression.h"
+
+#include <algorithm>
+
+namespace hone::frontend {
+namespace {
+
+bool is_integer_valued(const Expression& expression) {
+  if (expression.op == Op::choose) {
+    return is_integer_valued(expression.operands[1]) && is_integer_valued(expression.operands[2]);
+  }
+  return expression.op != Op::literal && expression.op != Op::type && expression.op != Op::element;
+}
+
+/// Folds an operation on constants that are not all integers.
+std::optional<Literal> fold_values(const Expression& expression) {
+  const std::vector<Expression>& operands = expression.operands;
+  switch (expression.op) {
+    case Op::equal:
+    case Op::not_equal:
+      return Literal{(operands[0].value().value == operands[1].value().value) ==
+                     (expression.op == Op::equal)};
+    case Op::type: {
+      std::string text;
+      for (const Expression& part : operands) text += to_cpp(part.value());
+      return Literal{text, Literal::Style::name};
+    }
+    case Op::element: {
+      Literal list = operands[0].value();
+      if (operands[1].op != Op::constant || operands[1].number < 0) return std::nullopt;
+      const bool has_fallback = operands.size() > 2;
+      if (has_fallback && list.value.kind() == Value::Kind::string) return list;
+      if (list.value.kind() != Value::Kind::list) return std::nullopt;
+      const auto index = static_cast<std::size_t>(operands[1].number);
+      if (index < list.value.as_list().size()) return Literal{list.value.as_list()[index], list.style};
+      return has_fallback ? std::optional(operands[2].value()) : std::nullopt;
+    }
+    case Op::negate:
+      if (operands[0].literal.value.kind() != Value::Kind::floating) return std::nullopt;
+      return Literal{-operands[0].literal.value.as_double(), operands[0].literal.style};
+    default: return std::nullopt;
+  }
+}
+
+Expression fold(Expression expression) {
+  if (!std::ranges::all_of(expression.operands, &Expression::is_constant)) return expression;
+  if (std::ranges::count(expression.operands, Op::literal, &Expression::op) > 0) {
+    const std::optional<Literal> value = fold_values(expression);
+    return value ? make_constant(*value, expression.origin) : expression;
+  }
+  try {
+    return make_constant({evaluate(expression, {})}, expression.origin);
+  } catch (const ArgumentError&) {
+    return expression;
+  }
+}
+
+}  // namespace
+
+bool Expression::any(const std::function<bool(const Expression&)>& test) const {
+  return test(*this) ||
+         std::ranges::any_of(operands, [&](const Expression& operand) { return operand.any(test); });
+}
+
+bool reads_occupancy(const Expression& expression) {
+  return expression.any([](const Expression& node) { return node.op == Op::occupancy; });
+}
+
+Expression make_constant(const Literal& literal, std::shared_ptr<const Origin> origin) {
+  switch (literal.value.kind()) {
+    case Value::Kind::boolean:
+      return {.number = literal.value.as_bool() ? 1 : 0, .origin = std::move(origin)};
+    case Value::Kind::integer: return {.number = literal.value.as_int(), .origin = std::move(origin)};
+    default: return {.op = Op::literal, .literal = literal, .origin = std::move(origin)};
+  }
+}
+
+Expression make_operation(Op op, std::vector<Expression> operands) {
+  auto origin = operands[0].origin;
+  return {.op = op, .operands = std::move(operands), .origin = std::move(origin)};
+}
+
+Expression substitute(const Expression& expression, const Resolver& resolve) {
+  if (expression.is_constant()) return expression;
+  const Op op = expression.op;
+  Expression result{
+      .op = op, .number = expression.number, .name = expression.name, .origin = expression.origin};
+  result.operands.reserve(expression.operands.size());
+  for (const Expression& operand : expression.operands) {
+    result.operands.push_back(substitute(operand, resolve));
+    // What a condition rules out is never looked at.
+    if (result.operands.size() > 1 || result.operands[0].op != Op::constant) continue;
+    const bool holds = result.operands[0].number != 0;
+    if (op == Op::choose) return substitute(expression.operands[holds ? 1 : 2], resolve);
+    if (op == (holds ? Op::logical_or : Op::logical_and)) return make_constant({holds}, expression.origin);
+  }
+  if (op > Op::given_geometry) return fold(std::move(result));
+  std::optional<Expression> replacement = resolve(result);
+  return replacement ? std::move(*replacement) : std::move(result);
+}
+
+Literal evaluate_literal(const Expression& expression, Inputs inputs) {
+  if (is_integer_valued(expression)) return {evaluate(expression, inputs)};
+  if (expression.op == Op::literal) return expression.literal;
+  if (expression.op == Op::choose) {
+    return evaluate_literal(expression.operands[evaluate(expression.operands[0], inputs) != 0 ? 1 : 2],
+                            inputs);
+  }
+  Expression known{.op = expression.op, .origin = expression.origin};
+  for (const Expression& operand : expression.operands) {
+    known.operands.push_back(make_constant(evaluate_literal(operand, inputs), expression.origin));
+  }
+  const std::optional<Literal> value = fold_values(known);
+  return value ? *value : Literal{evaluate(known, inputs)};
+}
+
+void collect_integer_parts(const Expression& expression, std::vector<Expression>& parts) {
+  if (expression.is_constant()) return;
+  if (is_integer_valued(expression)) {
+    parts.push_back(expression);
+  } else if (expression.op == Op::choose) {
+    // Each branch counts only where it is taken: the other may divide by zero.
+    const Expression& condition = expression.operands[0];
+    parts.push_back(make_operation(Op::logical_not, {condition}));
+    for (const std::size_t branch : {1, 2}) {
+      const std::size_t first = parts.size();
+      collect_integer_parts(expression.operands[branch], parts);
+      for (Expression& part : std::span(parts).subspan(first)) {
+        std::vector<Expression> operands{condition, {}, {}};
+        operands[branch] = std::move(part);
+        part = make_operation(Op::choose, std::move(operands));
+      }
+    }
+  } else {
+    for (const Expression& operand : expression.operands) collect_integer_parts(operand, parts);
+  }
+}
+
+}  // namespace hone::frontend

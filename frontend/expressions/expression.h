@@ -1,0 +1,143 @@
+// The expressions of directives.
+//
+// One tree serves from parsing to launching. `substitute` replaces names as they become known and
+// folds what is then constant; what is left reads only the launch's arguments, and is evaluated at
+// each launch.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "frontend/expressions/layout.h"
+#include "frontend/expressions/literal.h"
+
+namespace hone::frontend {
+
+enum class Op : std::uint8_t {
+  /// `number`.
+  constant,
+  /// `literal`, which is not an integer.
+  literal,
+  /// `name`, yet to be substituted. For `NAME[i]` see `element`.
+  name,
+  /// `sizeof(name)`, yet to be substituted.
+  size_of,
+
+  // These read the argument `name`, whose position is `number`.
+  argument,
+  /// An integer's bits, even from 2^63 up.
+  bits,
+  size,
+  shape,
+  stride,
+  contiguous,
+  aligned,
+  item_size,
+  /// How many blocks of the loaded kernel a processor runs at once.
+  occupancy,
+  /// Number `number` of what `Kernel::grid`, `block` and `shared` gave.
+  given_geometry,
+
+  /// A C++ name, spelt by its operands one after another.
+  type,
+  /// A list and an index; then perhaps what stands past the list's end, where a string stands for any.
+  element,
+  choose,
+  logical_and,
+  logical_or,
+  logical_not,
+  negate,
+  complement,
+  next_pow2,
+  multiply,
+  divide,
+  remainder,
+  add,
+  subtract,
+  shift_left,
+  shift_right,
+  less,
+  less_equal,
+  greater,
+  greater_equal,
+  equal,
+  not_equal,
+  bit_and,
+  bit_xor,
+  bit_or,
+  min,
+  max,
+  ceil_div,
+};
+
+constexpr bool reads_argument(Op op) { return op >= Op::argument && op <= Op::item_size; }
+
+/// The directive that an expression came from.
+struct Origin {
+  Location location;
+  std::string text;
+};
+
+struct Expression {
+  Op op = Op::constant;
+  std::int64_t number = 0;
+  std::vector<Expression> operands;
+  std::string name;
+  Literal literal;
+  std::shared_ptr<const Origin> origin;
+
+  bool is_constant() const { return op == Op::constant || op == Op::literal; }
+  /// Whether `test` holds for it or anything within it.
+  bool any(const std::function<bool(const Expression&)>& test) const;
+  /// Of a constant.
+  Literal value() const { return op == Op::constant ? Literal{number} : literal; }
+};
+
+bool reads_occupancy(const Expression& expression);
+/// Whether a tensor is row-major, without gaps.
+bool is_contiguous(const ArgumentData& tensor);
+
+/// Integers and bools become `Op::constant`.
+Expression make_constant(const Literal& literal, std::shared_ptr<const Origin> origin = {});
+/// Takes its origin from the first operand.
+Expression make_operation(Op op, std::vector<Expression> operands);
+
+/// Is shown each node that reads a name or an argument, its operands already substituted. Gives what
+/// stands for it, if anything does.
+using Resolver = std::function<std::optional<Expression>(const Expression&)>;
+
+/// Arithmetic that fails is left in place, to fail only if it is evaluated.
+Expression substitute(const Expression& expression, const Resolver& resolve);
+
+/// What an expression reads at a launch.
+struct Inputs {
+  const ArgumentData* arguments = nullptr;
+  /// What the caller gave; or the occupancy, for an expression that reads it. None reads both.
+  const std::int64_t* geometry = nullptr;
+};
+
+std::int64_t evaluate_operation(const Expression& expression, Inputs inputs);
+
+/// Allocates nothing. Throws ArgumentError for overflow, division by zero, or an argument that lacks
+/// what is read of it.
+inline std::int64_t evaluate(const Expression& expression, Inputs inputs) {
+  if (expression.op == Op::constant) return expression.number;
+  if (expression.op == Op::argument) {
+    const ArgumentData& argument = inputs.arguments[expression.number];
+    if (argument.type.kind == ArgumentKind::number && argument.type.dtype <= DType::i64) {
+      return static_cast<std::int64_t>(argument.bits);
+    }
+  }
+  return evaluate_operation(expression, inputs);
+}
+
+/// The same for an expression whose value need not be an integer.
+Literal evaluate_literal(const Expression& expression, Inputs inputs);
+
+/// Appends integer expressions whose values decide the value of `expression`.
+void collect_integer_parts(const Expression& expression, std::vector<Expression>& parts);
+
+}  // namespace hone::frontend

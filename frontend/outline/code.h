@@ -1,0 +1,53 @@
+// A unit's tokens, with their brackets paired.
+#pragma once
+
+#include "frontend/source/unit.h"
+
+namespace hone::frontend {
+
+/// Indices in `Unit::code`.
+struct Range {
+  std::size_t begin = 0;
+  std::size_t end = 0;
+
+  bool empty() const { return begin >= end; }
+  bool contains(std::size_t i) const { return begin <= i && i < end; }
+};
+
+/// An index outside the code stands for an empty token.
+class Code {
+ public:
+  static constexpr std::size_t none = UINT32_MAX;
+
+  explicit Code(const Unit& source);
+
+  std::size_t size() const { return unit.code.size(); }
+  const Token& operator[](std::size_t i) const { return i < size() ? unit.code[i] : outside_; }
+  bool is(std::size_t i, std::string_view text) const { return (*this)[i] == text; }
+  /// Whether the token is one of those single characters.
+  bool is_mark(std::size_t i, std::string_view marks) const {
+    const std::string& text = (*this)[i].text;
+    return text.size() == 1 && marks.find(text[0]) != std::string_view::npos;
+  }
+  /// Whether the name at `i` follows `.` or `->`.
+  bool is_member(std::size_t i) const { return is(i - 1, ".") || is(i - 1, "->"); }
+  bool mentions(Range range, std::string_view text) const;
+
+  /// For `(`, `[` or `{`, the bracket that closes it, or `size()`. For any other token, the token itself.
+  std::size_t closing(std::size_t i) const { return i < size() ? closing_[i] : i; }
+  /// The innermost bracket that is open at a token, or `none`. A closing bracket is within its pair.
+  std::size_t enclosing(std::size_t i) const { return i < size() ? enclosing_[i] : none; }
+  /// The `>` that closes the `<` at `i`, or `none`.
+  std::size_t closing_angle(std::size_t i) const;
+  /// The index after the name at `i` and its template arguments.
+  std::size_t after_name(std::size_t i) const;
+
+  const Unit& unit;
+
+ private:
+  std::vector<std::uint32_t> closing_;
+  std::vector<std::uint32_t> enclosing_;
+  Token outside_;
+};
+
+}  // namespace hone::frontend

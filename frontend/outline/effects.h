@@ -1,0 +1,23 @@
+// What some statements amount to.
+#pragma once
+
+#include "frontend/outline/outline.h"
+
+namespace hone::frontend {
+
+enum class Effect : std::uint8_t {
+  /// At most a message, a variable that is set to a literal, or `return 0;` and the like.
+  nothing,
+  /// Other declarations, waits and hints: an older GPU does without them.
+  support,
+  work,
+};
+
+Effect effect_of(const Code& code, Range statements);
+
+/// Whether `fallback` only stores or returns constants, where `real` computes its results.
+bool is_placeholder(const Outline& outline, Range fallback, Range real);
+
+bool is_assembly(const Token& token);
+
+}  // namespace hone::frontend

@@ -1,0 +1,46 @@
+// What sifting a source has shown, for the checks that need its directives or a compiler's verdict too.
+#pragma once
+
+#include <hone/value.h>
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "frontend/source/location.h"
+#include "frontend/source/words.h"
+
+namespace hone::frontend {
+
+/// A variable in which a kernel carries a value from launch to launch.
+struct State {
+  std::string name;
+  Location location;
+};
+
+struct Constant {
+  Location location;
+  bool is_macro = false;
+  /// Whether it is declared in a function or a class.
+  bool is_local = false;
+  /// Whether that is not the kernel.
+  bool is_in_helper = false;
+  /// One for each of its declarations; empty if only the compiler knows one of them.
+  std::vector<Value> values;
+};
+
+struct Findings {
+  std::optional<State> state;
+  /// The constants that the kernel uses and whose names a directive has too.
+  std::map<std::string, Constant, std::less<>> constants;
+  /// The declarations that were dropped only because the kernel does not reach them.
+  Words unreached;
+  /// What to tell the user if a compiler complains of one of these names.
+  std::map<std::string, std::string> notes;
+  /// Whether `HostInput::is_lenient` would keep more.
+  bool leniency_keeps_more = false;
+  bool depends_on_architecture = false;
+  bool declares_fast_integers = false;
+};
+
+}  // namespace hone::frontend

@@ -1,0 +1,36 @@
+#include "frontend/source/source_file.h"
+
+namespace hone::frontend {
+
+SourceFile::SourceFile(std::string file_path, std::string_view content)
+    : path(std::move(file_path)), original(normalize_text(content, path)) {}
+
+void SourceFile::scan_text() {
+  const std::vector<Token> tokens = tokenize(text);
+  code.reserve(tokens.size());
+  for (const Tokens line : split_into_lines(tokens)) {
+    if (is_hone_pragma(line)) {
+      pragmas.emplace_back(line.front().begin, line.back().end);
+      continue;
+    }
+    has_includes |= line.size() > 2 && line[0] == "#" && line[1] == "include";
+    add_words(identifiers, line);
+    if (line[0] != "#") code.insert(code.end(), line.begin(), line.end());
+  }
+}
+
+std::string notes_on_host_code(const SourceFile& file, std::string_view diagnostics) {
+  std::string notes;
+  for (const auto& [name, note] : file.findings.notes) {
+    // As compilers quote a name, and as they mangle it.
+    for (const std::string& spelling :
+         {'"' + name + '"', "'" + name + "'", "'" + name + "(", std::to_string(name.size()) + name}) {
+      if (diagnostics.find(spelling) == std::string_view::npos) continue;
+      notes += "\n" + note;
+      break;
+    }
+  }
+  return notes;
+}
+
+}  // namespace hone::frontend

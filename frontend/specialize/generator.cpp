@@ -1,0 +1,313 @@
+#include "frontend/specialize/generator.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <ranges>
+#include <utility>
+
+#include "frontend/directives/value_ranges.h"
+#include "frontend/strip/device_source.h"
+
+namespace hone::frontend {
+namespace {
+
+/// Makes the compiler blame what follows on the user's line.
+std::string blame(const Definition& definition, const Location& where) {
+  return line_marker(definition.file.path, where);
+}
+
+/// Each header, and the word that its names hold.
+constexpr std::pair<std::string_view, std::string_view> narrow_floats[] = {
+    {"fp16", "half"}, {"bf16", "bfloat16"}, {"fp8", "fp8"}};
+
+bool is_narrow_name(std::string_view name, std::string_view word) {
+  return (name.starts_with("__") || name.starts_with("nv_")) && name.find(word) != std::string_view::npos;
+}
+
+/// Whether `half` or `half2` stands as a type, and not as the variable that it often is.
+bool has_half_type(Tokens tokens) {
+  for (std::size_t i = 1; i + 1 < tokens.size(); ++i) {
+    if (tokens[i] != "half" && tokens[i] != "half2") continue;
+    const bool is_alias = tokens[i + 1] == ";" && i >= 3 && tokens[i - 3] == "using";
+    const bool is_declared =
+        tokens[i + 1] == "*" && (tokens[i - 1] == "(" || tokens[i - 1] == "," || tokens[i - 1] == "const");
+    if (is_alias || is_declared || tokens[i + 1].is_identifier() || tokens[i + 1] == "(" ||
+        (tokens[i - 1] == "<" && tokens[i + 1] == ">"))
+      return true;
+  }
+  return false;
+}
+
+/// CUDA's headers for narrow floats double the time of a small compile, so each comes only if needed.
+std::string narrow_float_includes(const Definition& definition, const std::string& generated, bool all) {
+  const std::vector<Token> tokens = tokenize(generated);
+  const auto& identifiers = definition.file.identifiers;
+  std::string includes;
+  for (const auto& [header, word] : narrow_floats) {
+    const auto names_it = [part = word](const std::string& name) { return is_narrow_name(name, part); };
+    const bool by_alias = word == "half" && !definition.file.macro_lines.contains("half") &&
+                          (has_half_type(definition.file.code) || has_half_type(tokens));
+    if (all || by_alias || std::ranges::any_of(identifiers, names_it) ||
+        std::ranges::any_of(tokens, names_it, &Token::text)) {
+      includes += fmt::format("#include <cuda_{}.h>\n", header);
+    }
+  }
+  return includes;
+}
+
+/// Whether one of the types or limits that <hone/fast_integers.cuh> widens is named.
+bool uses_fast_integers(const SourceFile& file, const std::string& generated) {
+  const auto is_named = [&](const char* start) {
+    const auto is_among = [&](const Words& words) {
+      const auto next = words.lower_bound(start);
+      return next != words.end() && next->starts_with(start);
+    };
+    return is_among(file.identifiers) || is_among(file.other_identifiers) ||
+           generated.find(start) != std::string::npos;
+  };
+  constexpr const char* starts[] = {"int_fast16_t", "int_fast32_t", "uint_fast16_t", "uint_fast32_t",
+                                    "INT_FAST16_",  "INT_FAST32_",  "UINT_FAST16_",  "UINT_FAST32_"};
+  return !file.findings.declares_fast_integers && std::ranges::any_of(starts, is_named);
+}
+
+/// Whether the file uses `CUtensorMap`, and surely has no definition of it.
+bool lacks_tensor_map_type(const SourceFile& file) {
+  if (file.has_includes || !file.identifiers.contains("CUtensorMap") ||
+      file.identifiers.contains("CUtensorMap_st"))
+    return false;
+  const auto defines_it = [](const Token& name, const Token& next) {
+    return name == "CUtensorMap" && (next == "{" || next == "=" || next == ";");
+  };
+  return std::ranges::adjacent_find(file.code, defines_it) == file.code.end();
+}
+
+/// A NAME's macro expands to a second macro that holds the value. After the source, the second one is
+/// changed: if the first does not follow, the source has redefined it, even to the same value.
+void add_macros(const Definition& definition, const Values& values, std::string& before, std::string& after) {
+  for (const auto& [name, literal] : values) {
+    const Directive* directive = definition.find_name(name);
+    if (directive == nullptr || !directive->is_macro) continue;
+    const auto redefinition = definition.file.macro_lines.find(name);
+    const Location& where =
+        redefinition == definition.file.macro_lines.end() ? directive->location() : redefinition->second;
+    before += fmt::format("#define {0} hone_value_of_{0}\n#define hone_value_of_{0} {1}\n", name,
+                          to_typed_cpp(literal));
+    after += fmt::format(
+        "#undef hone_value_of_{0}\n#define hone_value_of_{0} 0x686f6e65\n{1}#if {0} != 0x686f6e65\n{1}"
+        "#error the source redefines the macro {0}, which a hone directive sets. Put its definition under "
+        "#ifndef {0}\n"
+        "#endif\n#undef hone_value_of_{0}\n#define hone_value_of_{0} {2}\n",
+        name, blame(definition, where), to_typed_cpp(literal));
+  }
+}
+
+std::string assumptions(const Definition& definition, const std::vector<Fact>& facts) {
+  std::string text;
+  for (const Fact& fact : facts) {
+    const Parameter& parameter = definition.declaration.parameters[fact.parameter];
+    if (!parameter.named) continue;
+    const char* word = fact.kind == Fact::Kind::aligned ? "aligned"
+                       : fact.kind == Fact::Kind::equal ? "equal"
+                                                        : "multiple";
+    text += fmt::format(" ::hone::detail::assume_{}<{}>({});", word, to_cpp(Literal{fact.number}),
+                        parameter.name);
+  }
+  return text;
+}
+
+/// Whether each body says if the compiler has reached it.
+bool marks_bodies(const Declaration& declaration) {
+  return !declaration.conditions.empty() &&
+         std::ranges::all_of(declaration.bodies, [](const Body& body) { return body.brace.has_value(); });
+}
+
+/// The user's text with `insertion` at the top of the kernel's bodies, and without its directives, which
+/// compilers warn of. Every line keeps its number.
+std::string user_text(const Definition& definition, const std::string& insertion) {
+  std::string text = definition.file.text;
+  for (const auto& [begin, end] : definition.file.pragmas) {
+    for (char& c : std::span(text).subspan(begin, end - begin)) c = c == '\n' ? c : ' ';
+  }
+  const std::vector<Body>& bodies = definition.declaration.bodies;
+  std::map<std::size_t, std::string, std::greater<>> insertions;
+  for (std::size_t i = 0; i < bodies.size(); ++i) {
+    const std::string mark =
+        marks_bodies(definition.declaration) ? fmt::format("\n#define hone_body_{}", i) : "";
+    if (insertion.empty() && mark.empty()) continue;
+    // On a line of its own, so that no diagnostic quotes it.
+    for (const std::size_t offset : bodies[i].offsets)
+      insertions[offset] = fmt::format("\n{}{}\n{}", insertion, mark, blame(definition, bodies[i].location));
+  }
+  for (const auto& [offset, inserted] : insertions) text.insert(offset, inserted);
+  // The second line end is for a file whose last line is continued.
+  return blame(definition, {definition.file.path, 1}) + text + "\n";
+}
+
+/// What `hone_entry` is declared as.
+std::string entry_declarator(const Declaration& declaration) {
+  if (!declaration.is_overloaded) return "auto hone_entry";
+  std::vector<std::string> parameters;
+  for (const Parameter& parameter : declaration.parameters) {
+    std::vector<Token> tokens = tokenize(parameter.text);
+    tokens.resize(find_outside_brackets(tokens, "="));
+    std::erase_if(tokens, [](const Token& token) { return token == "__grid_constant__"; });
+    parameters.push_back(spell(tokens));
+  }
+  return fmt::format("void (*hone_entry)({})", fmt::join(parameters, ", "));
+}
+
+/// The C++ that makes `hone_entry`, and the assertions that follow it.
+struct Instantiation {
+  std::string text;
+  std::string checks;
+};
+
+/// Each template argument gets its parameter's name, so that later defaults can refer to it.
+Instantiation instantiation(const Definition& definition, const Specialization& specialization,
+                            const std::vector<TemplateParameter>& parameters) {
+  const Declaration& declaration = definition.declaration;
+  std::string text;
+  std::string checks;
+  std::vector<std::string> arguments;
+  for (const TemplateParameter& parameter : parameters) {
+    const auto i = static_cast<std::size_t>(
+        std::ranges::find(declaration.template_parameters, parameter.name, &TemplateParameter::name) -
+        declaration.template_parameters.begin());
+    const Directive* directive = definition.find_name(parameter.name);
+    const auto named = specialization.values.find(parameter.name);
+    std::string value = spell(parameter.default_value);
+    if (directive != nullptr) {
+      const Literal literal = named == specialization.values.end() ? Literal{} : named->second;
+      const bool is_text = literal.value.kind() == Value::Kind::string;
+      value = is_text && parameter.kind != TemplateParameter::Kind::value ? literal.value.as_string()
+              : parameter.is_auto()                                       ? to_typed_cpp(literal)
+                                                                          : to_cpp(literal);
+    } else if (specialization.types[i]) {
+      value = to_cpp(*specialization.types[i]);
+    }
+    if (parameter.kind == TemplateParameter::Kind::template_name) {
+      arguments.push_back(value);
+      continue;
+    }
+    arguments.push_back(parameter.name);
+    // A macro of that name, defined after the kernel, has done its work.
+    text += fmt::format("#undef {}\n", parameter.name);
+    const std::string place =
+        blame(definition, directive != nullptr ? directive->location() : declaration.location);
+    text += place;
+    checks += assertion_of_fit(parameter, value, directive == nullptr, place);
+    if (parameter.kind == TemplateParameter::Kind::type) {
+      text += fmt::format("using {} = {};\n", parameter.name, value);
+    } else if (directive == nullptr || value.starts_with('{')) {
+      text += fmt::format("constexpr {} {} = {};\n", parameter.type, parameter.name, value);
+    } else {
+      text += fmt::format("constexpr {} {}{{{}}};\n", parameter.type, parameter.name, value);
+    }
+  }
+  text += blame(definition, declaration.location) +
+          fmt::format("constexpr {} = &{}{};\n", entry_declarator(declaration), declaration.name,
+                      arguments.empty() ? "" : fmt::format("<{}>", fmt::join(arguments, ", ")));
+  return {std::move(text), std::move(checks)};
+}
+
+/// That of whichever body the compiler has reached.
+Instantiation instantiation(const Definition& definition, const Specialization& specialization) {
+  const Declaration& declaration = definition.declaration;
+  if (!marks_bodies(declaration))
+    return instantiation(definition, specialization, declaration.template_parameters);
+  Instantiation all;
+  for (std::size_t i = 0; i < declaration.bodies.size(); ++i) {
+    const std::string condition = fmt::format("#{} defined(hone_body_{})\n", i == 0 ? "if" : "elif", i);
+    const Instantiation one =
+        instantiation(definition, specialization, declaration.bodies[i].template_parameters);
+    all.text += condition + one.text;
+    all.checks += condition + one.checks;
+  }
+  all.checks += "#endif\n";
+  // The message must not hold the file's folder.
+  std::string conditions = declaration.conditions;
+  const std::string path = "(" + definition.file.path + ":";
+  for (std::size_t at = 0; (at = conditions.find(path, at)) != std::string::npos; ++at)
+    conditions.replace(at, path.size(), "(" + bare_name(definition.file.path) + ":");
+  all.text += fmt::format(
+      "#else\n{}#error {} is not compiled for this device and config: see {}. Rule those out "
+      "with a require directive, or set the macro in LoadOptions::defines\n#endif\n",
+      blame(definition, declaration.location), declaration.name, conditions);
+  return all;
+}
+
+}  // namespace
+
+bool add_missing_types(Specialization& specialization, std::string_view diagnostics) {
+  const auto speaks_of = [&](std::string_view word) {
+    return diagnostics.find(word) != std::string_view::npos;
+  };
+  if (std::ranges::any_of(narrow_floats | std::views::values, speaks_of) &&
+      !std::exchange(specialization.has_all_narrow_floats, true)) {
+    return true;
+  }
+  const bool is_missing = speaks_of("incomplete type") || speaks_of("\"CUtensorMap\" is undefined") ||
+                          speaks_of("unknown type name 'CUtensorMap'") ||
+                          speaks_of("undeclared identifier 'CUtensorMap'");
+  return is_missing && speaks_of("CUtensorMap") && !std::exchange(specialization.has_tensor_map_type, true);
+}
+
+Generated generate(const Definition& definition, const Specialization& specialization) {
+  std::string opening;
+  std::string closing = "}\n";
+  std::string entry = "::";
+  for (const Namespace& space : definition.declaration.namespaces) {
+    opening += fmt::format("{}namespace {} {{ ", space.is_inline ? "inline " : "", space.name);
+    closing += "}\n";
+    if (!space.name.empty()) entry += space.name + "::";
+  }
+  const Instantiation instance = instantiation(definition, specialization);
+
+  // Macros with reserved names configure headers; the others could break them.
+  std::string reserved;
+  std::string macros;
+  std::string checks;
+  for (const auto& [name, text] : definition.defines) {
+    (name.starts_with("__") ? reserved : macros) += fmt::format("#define {} {}\n", name, text);
+  }
+  add_macros(definition, specialization.values, macros, checks);
+
+  std::string source = "#include <hone/prelude.cuh>\n#include <hone/facts.cuh>\n" + reserved;
+  source += narrow_float_includes(definition, instance.text + macros, specialization.has_all_narrow_floats);
+  if (uses_fast_integers(definition.file, instance.text + macros))
+    source += "#include <hone/fast_integers.cuh>\n";
+  if (specialization.has_tensor_map_type || lacks_tensor_map_type(definition.file))
+    source += "#include <hone/tensor_map.cuh>\n";
+  if (!definition.globals.empty()) source += "#include <hone/variable_code.cuh>\n";
+  if (definition.may_read_config()) {
+    Config fields;
+    for (const auto& [name, literal] : specialization.values) {
+      if (Config::is_typed_field(name)) fields.set(name, literal.value);
+    }
+    source += config_constants(fields);
+  }
+  source += macros + user_text(definition, assumptions(definition, specialization.facts)) + checks;
+  source += opening + "namespace hone_instance {\n" + instance.text;
+  std::vector<std::string> variables;
+  for (const Directive& global : definition.globals) {
+    const std::string name = fmt::format("hone_variable_{}", variables.size());
+    source += fmt::format("{}constexpr auto {} = ::hone::detail::fillable(&{});\n",
+                          blame(definition, global.location()), name, global.subject);
+    variables.push_back(fmt::format("{}hone_instance::{}", entry, name));
+  }
+  const std::size_t checks_offset = source.size();
+  source += closing;
+  // The back end appends code of its own.
+  for (const auto& [name, literal] : specialization.values) {
+    const Directive* directive = definition.find_name(name);
+    if (directive != nullptr && directive->is_macro) source += fmt::format("#undef {}\n", name);
+  }
+  return {bare_name(definition.file.path),
+          std::move(source),
+          entry + "hone_instance::hone_entry",
+          std::move(variables),
+          instance.checks,
+          checks_offset};
+}
+
+}  // namespace hone::frontend

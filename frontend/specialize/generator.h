@@ -1,0 +1,35 @@
+// Writes the translation unit that instantiates one specialization of a kernel.
+#pragma once
+
+#include <string>
+
+#include "frontend/specialize/specialization.h"
+
+namespace hone::frontend {
+
+struct Generated {
+  /// The file's name without its folder: all that the source knows of where it lies.
+  std::string name;
+  std::string source;
+  /// The qualified name of a constant in `source` that holds the instantiation's address.
+  std::string entry;
+  /// The same for the variable of each `global`.
+  std::vector<std::string> variables;
+  /// Assertions that belong at `checks_offset` in `source`. They change no code, so no key holds them.
+  std::string checks;
+  std::size_t checks_offset = 0;
+
+  std::string checked_source() const { return std::string(source).insert(checks_offset, checks); }
+};
+
+/// Throws ConfigError if a `let` gives a typed Config field a value that it cannot have.
+Generated generate(const Definition& definition, const Specialization& specialization);
+
+/// Has the source define those of CUDA's types that a compiler's diagnostics speak of: the narrow floats, or
+/// `CUtensorMap`. False if that changes nothing.
+bool add_missing_types(Specialization& specialization, std::string_view diagnostics);
+
+/// The constants of `hone::config`.
+std::string config_constants(const Config& config);
+
+}  // namespace hone::frontend
