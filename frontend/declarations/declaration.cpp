@@ -7,22 +7,22 @@
 namespace hone::frontend {
 namespace {
 
-using Selection = std::vector<const Sighting*>;
+using Selection = std::vector<const IndexedKernel*>;
 
 std::string_view last_component(std::string_view name) {
   const std::size_t colons = name.rfind("::");
   return colons == std::string_view::npos ? name : name.substr(colons + 2);
 }
 
-/// The sightings that `name` means: those with exactly that name, else those whose name ends in it.
-Selection select(const std::vector<Sighting>& sightings, std::string_view name) {
+/// The kernels that `name` means: those with exactly that name, else those whose name ends in it.
+Selection select(const std::vector<IndexedKernel>& kernels, std::string_view name) {
   Selection exact;
   Selection partial;
   const std::string suffix = name.starts_with("::") ? std::string(name) : "::" + std::string(name);
-  for (const Sighting& sighting : sightings) {
-    const std::string qualified = "::" + sighting.qualified_name();
-    if (qualified == suffix) exact.push_back(&sighting);
-    if (qualified.ends_with(suffix) && !name.starts_with("::")) partial.push_back(&sighting);
+  for (const IndexedKernel& kernel : kernels) {
+    const std::string qualified = "::" + kernel.qualified_name();
+    if (qualified == suffix) exact.push_back(&kernel);
+    if (qualified.ends_with(suffix) && !name.starts_with("::")) partial.push_back(&kernel);
   }
   return exact.empty() ? partial : exact;
 }
@@ -44,16 +44,16 @@ Tokens hiding_condition(const Unit& unit, std::string_view name) {
   return {};
 }
 
-[[noreturn]] void refuse_missing(const Unit& unit, const Sightings& sightings, std::string_view name) {
+[[noreturn]] void refuse_missing(const Unit& unit, const KernelIndex& index, std::string_view name) {
   const Location where{unit.files[0].name};
   if (const Tokens condition = hiding_condition(unit, last_component(name)); !condition.empty()) {
     fail(where, "{} leaves '{}' out; change that with LoadOptions::defines or -D", cite(unit, condition),
          name);
   }
   Words names;
-  for (const Sighting& sighting : sightings.kernels) {
-    if (sighting.brace != nullptr && !is_kernel_macro(unit, sighting.name.text))
-      names.insert(sighting.qualified_name());
+  for (const IndexedKernel& kernel : index.kernels) {
+    if (kernel.brace != nullptr && !is_kernel_macro(unit, kernel.name.text))
+      names.insert(kernel.qualified_name());
   }
   Words unread;
   for (const UnitFile& file : unit.files) {
@@ -71,7 +71,7 @@ Tokens hiding_condition(const Unit& unit, std::string_view name) {
                                     fmt::join(unread, " or ")));
 }
 
-Declaration declare(const Unit& unit, const Sighting& kernel, const Location& where) {
+Declaration declare(const Unit& unit, const IndexedKernel& kernel, const Location& where) {
   if (!kernel.inner_condition.empty()) {
     fail(unit.locate(kernel.inner_condition[0]),
          "a condition that depends on the device or the config lies inside the parameters of '{}'; give the "
@@ -121,7 +121,7 @@ void drop_unnamed_defaults(std::vector<TemplateParameter>& parameters) {
 }
 
 /// Whether neither the preprocessor nor the template's arguments can choose between them.
-bool are_overloads(const Sighting& left, const Body& left_body, const Sighting& right,
+bool are_overloads(const IndexedKernel& left, const Body& left_body, const IndexedKernel& right,
                    const Body& right_body) {
   const auto name = &TemplateParameter::name;
   const bool are_alike =
@@ -132,10 +132,10 @@ bool are_overloads(const Sighting& left, const Body& left_body, const Sighting& 
 }
 
 Declaration declare_by_source(const Unit& unit, const Selection& definitions, std::string_view name) {
-  const Sighting& first = *definitions[0];
+  const IndexedKernel& first = *definitions[0];
   Declaration declaration;
   std::vector<std::string> conditions;
-  for (const Sighting* kernel : definitions) {
+  for (const IndexedKernel* kernel : definitions) {
     const Location where = unit.locate(kernel->name);
     if (kernel->qualified_name() != first.qualified_name()) {
       fail(where, "'{}' is defined here as {} and at {} as {}; qualify the name", name,
@@ -176,7 +176,7 @@ Declaration declare_by_signature(std::string_view name, std::string_view signatu
                   fmt::format("{} {}{};", spell(Tokens(tokens).first(head)), marker,
                               spell(Tokens(tokens).subspan(head))));
   const Unit unit = preprocess(file, {});
-  const std::vector<Sighting> kernels = sight_kernels(unit, last_component(name)).kernels;
+  const std::vector<IndexedKernel> kernels = index_kernels(unit, last_component(name)).kernels;
   if (kernels.size() != 1 || kernels[0].name != last_component(name)) {
     fail({file.path}, "this does not declare one kernel named '{}'", last_component(name));
   }
@@ -193,7 +193,9 @@ void add_pragmas(Declaration& declaration, const Unit& unit, const std::vector<P
                  const Selection& definitions) {
   for (const Pragma& pragma : pragmas) {
     const Location where = unit.locate(pragma.line[0]);
-    const auto escapes = [&](const Sighting* kernel) { return !implies(kernel->branches, pragma.branches); };
+    const auto escapes = [&](const IndexedKernel* kernel) {
+      return !implies(kernel->branches, pragma.branches);
+    };
     if (definitions.empty() ? !pragma.branches.empty() : std::ranges::any_of(definitions, escapes)) {
       fail(where,
            "this directive is under a condition that depends on the device or the config, and its kernel is "
@@ -208,27 +210,27 @@ void add_pragmas(Declaration& declaration, const Unit& unit, const std::vector<P
 }  // namespace
 
 Declaration find_kernel(const Unit& unit, std::string_view name, std::string_view signature) {
-  Sightings sightings = sight_kernels(unit, last_component(name));
-  const Selection named = select(sightings.kernels, name);
+  KernelIndex index = index_kernels(unit, last_component(name));
+  const Selection named = select(index.kernels, name);
   Selection definitions = named;
-  std::erase_if(definitions, [](const Sighting* sighting) { return sighting->brace == nullptr; });
-  if (signature.empty() && definitions.empty()) refuse_missing(unit, sightings, name);
+  std::erase_if(definitions, [](const IndexedKernel* kernel) { return kernel->brace == nullptr; });
+  if (signature.empty() && definitions.empty()) refuse_missing(unit, index, name);
   Declaration declaration =
       signature.empty() ? declare_by_source(unit, definitions, name) : declare_by_signature(name, signature);
   if (!signature.empty()) {
     declaration.is_overloaded = definitions.size() > 1;
     if (!named.empty()) declaration.namespaces = named[0]->namespaces;
-    for (const Sighting& call : sightings.kernels) {
+    for (const IndexedKernel& call : index.kernels) {
       const bool declares_it = is_kernel_macro(unit, call.name.text) &&
                                std::ranges::count(call.parameter_list, declaration.name, &Token::text) > 0;
       if (declares_it) add_pragmas(declaration, unit, call.pragmas, {&call});
     }
   }
-  for (const Sighting* sighting : named) add_pragmas(declaration, unit, sighting->pragmas, definitions);
+  for (const IndexedKernel* kernel : named) add_pragmas(declaration, unit, kernel->pragmas, definitions);
 
   // A file that includes the kernel may hold its directives.
-  const std::vector<Pragma>& loose = sightings.loose_pragmas[0];
-  if (std::ranges::all_of(definitions, [](const Sighting* kernel) { return kernel->name.file != 0; })) {
+  const std::vector<Pragma>& loose = index.loose_pragmas[0];
+  if (std::ranges::all_of(definitions, [](const IndexedKernel* kernel) { return kernel->name.file != 0; })) {
     add_pragmas(declaration, unit, loose, definitions);
   } else if (!loose.empty() && signature.empty()) {
     fail(unit.locate(loose[0].line[0]),

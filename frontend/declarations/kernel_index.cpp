@@ -21,7 +21,7 @@ class Scanner {
     read_lines_before(code_.size());
   }
 
-  Sightings found;
+  KernelIndex found;
 
  private:
   /// For each open brace, the namespaces that it opened.
@@ -101,7 +101,7 @@ class Scanner {
   }
 
   void read_kernel(std::size_t start) {
-    Sighting kernel{.branches = branches_};
+    IndexedKernel kernel{.branches = branches_};
     for (const auto& scope : scopes_)
       kernel.namespaces.insert(kernel.namespaces.end(), scope.begin(), scope.end());
     // The name is the last one before a parenthesis; those before it are attributes or their macros.
@@ -135,7 +135,7 @@ class Scanner {
     kernel.inner_condition = condition_within(kernel.parameter_list);
     if (kernel.inner_condition.empty()) kernel.inner_condition = condition_within(kernel.template_list);
     // They may even each spell all that comes before one body.
-    for (Sighting& head : std::span(found.kernels).last(open_heads_)) {
+    for (IndexedKernel& head : std::span(found.kernels).last(open_heads_)) {
       if (head.name == kernel.name.text) head.brace = kernel.brace;
     }
     open_heads_ = i < code_.size() && begins_kernel(i) ? open_heads_ + 1 : 0;
@@ -171,20 +171,20 @@ class Scanner {
   Scopes scopes_;
   std::vector<Scopes> scopes_at_condition_;
   Branches branches_;
-  /// How many of the last sightings have ended in neither a body nor a semicolon.
+  /// How many of the last kernels have ended in neither a body nor a semicolon.
   std::size_t open_heads_ = 0;
   std::optional<Tokens> template_list_;
 };
 
 }  // namespace
 
-std::string Sighting::qualified_name() const {
+std::string IndexedKernel::qualified_name() const {
   std::string qualified;
   for (const Namespace& space : namespaces) qualified += space.name.empty() ? "" : space.name + "::";
   return qualified + name.text;
 }
 
-Sightings sight_kernels(const Unit& unit, std::string_view wanted) { return Scanner(unit, wanted).found; }
+KernelIndex index_kernels(const Unit& unit, std::string_view wanted) { return Scanner(unit, wanted).found; }
 
 bool is_kernel_macro(const Unit& unit, std::string_view name) {
   const auto macro = unit.macro_words.find(name);

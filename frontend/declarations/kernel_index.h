@@ -16,7 +16,7 @@ struct Pragma {
   Branches branches;
 };
 
-struct Sighting {
+struct IndexedKernel {
   Token name;
   std::vector<Namespace> namespaces;
   Tokens template_list;
@@ -31,14 +31,14 @@ struct Sighting {
   std::string qualified_name() const;
 };
 
-struct Sightings {
-  std::vector<Sighting> kernels;
+struct KernelIndex {
+  std::vector<IndexedKernel> kernels;
   /// By file, those that no kernel of that file follows.
   std::map<std::uint32_t, std::vector<Pragma>> loose_pragmas;
 };
 
 /// `wanted` is taken for a kernel's name even if it looks like an attribute.
-Sightings sight_kernels(const Unit& unit, std::string_view wanted);
+KernelIndex index_kernels(const Unit& unit, std::string_view wanted);
 
 /// Whether it is a macro that the compiler may expand to `__global__`.
 bool is_kernel_macro(const Unit& unit, std::string_view name);

@@ -8,8 +8,8 @@ namespace hone::frontend {
 /// Throws SourceError.
 Definition load_definition(SourceFile source, std::string_view name, HostInput host);
 
-/// The same kernel, sifted anew from the same snapshot, if it then keeps more: the C++ names among `values`,
-/// and if asked, what `HostInput::is_lenient` keeps. The result lives as long as `definition`.
+/// The same kernel, stripped anew from the same snapshot, if it then keeps more: the C++ names among
+/// `values`, and if asked, what `HostInput::is_lenient` keeps. The result lives as long as `definition`.
 const std::optional<Definition>& widen(const Definition& definition, const Values& values, bool is_lenient);
 
 }  // namespace hone::frontend

@@ -7,7 +7,7 @@ namespace hone::frontend {
 namespace {
 
 /// The constant that the kernel uses in place of the NAME, or null.
-const Constant* rival_of(const Definition& definition, const Directive& directive) {
+const Constant* conflicting_constant(const Definition& definition, const Directive& directive) {
   const auto& constants = definition.file.findings.constants;
   const auto found = constants.find(directive.subject);
   if (found == constants.end()) return nullptr;
@@ -52,10 +52,10 @@ void check_let(Definition& definition, const Directive& let, const Constant& con
 
 }  // namespace
 
-void check_source(Definition& definition) {
+void check_name_conflicts(Definition& definition) {
   for (const std::vector<Directive>* names : {&definition.tunables, &definition.options, &definition.lets}) {
     for (const Directive& directive : *names) {
-      const Constant* constant = rival_of(definition, directive);
+      const Constant* constant = conflicting_constant(definition, directive);
       if (constant == nullptr) continue;
       if (directive.is_macro || directive.kind == Directive::Kind::tune) {
         fail(directive.location(), "{}; {}", describe_conflict(directive.subject, *constant),
@@ -75,7 +75,7 @@ void check_source(Definition& definition) {
 
 std::optional<std::string> conflict_with_constant(const Definition& definition, const Directive& directive,
                                                   const Value& value) {
-  const Constant* constant = rival_of(definition, directive);
+  const Constant* constant = conflicting_constant(definition, directive);
   if (constant == nullptr) return std::nullopt;
   const auto is_same = [&](const Value& own) { return number_in(own) == number_in(value); };
   // Where only the compiler knows the constant, the directive is taken to say what it is.

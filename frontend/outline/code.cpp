@@ -8,7 +8,7 @@ namespace hone::frontend {
 namespace {
 
 /// A condition that only the compiler decides.
-struct Rivalry {
+struct OpenConditional {
   /// The innermost open bracket at its start, and at the end of each branch so far.
   std::uint32_t at_start;
   std::vector<std::uint32_t> at_ends;
@@ -19,22 +19,22 @@ struct Rivalry {
 Code::Code(const Unit& source) : unit(source), closing_(size()), enclosing_(size()) {
   std::iota(closing_.begin(), closing_.end(), 0);
   std::uint32_t open = none;
-  std::vector<Rivalry> rivalries;
+  std::vector<OpenConditional> open_conditionals;
   // Rival branches may each open a bracket for one that closes later. Each is paired with the last one's.
   std::vector<std::pair<std::uint32_t, std::uint32_t>> twins;
   const auto read_line = [&](const PreprocessorLine& line) {
     if (line.kind == PreprocessorLine::Kind::begin_condition) {
-      rivalries.push_back({open});
+      open_conditionals.push_back({open});
     } else if (line.kind == PreprocessorLine::Kind::next_branch) {
-      rivalries.back().at_ends.push_back(std::exchange(open, rivalries.back().at_start));
+      open_conditionals.back().at_ends.push_back(std::exchange(open, open_conditionals.back().at_start));
     } else if (line.kind == PreprocessorLine::Kind::end_condition) {
-      for (std::uint32_t rival : rivalries.back().at_ends) {
+      for (std::uint32_t rival : open_conditionals.back().at_ends) {
         for (std::uint32_t last = open; rival < last && last != none; last = enclosing_[last]) {
           twins.emplace_back(rival, last);
           rival = enclosing_[rival];
         }
       }
-      rivalries.pop_back();
+      open_conditionals.pop_back();
     }
   };
   auto line = unit.lines.begin();

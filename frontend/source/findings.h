@@ -1,4 +1,4 @@
-// What sifting a source has shown, for the checks that need its directives or a compiler's verdict too.
+// What stripping a source has shown, for the checks that need its directives or a compiler's verdict too.
 #pragma once
 
 #include <hone/value.h>

@@ -54,7 +54,7 @@ class Reader {
   Reader(Unit& unit, UnitFiles& files, const HostInput& host) : unit_(unit), files_(files) {
     for (std::size_t i = 0; i < host.flags.size(); ++i) read_flag(host.flags, i);
     for (const std::string& text : host.defines) define_from_host(text);
-    for (const std::string& name : files.directed_macros) macros_.leave_open(name, false);
+    for (const std::string& name : files.directive_macros) macros_.leave_open(name, false);
     Words names;
     for (const std::string& text : host.directives) add_macro_names(names, tokenize(text));
     for (const std::string& name : names) macros_.leave_open(name, true);
@@ -211,7 +211,7 @@ class Reader {
   }
 
   std::size_t open_conditional() {
-    unit_.conditionals.push_back({.parent = innermost_, .absences = unit_.absences.size()});
+    unit_.conditionals.push_back({.parent = innermost_, .unread_headers = unit_.unread_headers.size()});
     has_all_branches_.push_back(false);
     innermost_ = unit_.conditionals.size() - 1;
     return *innermost_;
@@ -231,7 +231,7 @@ class Reader {
                              [&](int architecture) { return macros_.decide_for(architecture, line); });
     }
     conditional.branches.push_back(branch);
-    if (conditional.absences > 0) conditional.undefined.merge(macros_.undefined_in(line));
+    if (conditional.unread_headers > 0) conditional.undefined.merge(macros_.undefined_in(line));
   }
 
   void end_branches(const Condition& condition, Tokens line) {
@@ -291,7 +291,7 @@ class Reader {
     macros_.note_unread_header();
     if (const std::string_view limits = limits_in(inclusion.name()); !limits.empty())
       limit_headers_.insert(limits);
-    unit_.absences.push_back(inclusion);
+    unit_.unread_headers.push_back(inclusion);
   }
 
   Unit& unit_;
@@ -317,14 +317,14 @@ Unit preprocess(SourceFile& source, const HostInput& host, bool reads_libraries)
   Unit unit;
   UnitFiles opened(unit, source, host, reads_libraries);
   // A header may tune a macro that an earlier condition has read.
-  for (std::size_t known = SIZE_MAX; known != opened.directed_macros.size();) {
-    known = opened.directed_macros.size();
+  for (std::size_t known = SIZE_MAX; known != opened.directive_macros.size();) {
+    known = opened.directive_macros.size();
     unit.code.clear();
     unit.lines.clear();
     unit.conditionals.clear();
     unit.hidden.clear();
     unit.pragmas.clear();
-    unit.absences.clear();
+    unit.unread_headers.clear();
     unit.tested_implicit_macros.clear();
     unit.macro_conditionals.clear();
     for (UnitFile& file : unit.files) file.inclusions.clear();

@@ -58,9 +58,10 @@ struct Conditional {
   std::optional<std::size_t> parent;
   /// Whether it tests `__CUDA_ARCH__`, or a macro that rests on that.
   bool is_by_architecture = false;
-  /// The macros that decide it and that nothing defines, and how many of `Unit::absences` come before it.
+  /// The macros that decide it and that nothing defines, and how many of `Unit::unread_headers` come before
+  /// it.
   Words undefined;
-  std::size_t absences = 0;
+  std::size_t unread_headers = 0;
 };
 
 struct HiddenLine {
@@ -131,7 +132,7 @@ struct Unit {
   /// Each `#pragma` but hone's.
   std::vector<CompilerPragma> pragmas;
   /// The headers that were not read.
-  std::vector<Inclusion> absences;
+  std::vector<Inclusion> unread_headers;
   /// For each macro, the words in all its definitions, with `;`, braces, and `#` for an operator.
   std::map<std::string, Words, std::less<>> macro_words;
   /// For each macro, the innermost conditionals around its definitions, also around hidden ones.

@@ -35,7 +35,7 @@ std::size_t UnitFiles::add(UnitFile opened) {
     // With one of those after `hone`, a directive would pass for some other pragma.
     if (line.size() > 1 && line[0] == "#" && line[1].text.starts_with("pragma"))
       refuse_lookalikes(line.first(std::min<std::size_t>(3, line.size())), {file.name, line[0].line});
-    if (is_hone_pragma(line)) add_macro_names(directed_macros, line);
+    if (is_hone_pragma(line)) add_macro_names(directive_macros, line);
   }
   hold_tested_files(file);
   return index;

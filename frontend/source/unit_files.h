@@ -22,7 +22,7 @@ class UnitFiles {
   void hold_named_files(Tokens tokens);
 
   /// The macros that `#pragma hone` lines set, for this kernel or another.
-  Words directed_macros;
+  Words directive_macros;
 
  private:
   using Header = std::pair<const std::string, std::string>;

@@ -17,9 +17,9 @@ bool may_overload(const Inclusion& inclusion) {
          (!name.starts_with("helper_") || name == "helper_math.h");
 }
 
-class Absences {
+class UnreadHeaders {
  public:
-  Absences(const Outline& outline, const Selection& selection, const Dependence& dependence)
+  UnreadHeaders(const Outline& outline, const Selection& selection, const Dependence& dependence)
       : outline_(outline), unit_(outline.unit), selection_(selection) {
     for (std::size_t i = 0; i < unit_.conditionals.size(); ++i) {
       if (dependence.conditionals[i] && !unit_.conditionals[i].undefined.empty())
@@ -41,18 +41,19 @@ class Absences {
           item.is(Item::Kind::invocation) && !unit_.macro_words.contains(unit_.code[item.all.begin].text);
       if (is_unknown && may_matter(item)) last_invocation_ = &item;
     }
-    if (std::ranges::any_of(unit_.absences, may_overload)) open_call_ = find_open_call(outline, selection);
+    if (std::ranges::any_of(unit_.unread_headers, may_overload))
+      open_call_ = find_open_call(outline, selection);
   }
 
   /// A library's version is named after it, as `CUBLAS_VER_MAJOR` is after <cublas_v2.h>.
   void check_host_header(std::size_t index) const {
-    const Inclusion& inclusion = unit_.absences[index];
+    const Inclusion& inclusion = unit_.unread_headers[index];
     std::string library(first_word(inclusion.name()));
     for (char& c : library) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
     const auto found = versions_.find(library);
     if (found == versions_.end()) return;
     const auto& [macro, conditional] = found->second;
-    if (conditional->absences <= index) return;
+    if (conditional->unread_headers <= index) return;
     fail(unit_.locate(conditional->branches[0].line[0]),
          "this condition tests {}, which only the host's header {} defines; give it in LoadOptions::defines "
          "or with -D",
@@ -61,8 +62,8 @@ class Absences {
 
   /// Empty if nothing shows a dependence.
   std::string why_needed(std::size_t index) const {
-    const std::size_t position = unit_.absences[index].position;
-    if (!doubtful_.empty() && doubtful_.back()->absences > index) {
+    const std::size_t position = unit_.unread_headers[index].position;
+    if (!doubtful_.empty() && doubtful_.back()->unread_headers > index) {
       return fmt::format("it may define {}, which line {} tests. If it does not, say so with the flag -U{}",
                          *doubtful_.back()->undefined.begin(), line_of(doubtful_.back()->branches[0].line[0]),
                          *doubtful_.back()->undefined.begin());
@@ -71,15 +72,15 @@ class Absences {
       return "it is a part of a declaration that the kernel needs";
     if (first_template_ != nullptr && first_template_->all.end <= position)
       return fmt::format("it may specialize the template {}", first_template_->names[0]);
-    const auto first = first_in_file_.find(unit_.absences[index].line[0].file);
+    const auto first = first_in_file_.find(unit_.unread_headers[index].line[0].file);
     if (first != first_in_file_.end() && first->second->all.end <= position &&
         position < selection_.items.back()->all.end)
       return fmt::format("it stands between {} and the kernel", first->second->names[0]);
-    if (helper_ != nullptr && unit_.absences[index].name().ends_with(".cuh"))
+    if (helper_ != nullptr && unit_.unread_headers[index].name().ends_with(".cuh"))
       return fmt::format("it is device code, and may overload {}", helper_->names[0]);
     if (last_invocation_ != nullptr && last_invocation_->all.begin >= position)
       return fmt::format("it may define the macro {}", unit_.code[last_invocation_->all.begin].text);
-    if (open_call_ && may_overload(unit_.absences[index])) {
+    if (open_call_ && may_overload(unit_.unread_headers[index])) {
       const Token& callee = unit_.code[*open_call_];
       return fmt::format("it may overload {} for the arguments at line {}", callee.text, line_of(callee));
     }
@@ -127,18 +128,18 @@ class Absences {
 
 void leave_out_absent_headers(const Outline& outline, const Selection& selection,
                               const Dependence& dependence, Rewrite& rewrite) {
-  const Absences absences(outline, selection, dependence);
-  for (std::size_t i = 0; i < outline.unit.absences.size(); ++i) {
-    const Inclusion& inclusion = outline.unit.absences[i];
+  const UnreadHeaders unread_headers(outline, selection, dependence);
+  for (std::size_t i = 0; i < outline.unit.unread_headers.size(); ++i) {
+    const Inclusion& inclusion = outline.unit.unread_headers[i];
     if (inclusion.name().starts_with("hone/")) continue;
     rewrite.blank(inclusion.line);
     // Most of Thrust is for the host, and stops NVRTC.
     if (inclusion.name().starts_with("thrust/") && !selection.used.contains("thrust")) continue;
     if (inclusion.is_for_host) {
-      absences.check_host_header(i);
+      unread_headers.check_host_header(i);
       continue;
     }
-    const std::string reason = is_system_header(inclusion.name()) ? "" : absences.why_needed(i);
+    const std::string reason = is_system_header(inclusion.name()) ? "" : unread_headers.why_needed(i);
     // If the kernel needs it after all, the warning is among the compiler's messages.
     const std::string message =
         reason.empty()

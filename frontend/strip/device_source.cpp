@@ -48,11 +48,11 @@ std::vector<bool> files_to_write_out(const Unit& unit, const Declaration& declar
 }
 
 /// Record keys rest on what this writes for an empty rewrite, so that must never change.
-class Assembler {
+class SourceWriter {
  public:
   /// Notes in `bodies` where each begins.
-  Assembler(const Unit& unit, const std::vector<bool>& is_written_out, const Rewrite& rewrite,
-            std::span<Body> bodies)
+  SourceWriter(const Unit& unit, const std::vector<bool>& is_written_out, const Rewrite& rewrite,
+               std::span<Body> bodies)
       : unit_(unit), is_written_out_(is_written_out), rewrite_(rewrite), is_done_(unit.files.size()) {
     for (Body& body : bodies) {
       if (body.brace) bodies_.emplace(std::pair(body.brace->file, body.brace->end), &body);
@@ -128,19 +128,20 @@ class Assembler {
   std::vector<std::size_t> open_;
 };
 
-Declaration assemble(SourceFile& file, const Unit& unit, std::string_view name, const HostInput& host) {
+Declaration write_device_source(SourceFile& file, const Unit& unit, std::string_view name,
+                                const HostInput& host) {
   Declaration declaration = find_kernel(unit, name, host.signature);
   // Directives may name types and variables.
-  Directed directed;
-  for (const auto& [where, tokens] : declaration.pragmas) directed.add(tokens);
-  for (const std::string& text : host.directives) directed.add(tokenize(text));
-  add_words(directed.words, tokenize(host.signature));
+  DirectiveNames directive_names;
+  for (const auto& [where, tokens] : declaration.pragmas) directive_names.add(tokens);
+  for (const std::string& text : host.directives) directive_names.add(tokenize(text));
+  add_words(directive_names.words, tokenize(host.signature));
 
   file.findings = {};
-  const Rewrite rewrite = strip(unit, declaration.name, directed, host, file.findings);
+  const Rewrite rewrite = strip(unit, declaration.name, directive_names, host, file.findings);
   const std::vector<bool> is_written_out = files_to_write_out(unit, declaration, host, file.snapshot);
-  file.whole = Assembler(unit, is_written_out, Rewrite(unit), {}).text;
-  file.text = Assembler(unit, is_written_out, rewrite, declaration.bodies).text;
+  file.whole = SourceWriter(unit, is_written_out, Rewrite(unit), {}).text;
+  file.text = SourceWriter(unit, is_written_out, rewrite, declaration.bodies).text;
   file.macro_lines = unit.macro_lines;
   file.reads_all_fields = unit.has_tiles || unit.has_unknown_header;
   for (std::size_t i = rewrite.changes(0) ? 0 : 1; i < unit.files.size(); ++i) {
@@ -158,13 +159,13 @@ Declaration read_declaration(SourceFile& file, std::string_view name, const Host
   {
     const Unit unit = preprocess(file, host);
     try {
-      return assemble(file, unit, name, host);
+      return write_device_source(file, unit, name, host);
     } catch (const SourceError&) {
       if (!unit.has_unread_libraries) throw;
     }
   }
   // A library may hold the kernel, or a macro that declares it.
-  return assemble(file, preprocess(file, host, true), name, host);
+  return write_device_source(file, preprocess(file, host, true), name, host);
 }
 
 }  // namespace

@@ -110,7 +110,7 @@ bool has_host_code(const Outline& outline) {
            !outline.unit.macro_words.contains(outline.code[item.all.begin].text);
   };
   return std::ranges::any_of(outline.items, is_unknown_with_body) ||
-         std::ranges::any_of(outline.unit.absences, &Inclusion::is_for_host) ||
+         std::ranges::any_of(outline.unit.unread_headers, &Inclusion::is_for_host) ||
          std::ranges::any_of(outline.items, [](const Item& item) { return holds_host_code(item, false); });
 }
 

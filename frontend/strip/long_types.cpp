@@ -35,14 +35,14 @@ class Cases {
     }
   }
 
-  void refuse(const Names& directed) const {
+  void refuse(const Names& directive_names) const {
     for (const auto& [subject, places] : cases_) {
       const auto& [name, is_unsigned, parameter] = subject;
       const auto place = [&all = places](Long::Sort sort) { return all[static_cast<std::size_t>(sort)]; };
       if (parameter != no_parameter && !generic_.contains({name, parameter})) continue;
       const char* of_fixed = is_unsigned ? "uint64_t" : "int64_t";
       const char* of_plain = is_unsigned ? "'unsigned long' (size_t)" : "'long'";
-      if (place(plain) && !place(fixed) && !place(twice) && mentions_fixed(is_unsigned, directed)) {
+      if (place(plain) && !place(fixed) && !place(twice) && mentions_fixed(is_unsigned, directive_names)) {
         fail(outline_.unit.locate(code_[*place(plain)]),
              "'{0}' singles out {1}, which is {2} under nvcc; but under NVRTC, and so in hone, {2} is "
              "'{3}long long', and this case would miss it. Write {2} here, or add a case for '{3}long long'",
@@ -193,14 +193,14 @@ class Cases {
   }
 
   /// Host code counts, since it shows what the kernel is launched with.
-  bool mentions_fixed(bool is_unsigned, const Names& directed) const {
+  bool mentions_fixed(bool is_unsigned, const Names& directive_names) const {
     const auto is_fixed = [&](std::string_view word) {
       const std::optional<Long> found = long_named(word);
       return found && found->sort == fixed && found->is_unsigned == is_unsigned;
     };
     std::optional<bool>& known = mentions_fixed_[is_unsigned ? 1 : 0];
     if (!known)
-      known = std::ranges::any_of(directed, is_fixed) ||
+      known = std::ranges::any_of(directive_names, is_fixed) ||
               std::ranges::any_of(outline_.unit.code, is_fixed, &Token::text);
     return *known;
   }
@@ -232,9 +232,9 @@ class Cases {
 
 }  // namespace
 
-void refuse_lone_longs(const Outline& outline, const Selection& selection, const Names& directed) {
+void refuse_lone_longs(const Outline& outline, const Selection& selection, const Names& directive_names) {
   const auto is_long = [](std::string_view word) { return word == "long" || long_named(word).has_value(); };
-  if (std::ranges::any_of(selection.used, is_long)) Cases(outline, selection).refuse(directed);
+  if (std::ranges::any_of(selection.used, is_long)) Cases(outline, selection).refuse(directive_names);
 }
 
 bool declares_fast_integers(const Outline& outline) {

@@ -52,7 +52,7 @@ bool has_other_tiled_kernel(const Outline& outline, const Selection& selection) 
 
 }  // namespace
 
-void Directed::add(Tokens tokens) {
+void DirectiveNames::add(Tokens tokens) {
   add_words(words, tokens);
   for (std::size_t i = 0; i < tokens.size(); ++i) {
     if (tokens[i] != "global" || !(i == 0 || tokens[i].first || tokens[i - 1] == "hone")) continue;
@@ -61,11 +61,11 @@ void Directed::add(Tokens tokens) {
   }
 }
 
-Rewrite strip(const Unit& unit, std::string_view kernel, const Directed& directed, const HostInput& host,
-              Findings& findings) {
+Rewrite strip(const Unit& unit, std::string_view kernel, const DirectiveNames& directive_names,
+              const HostInput& host, Findings& findings) {
   const Outline outline(unit, kernel);
   const HostTypes host_types(outline);
-  const Names words(directed.words.begin(), directed.words.end());
+  const Names words(directive_names.words.begin(), directive_names.words.end());
   Roots roots{{kernel}, words, host.is_lenient};
   roots.others.insert(host.wanted.begin(), host.wanted.end());
   Selection selection = select(outline, host_types, roots);
@@ -74,7 +74,7 @@ Rewrite strip(const Unit& unit, std::string_view kernel, const Directed& directe
   findings.declares_fast_integers = declares_fast_integers(outline);
   find_constants(outline, selection, dependence, words, findings);
   const std::string guards =
-      guard_variables(outline, host_types, kernel, directed.filled, selection, findings);
+      guard_variables(outline, host_types, kernel, directive_names.filled, selection, findings);
 
   Rewrite rewrite(unit);
   if (has_host_code(outline) || selection.has_throws || !guards.empty() ||

@@ -6,7 +6,7 @@
 namespace hone::frontend {
 
 /// What a kernel's directives say of its source.
-struct Directed {
+struct DirectiveNames {
   Words words;
   /// The variables of its `global`s, without their namespaces.
   Words filled;
@@ -17,7 +17,7 @@ struct Directed {
 
 /// If the unit has host code, only what the kernel reaches is left in it. `kernel` is the last part of the
 /// kernel's name. Throws SourceError.
-Rewrite strip(const Unit& unit, std::string_view kernel, const Directed& directed, const HostInput& host,
-              Findings& findings);
+Rewrite strip(const Unit& unit, std::string_view kernel, const DirectiveNames& directive_names,
+              const HostInput& host, Findings& findings);
 
 }  // namespace hone::frontend

@@ -1,4 +1,4 @@
-// Whatever is done to a program, sifting it ends, and in a text or a SourceError.
+// Whatever is done to a program, stripping it ends, and in a text or a SourceError.
 #include <random>
 
 #include "frontend/strip/device_source.h"
@@ -27,10 +27,10 @@ std::string mangle(std::vector<std::string> pieces, std::mt19937& random) {
   return text;
 }
 
-TEST_CASE("a mangled program is sifted or refused, and its key holds all of it") {
+TEST_CASE("a mangled program is stripped or refused, and its key holds all of it") {
   const char* wanted = std::getenv("HONE_TEST_ROUNDS");
   const int rounds = wanted != nullptr ? std::stoi(wanted) : 100;
-  int sifted = 0;
+  int stripped = 0;
   for (const char* name :
        {"declarators.cu", "headers.cu", "layout.cu", "lookup.cu", "macros.cu", "templates.cu"}) {
     const std::string original =
@@ -51,10 +51,10 @@ TEST_CASE("a mangled program is sifted or refused, and its key holds all of it")
         continue;
       }
       CHECK(file.whole == file.original);
-      sifted += file.text != file.original ? 1 : 0;
+      stripped += file.text != file.original ? 1 : 0;
     }
   }
-  CHECK(sifted > 3 * rounds);
+  CHECK(stripped > 3 * rounds);
 }
 
 }  // namespace
