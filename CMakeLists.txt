@@ -20,14 +20,16 @@ find_package(fmt 8)
 find_package(nlohmann_json 3.10)
 find_package(CLI11 2.1)
 find_path(HONE_XXHASH_INCLUDE_DIR xxhash.h)
+find_path(HONE_UTFCPP_INCLUDE_DIR utf8cpp/utf8.h)
 find_path(HONE_HIREDIS_INCLUDE_DIR hiredis/hiredis.h)
 find_library(HONE_HIREDIS_LIBRARY hiredis)
 find_path(HONE_SODIUM_INCLUDE_DIR sodium.h)
 find_library(HONE_SODIUM_LIBRARY sodium)
 if(NOT (fmt_FOUND AND nlohmann_json_FOUND AND CLI11_FOUND AND HONE_XXHASH_INCLUDE_DIR AND HONE_HIREDIS_INCLUDE_DIR
-        AND HONE_SODIUM_INCLUDE_DIR))
+        AND HONE_SODIUM_INCLUDE_DIR AND HONE_UTFCPP_INCLUDE_DIR))
   message(FATAL_ERROR "A library that hone needs is missing. On Debian or Ubuntu:\n"
-                      " apt-get install libfmt-dev nlohmann-json3-dev libcli11-dev libxxhash-dev libhiredis-dev libsodium-dev\n"
+                      " apt-get install libfmt-dev nlohmann-json3-dev libcli11-dev libxxhash-dev libhiredis-dev libsodium-dev"
+                      " libutfcpp-dev\n"
                       "and for the CPU back end:\n"
                       " apt-get install llvm-19-dev libclang-19-dev libclang-cpp19-dev libtbb-dev")
 endif()

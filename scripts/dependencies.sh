@@ -6,7 +6,7 @@ deps=${root:?}/.deps
 cuda_wheels_root=$deps/cuda/nvidia/cu13
 
 build_packages=(g++ cmake ninja-build libfmt-dev nlohmann-json3-dev libxxhash-dev libcli11-dev doctest-dev
-  libhiredis-dev libsodium-dev)
+  libhiredis-dev libsodium-dev libutfcpp-dev)
 cpu_packages=(llvm-19-dev libclang-19-dev libclang-cpp19-dev libclang-common-19-dev libtbb-dev zlib1g-dev libzstd-dev)
 
 has() { command -v "$1" >/dev/null; }
@@ -23,6 +23,7 @@ is_installed() {
     libxxhash-dev) has_header xxhash.h ;;
     libhiredis-dev) has_header hiredis/hiredis.h ;;
     libsodium-dev) has_header sodium.h ;;
+    libutfcpp-dev) has_header utf8cpp/utf8.h ;;
     libclang-rt-19-dev) compgen -G "$llvm/lib/clang/19/lib/*/libclang_rt.fuzzer*" >/dev/null ;;
     libcli11-dev) has_header CLI/CLI.hpp ;;
     doctest-dev) has_header doctest/doctest.h ;;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "frontend/types/text.h"
+
 namespace hone::frontend {
 namespace {
 
@@ -153,16 +155,12 @@ bool opens_angle(Tokens tokens, std::size_t i) {
 
 }  // namespace
 
-std::string normalize_text(std::string_view text, const std::string& file) {
-  if (text.size() > max_source_bytes)
+std::string normalize_text(std::string_view bytes, const std::string& file) {
+  if (bytes.size() > max_source_bytes)
     fail({file}, "a kernel's source has at most {} MiB", max_source_bytes >> 20);
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
-    fail({file}, "the file is saved as UTF-16; save it as UTF-8");
-  }
-  if (text.find('\0') != std::string_view::npos) {
-    fail({file}, "the file holds NUL bytes, so it is binary or UTF-16; give CUDA C++ source as UTF-8");
-  }
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  const detail::Text read = detail::read_text(bytes);
+  if (!read.problem.empty()) fail({file}, "{}", read.problem);
+  const std::string_view text = read.content;
   std::string result;
   result.reserve(text.size() + 1);
   for (std::size_t i = 0; i < text.size(); ++i) {
@@ -197,15 +195,11 @@ void check_nesting(Tokens tokens, const std::string& file) {
 
 void refuse_lookalikes(Tokens tokens, const Location& where) {
   for (const Token& token : tokens) {
-    for (std::size_t i = 0; token.kind != Token::Kind::string && i + 1 < token.text.size(); ++i) {
-      const auto byte = [&](std::size_t ahead) { return static_cast<unsigned char>(token.text[i + ahead]); };
-      const int code = byte(0) >> 5 == 0b110 ? (byte(0) & 0x1F) << 6 | (byte(1) & 0x3F)
-                       : byte(0) >> 4 == 0b1110
-                           ? (byte(0) & 0xF) << 12 | (byte(1) & 0x3F) << 6 | (byte(2) & 0x3F)
-                           : 0;
+    if (token.kind == Token::Kind::string) continue;
+    for (const std::uint32_t code : detail::characters_of(token.text)) {
       // Latin-1's symbols; punctuation and operators; CJK's punctuation; a byte order mark and wide forms.
       if ((code >= 0xA0 && code < 0xC0) || code == 0xD7 || (code >= 0x2000 && code < 0x2300) ||
-          (code >= 0x3000 && code < 0x3040) || code >= 0xFEFF) {
+          (code >= 0x3000 && code < 0x3040) || (code >= 0xFEFF && code <= 0xFFFF)) {
         fail(where, "'{}' has the character U+{:04X}, which only looks like C++; type it again", token.text,
              code);
       }

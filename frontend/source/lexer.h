@@ -44,7 +44,7 @@ using Tokens = std::span<const Token>;
 
 /// Drops a byte order mark and makes every line end in LF, so that a file means and hashes the same
 /// however it was saved. Throws SourceError for what is not 8-bit text, or is too large.
-std::string normalize_text(std::string_view text, const std::string& file);
+std::string normalize_text(std::string_view bytes, const std::string& file);
 
 /// Never fails: what is not C++ is for the compiler to judge.
 std::vector<Token> tokenize(std::string_view text);

@@ -1,6 +1,7 @@
 #include "frontend/source/unit_files.h"
 
 #include "frontend/source/libraries.h"
+#include "frontend/types/text.h"
 
 namespace hone::frontend {
 
@@ -120,7 +121,7 @@ std::optional<std::size_t> UnitFiles::open(const std::string& folder, const fs::
               .folder = folder,
               .canonical = file.canonical,
               .text = normalize_text(bytes, name),
-              .is_only_here = bytes.starts_with("\xEF\xBB\xBF") || bytes.ends_with('\r') ||
+              .is_only_here = detail::read_text(bytes).has_byte_order_mark || bytes.ends_with('\r') ||
                               std::ranges::adjacent_find(bytes, is_lone) != bytes.end()});
 }
 

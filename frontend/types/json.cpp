@@ -9,6 +9,8 @@
 #include <deque>
 #include <nlohmann/json.hpp>
 
+#include "frontend/types/text.h"
+
 namespace hone {
 namespace {
 
@@ -175,15 +177,9 @@ std::string print(const Value& value, std::string_view gap, std::size_t depth = 
 }  // namespace
 
 Value Value::from_json(std::string_view text) {
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
-    throw ConfigError("bad JSON: the text is UTF-16; save it as UTF-8");
-  }
-  // The parser would take a zero byte for the end, and ignore the rest.
-  if (const std::size_t zero = text.find('\0'); zero != std::string_view::npos) {
-    throw ConfigError(fmt::format("bad JSON: line {} has a zero byte; JSON is UTF-8 text",
-                                  1 + std::ranges::count(text.substr(0, zero), '\n')));
-  }
-  FiniteText finite(text);
+  const detail::Text read = detail::read_text(text);
+  if (!read.problem.empty()) throw ConfigError("bad JSON: " + read.problem);
+  FiniteText finite(read.content);
   Builder builder(std::move(finite.nulls));
   Json::sax_parse(finite.text, &builder, Json::input_format_t::json, /*strict=*/true,
                   /*ignore_comments=*/true);

@@ -7,6 +7,8 @@
 
 #include <cstdio>
 
+#include "frontend/types/text.h"
+
 namespace hone::cli {
 namespace {
 
@@ -91,23 +93,8 @@ void print(const Answer& answer, bool as_json) {
 }
 
 std::string printable(std::string_view text) {
-  std::string result;
-  result.reserve(text.size());
-  while (!text.empty()) {
-    const auto byte = [&](std::size_t i) {
-      return i < text.size() ? static_cast<unsigned char>(text[i]) : 0U;
-    };
-    const unsigned first = byte(0);
-    const std::size_t size = first < 0x80 ? 1 : first < 0xE0 ? 2 : first < 0xF0 ? 3 : 4;
-    // The second byte's range rules out overlong forms, surrogates and what lies past U+10FFFF.
-    const unsigned low = first == 0xE0 ? 0xA0 : first == 0xF0 ? 0x90 : 0x80;
-    const unsigned high = first == 0xED ? 0x9F : first == 0xF4 ? 0x8F : 0xBF;
-    bool is_sound = size == 1 ? first >= ' ' || first == '\n' || first == '\t'
-                              : first >= 0xC2 && first <= 0xF4 && byte(1) >= low && byte(1) <= high;
-    for (std::size_t i = 2; i < size; ++i) is_sound &= (byte(i) & 0xC0) == 0x80;
-    result += is_sound ? text.substr(0, size) : "?";
-    text.remove_prefix(is_sound ? size : 1);
-  }
+  std::string result = detail::valid_utf8(text);
+  std::ranges::replace_if(result, [](unsigned char c) { return c < ' ' && c != '\n' && c != '\t'; }, '?');
   return result;
 }
 

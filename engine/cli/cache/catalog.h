@@ -69,7 +69,7 @@ struct Answer {
 /// Throws Error for the answer's failure, or if it cannot be written.
 void print(const Answer& answer, bool as_json);
 
-/// `text` with each byte that is not UTF-8, and each control character but line ends and tabs, as `?`.
+/// `text` with each sequence that is not UTF-8, and each control character but line ends and tabs, as `?`.
 std::string printable(std::string_view text);
 
 }  // namespace hone::cli
