@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "backends/diagnostics.h"
 #include "engine/cli/cache/catalog.h"
 
 namespace hone::cli {
@@ -19,18 +20,11 @@ std::optional<double> gain_of(const std::vector<Trial>& trials) {
   return baseline->time_us / trials.front().time_us;
 }
 
-/// Of a compiler's diagnostics, the first error.
-std::string_view gist_of(std::string_view detail) {
-  const std::size_t error = detail.find("error");
-  if (error != std::string_view::npos) detail.remove_prefix(detail.rfind('\n', error) + 1);
-  return detail.substr(0, detail.find('\n'));
-}
-
 std::string cause_of(const Trial& trial) {
   // The second line of a wrong result has the values, if this process has tuned.
   const std::size_t end = trial.detail.find('\n');
   if (trial.status != Trial::Status::wrong_result || end == std::string::npos)
-    return std::string(gist_of(trial.detail));
+    return std::string(backend::first_error(trial.detail));
   return fmt::format("{}\n    {}", trial.detail.substr(end + 1), trial.detail.substr(0, end));
 }
 

@@ -4,6 +4,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "backends/diagnostics.h"
 #include "engine/support/locks.h"
 
 namespace hone::detail {
@@ -140,7 +141,9 @@ std::string diagnostics_of(const Program& program, const Binary& binary) {
     text += line + "\n";
   }
   text.erase(text.find_last_not_of(" \n") + 1);
-  return binary.compiled() ? text : text + frontend::notes_on_host_code(program.definition.file, text);
+  return binary.compiled()
+             ? text
+             : text + frontend::notes_on_host_code(program.definition.file, backend::names_in(text).quoted);
 }
 
 }  // namespace hone::detail

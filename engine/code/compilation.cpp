@@ -1,6 +1,7 @@
 #include "engine/code/compilation.h"
 
 #include "backends/cpu/cpu.h"
+#include "backends/diagnostics.h"
 #include "engine/code/binary_cache.h"
 #include "frontend/directives/load.h"
 
@@ -25,8 +26,9 @@ Compilation specialize_and_compile(Program& program, const CompilationRequest& r
       if (binary->compiled()) return Compilation{binary};
       refused.push_back(binary);
       // What the headers use and do not define shows only when they are compiled.
+      const backend::DiagnosedNames names = backend::names_in(binary->content.diagnostics);
       if (!definition.file.has_includes ||
-          !frontend::add_missing_types(specialization, binary->content.diagnostics))
+          !frontend::add_missing_types(specialization, names.all, names.missing))
         return Compilation{binary, diagnostics_of(program, *binary)};
     }
   };

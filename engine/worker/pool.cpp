@@ -2,6 +2,7 @@
 
 #include <hone/error.h>
 
+#include "backends/diagnostics.h"
 #include "engine/worker/protocol.h"
 #include "engine/worker/workers.h"
 
@@ -47,7 +48,7 @@ Compiled Pool::compile(const backend::CompilerInfo& compiler, const backend::Com
   if (reply.status != Status::answered) throw DeviceError(reply.text);
   try {
     auto compiled = cache::decode<Compiled>(reply.text);
-    if (!compiled.artifact && tells_of_no_memory(compiled.diagnostics))
+    if (!compiled.artifact && backend::tells_of_no_memory(compiled.diagnostics))
       throw CompileDisturbed("the compiler ran out of memory: " + compiled.diagnostics);
     workers_->give_back(role, std::move(process));
     return compiled;

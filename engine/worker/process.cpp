@@ -10,6 +10,7 @@
 #include <system_error>
 #include <utility>
 
+#include "backends/diagnostics.h"
 #include "cache/io/heartbeat.h"
 #include "engine/worker/protocol.h"
 
@@ -53,12 +54,6 @@ Ends make_ends(const auto& create) {
 }
 
 }  // namespace
-
-bool tells_of_no_memory(std::string_view text) {
-  constexpr std::array words{"LLVM ERROR: out of memory", "atastrophic error: out of memory",
-                             "Memory allocation failure", "what():  std::bad_alloc"};
-  return std::ranges::any_of(words, [&](const char* part) { return text.find(part) != text.npos; });
-}
 
 Process::Process(std::filesystem::path program, double timeout_seconds)
     : program_(std::move(program)), timeout_seconds_(timeout_seconds) {
@@ -129,7 +124,7 @@ Reply Process::give_up(bool has_started, int runs, double seconds) {
                         runs > 1 ? fmt::format(" for each of {} runs", runs) : "")};
   }
   std::string text = with_errors("its process " + child_->ending());
-  const bool is_blameless = child_->was_killed() || tells_of_no_memory(text);
+  const bool is_blameless = child_->was_killed() || backend::tells_of_no_memory(text);
   return {is_blameless ? Reply::Status::disturbed : Reply::Status::died, std::move(text),
           !child_->has_known_end()};
 }

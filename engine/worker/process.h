@@ -36,9 +36,6 @@ struct Reply {
 /// A request whose worker is disturbed is made so many times at most.
 inline constexpr int max_disturbances = 3;
 
-/// Whether a compiler's or a runtime's own words say that the host's memory ran out.
-bool tells_of_no_memory(std::string_view text);
-
 /// For one thread at a time. Destroying it kills the worker.
 class Process {
  public:

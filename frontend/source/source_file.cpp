@@ -19,16 +19,10 @@ void SourceFile::scan_text() {
   }
 }
 
-std::string notes_on_host_code(const SourceFile& file, std::string_view diagnostics) {
+std::string notes_on_host_code(const SourceFile& file, const Words& names) {
   std::string notes;
   for (const auto& [name, note] : file.findings.notes) {
-    // As compilers quote a name, and as they mangle it.
-    for (const std::string& spelling :
-         {'"' + name + '"', "'" + name + "'", "'" + name + "(", std::to_string(name.size()) + name}) {
-      if (diagnostics.find(spelling) == std::string_view::npos) continue;
-      notes += "\n" + note;
-      break;
-    }
+    if (names.contains(name)) notes += "\n" + note;
   }
   return notes;
 }

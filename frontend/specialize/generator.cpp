@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <ranges>
 #include <utility>
 
 #include "frontend/directives/value_ranges.h"
@@ -238,18 +237,15 @@ Instantiation instantiation(const Definition& definition, const Specialization& 
 
 }  // namespace
 
-bool add_missing_types(Specialization& specialization, std::string_view diagnostics) {
-  const auto speaks_of = [&](std::string_view word) {
-    return diagnostics.find(word) != std::string_view::npos;
-  };
-  if (std::ranges::any_of(narrow_floats | std::views::values, speaks_of) &&
-      !std::exchange(specialization.has_all_narrow_floats, true)) {
-    return true;
+bool add_missing_types(Specialization& specialization, const Words& mentioned, const Words& missing) {
+  for (const std::string& name : mentioned) {
+    for (const auto& [header, word] : narrow_floats) {
+      if (name.find(word) != std::string::npos && !std::exchange(specialization.has_all_narrow_floats, true))
+        return true;
+    }
   }
-  const bool is_missing = speaks_of("incomplete type") || speaks_of("\"CUtensorMap\" is undefined") ||
-                          speaks_of("unknown type name 'CUtensorMap'") ||
-                          speaks_of("undeclared identifier 'CUtensorMap'");
-  return is_missing && speaks_of("CUtensorMap") && !std::exchange(specialization.has_tensor_map_type, true);
+  return (missing.contains("CUtensorMap") || missing.contains("CUtensorMap_st")) &&
+         !std::exchange(specialization.has_tensor_map_type, true);
 }
 
 Generated generate(const Definition& definition, const Specialization& specialization) {

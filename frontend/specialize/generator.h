@@ -25,9 +25,9 @@ struct Generated {
 /// Throws ConfigError if a `let` gives a typed Config field a value that it cannot have.
 Generated generate(const Definition& definition, const Specialization& specialization);
 
-/// Has the source define those of CUDA's types that a compiler's diagnostics speak of: the narrow floats, or
-/// `CUtensorMap`. False if that changes nothing.
-bool add_missing_types(Specialization& specialization, std::string_view diagnostics);
+/// Has the source define those of CUDA's types that a compiler wants: the narrow floats if it has `mentioned`
+/// one, or `CUtensorMap` if that is `missing`. False if that changes nothing.
+bool add_missing_types(Specialization& specialization, const Words& mentioned, const Words& missing);
 
 /// The constants of `hone::config`.
 std::string config_constants(const Config& config);
