@@ -31,10 +31,7 @@ std::string Item::sort() const {
   if (standing == cache::Standing::newer) return "newer";
   if (standing != cache::Standing::sound) return "damaged";
   if (binary) return binary->artifact ? "binary" : "refusal";
-  return record                        ? "record"
-         : kind == cache::Kind::index  ? "index"
-         : kind == cache::Kind::family ? "family"
-                                       : "newer";
+  return record ? "record" : kind == cache::Kind::index ? "index" : "family";
 }
 
 bool Filter::admits(const Item& item) const {
@@ -60,7 +57,9 @@ Item Catalog::read(const cache::EntryFile& file) const {
   const cache::Examined examined = cache::examine(disk.peek(file.key), file.key, settings.secret);
   Item item{file, examined.standing, examined.entry.kind};
   if (file.size > cache::max_entry_size) item.standing = cache::Standing::damaged;
-  if (item.standing != cache::Standing::sound || item.kind > cache::Kind::family) return item;
+  if (item.standing == cache::Standing::sound && item.kind > cache::Kind::family)
+    item.standing = cache::Standing::newer;
+  if (item.standing != cache::Standing::sound) return item;
   bool is_readable = false;
   if (item.kind == cache::Kind::index) {
     is_readable = cache::try_decode<cache::Index>(examined.entry.payload).has_value();

@@ -21,6 +21,7 @@ Answer remove(const Catalog& catalog, const std::vector<cache::EntryFile>& files
 }  // namespace
 
 Answer verify(const Catalog& catalog, bool repair) {
+  using cache::Standing;
   std::vector<cache::EntryFile> damaged;
   Value::List problems;
   std::string text;
@@ -29,13 +30,12 @@ Answer verify(const Catalog& catalog, bool repair) {
   std::size_t newer = 0;
   catalog.for_each([&](const Item& item) {
     ++checked;
-    const std::string sort = item.sort();
-    if (sort == "newer") ++newer;
-    if (sort == "untrusted") ++untrusted;
-    if (sort == "damaged") damaged.push_back(item.file);
-    if (sort != "damaged" && sort != "untrusted") return;
-    problems.emplace_back(Value::Object{{"key", item.file.key.hex()}, {"problem", sort}});
-    text += fmt::format("{}  {}\n", item.file.key.hex(), sort);
+    if (item.standing == Standing::newer) ++newer;
+    if (item.standing == Standing::untrusted) ++untrusted;
+    if (item.standing == Standing::damaged) damaged.push_back(item.file);
+    if (item.standing != Standing::damaged && item.standing != Standing::untrusted) return;
+    problems.emplace_back(Value::Object{{"key", item.file.key.hex()}, {"problem", item.sort()}});
+    text += fmt::format("{}  {}\n", item.file.key.hex(), item.sort());
   });
   if (repair) catalog.disk.remove(damaged);
   text += fmt::format("Checked {} entries: {} damaged{}, {} untrusted, {} of a newer release\n", checked,
