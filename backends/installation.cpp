@@ -1,7 +1,7 @@
 #include "backends/installation.h"
 
 #include <dlfcn.h>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <hone/error.h>
 #include <link.h>
 
@@ -9,6 +9,7 @@
 #include <climits>
 #include <cstring>
 #include <fstream>
+#include <vector>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -62,12 +63,6 @@ bool read_at(std::ifstream& file, std::uint64_t offset, T* value) {
   return bytes.size() == sizeof(T);
 }
 
-std::string to_hex(std::string_view bytes) {
-  std::string text;
-  for (const char byte : bytes) text += fmt::format("{:02x}", static_cast<unsigned char>(byte));
-  return text;
-}
-
 std::string id_in_notes(std::ifstream& file, const Elf64_Phdr& segment) {
   constexpr std::uint32_t longest_id = 256;
   const std::uint64_t step = segment.p_align == 8 ? 8 : 4;
@@ -78,7 +73,8 @@ std::string id_in_notes(std::ifstream& file, const Elf64_Phdr& segment) {
     const std::uint64_t content = aligned(name + note.n_namesz);
     if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof "GNU" && note.n_descsz <= longest_id &&
         read_at(file, segment.p_offset + name, 3) == "GNU") {
-      return to_hex(read_at(file, segment.p_offset + content, note.n_descsz));
+      const std::string id = read_at(file, segment.p_offset + content, note.n_descsz);
+      return fmt::format("{:02x}", fmt::join(std::vector<unsigned char>(id.begin(), id.end()), ""));
     }
     at = aligned(content + note.n_descsz);
   }

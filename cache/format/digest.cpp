@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <charconv>
+
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -10,15 +12,11 @@ namespace hone::cache {
 std::string Digest::hex() const { return fmt::format("{:016x}{:016x}", high, low); }
 
 std::optional<Digest> Digest::from_hex(std::string_view text) {
-  constexpr std::string_view digits = "0123456789abcdef";
-  if (text.size() != 32) return std::nullopt;
+  if (text.size() != 32 || text.find_first_not_of("0123456789abcdef") != std::string_view::npos)
+    return std::nullopt;
   Digest digest;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const std::size_t value = digits.find(text[i]);
-    if (value == std::string_view::npos) return std::nullopt;
-    std::uint64_t& half = i < 16 ? digest.high : digest.low;
-    half = half << 4 | value;
-  }
+  std::from_chars(text.begin(), text.begin() + 16, digest.high, 16);
+  std::from_chars(text.begin() + 16, text.end(), digest.low, 16);
   return digest;
 }
 

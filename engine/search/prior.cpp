@@ -1,7 +1,5 @@
 #include "engine/search/prior.h"
 
-#include <algorithm>
-
 namespace hone::search {
 namespace {
 

@@ -1,6 +1,6 @@
 #include "engine/trial/decoding.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <atomic>
@@ -43,11 +43,9 @@ void look_up(const float* table, const std::byte* elements, std::size_t count, d
 
 std::string format_bytes(const std::byte* bytes, std::size_t size) {
   constexpr std::size_t most = 32;
-  std::string text = "{";
-  for (std::size_t i = 0; i < std::min(size, most); ++i) {
-    text += fmt::format("{}{:02x}", i == 0 ? "" : " ", std::to_integer<int>(bytes[i]));
-  }
-  return text + (size > most ? " ...}" : "}");
+  const auto* first = reinterpret_cast<const unsigned char*>(bytes);
+  return fmt::format("{{{:02x}{}}}", fmt::join(first, first + std::min(size, most), " "),
+                     size > most ? " ..." : "");
 }
 
 }  // namespace

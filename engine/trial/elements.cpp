@@ -1,6 +1,6 @@
 #include "engine/trial/elements.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -69,9 +69,7 @@ std::string Elements::subscript(std::size_t position) const {
     index[axis.number] = axis.reversed ? axis.loop.count - 1 - steps : steps;
     position /= axis.loop.count;
   }
-  std::string text;
-  for (const std::size_t number : index) text += fmt::format("{}{}", text.empty() ? "[" : ", ", number);
-  return text + ']';
+  return fmt::format("[{}]", fmt::join(index, ", "));
 }
 
 }  // namespace hone::trial

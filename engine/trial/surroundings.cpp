@@ -1,7 +1,6 @@
 #include "engine/trial/surroundings.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "engine/trial/random.h"
 

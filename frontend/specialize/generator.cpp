@@ -1,7 +1,6 @@
 #include "frontend/specialize/generator.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <utility>
 
 #include "frontend/directives/value_ranges.h"
