@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/binding/scratch.h"
-#include "frontend/directives/supplied.h"
+#include "frontend/supplied.h"
 
 namespace hone::detail {
 
@@ -48,7 +47,7 @@ backend::Filling LaunchResources::Global::filling(frontend::Inputs inputs, const
           static_cast<std::size_t>(argument.size) * argument.type.item_size};
 }
 
-std::shared_ptr<const LaunchResources> LaunchResources::make(backend::Device& device,
+std::shared_ptr<const LaunchResources> LaunchResources::make(const ScratchSource& source,
                                                              const frontend::Scope& scope,
                                                              const backend::Artifact& artifact,
                                                              std::span<const ArgumentData> arguments) {
@@ -56,7 +55,7 @@ std::shared_ptr<const LaunchResources> LaunchResources::make(backend::Device& de
   const auto bound = [&](const frontend::Expression& value) {
     return BoundExpression(scope.bind(value), arguments);
   };
-  auto made = std::make_shared<LaunchResources>(device);
+  auto made = std::make_shared<LaunchResources>(source);
   for (std::size_t i = 0; i < definition.kernel_parameters; ++i) {
     const frontend::ParameterRules& rules = definition.rules[i];
     if (rules.scratch) {
@@ -87,6 +86,7 @@ std::uint64_t LaunchResources::scratch_bytes(frontend::Inputs inputs) const {
 
 void LaunchResources::launch(const backend::Function& function, frontend::Inputs inputs, Launch& launch,
                              std::byte* scratch, backend::StreamHandle stream) const {
+  backend::Device& device = scratch_source.device;
   // A bare descriptor is the start of one of these.
   std::array<backend::Tiled, frontend::max_tensor_maps> tensors;
   for (std::size_t i = 0; i < maps.size(); ++i) {

@@ -5,7 +5,8 @@
 
 #include "backends/tiled.h"
 #include "engine/binding/bound_expression.h"
-#include "frontend/specialize/specialization.h"
+#include "engine/binding/scratch.h"
+#include "frontend/specialization.h"
 
 namespace hone::detail {
 
@@ -44,10 +45,11 @@ class LaunchResources {
   };
 
   /// Null if the kernel needs none. Only the types of `arguments` matter.
-  static std::shared_ptr<const LaunchResources> make(backend::Device& device, const frontend::Scope& scope,
+  static std::shared_ptr<const LaunchResources> make(const ScratchSource& source,
+                                                     const frontend::Scope& scope,
                                                      const backend::Artifact& artifact,
                                                      std::span<const ArgumentData> arguments);
-  explicit LaunchResources(backend::Device& its_device) : device(its_device) {}
+  explicit LaunchResources(const ScratchSource& source) : scratch_source(source) {}
 
   /// Completes a launch that has passed its conditions and is packed, and makes it. `scratch` has
   /// `scratch_bytes` at least.
@@ -59,7 +61,7 @@ class LaunchResources {
   std::vector<Region> regions;
   std::vector<Map> maps;
   std::vector<Global> globals;
-  backend::Device& device;
+  const ScratchSource& scratch_source;
 };
 
 }  // namespace hone::detail

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/binding/placement.h"
+
 namespace hone::detail {
 
 RawPointers::RawPointers(const frontend::Scope& scope) : definition_(*scope.definition) {
@@ -22,7 +24,8 @@ RawPointers::RawPointers(const frontend::Scope& scope) : definition_(*scope.defi
   });
 }
 
-void RawPointers::complete(std::span<ArgumentData> arguments, Device device) const {
+Device RawPointers::place(std::span<ArgumentData> arguments, const Overrides& overrides) const {
+  const Device device = choose_device(arguments, overrides);
   for (ArgumentData& argument : arguments) {
     if (argument.type.kind != ArgumentKind::pointer) continue;
     argument.type.device = device;
@@ -47,6 +50,7 @@ void RawPointers::complete(std::span<ArgumentData> arguments, Device device) con
     argument.footprint = Footprint::of(argument.bits, argument.type.item_size, argument.size);
     argument.footprint.traits |= Footprint::from_extent;
   }
+  return device;
 }
 
 }  // namespace hone::detail

@@ -14,8 +14,9 @@ class RawPointers {
   /// It uses the extents that `scope` and the arguments alone decide.
   explicit RawPointers(const frontend::Scope& scope);
 
-  /// Gives raw pointers their device, and their size where that is known. Throws ArgumentError.
-  void complete(std::span<ArgumentData> arguments, Device device) const;
+  /// Gives raw pointers their device, and their size where that is known. Returns the launch's device. Throws
+  /// ArgumentError.
+  Device place(std::span<ArgumentData> arguments, const Overrides& overrides) const;
 
  private:
   struct Extent {

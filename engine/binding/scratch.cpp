@@ -5,10 +5,10 @@
 
 namespace hone::detail {
 
-Scratch::Scratch(const Allocator& allocator, Device id, backend::Device& device, std::size_t bytes,
-                 backend::StreamHandle stream)
-    : allocator_(allocator), id_(id), device_(device), bytes_(bytes), stream_(stream) {
+Scratch::Scratch(const ScratchSource& source, std::size_t bytes, backend::StreamHandle stream)
+    : source_(source), bytes_(bytes), stream_(stream) {
   if (bytes == 0) return;
+  const auto& [kernel_name, allocator, id, device] = source;
   memory_ = allocator.acquire ? allocator.acquire(bytes, id, stream) : device.acquire_scratch(bytes, stream);
   if (memory_ == nullptr) {
     throw DeviceError(fmt::format("{} has no room for {} bytes of scratch memory",
@@ -23,10 +23,19 @@ Scratch::Scratch(const Allocator& allocator, Device id, backend::Device& device,
 
 void Scratch::release() noexcept {
   if (memory_ == nullptr) return;
-  if (allocator_.release) {
-    allocator_.release(memory_, bytes_, id_, stream_);
+  if (source_.allocator.release) {
+    source_.allocator.release(memory_, bytes_, source_.id, stream_);
   } else {
-    device_.release_scratch(memory_, stream_);
+    source_.device.release_scratch(memory_, stream_);
+  }
+}
+
+void ScratchSource::acquire(std::optional<Scratch>& scratch, std::uint64_t bytes, Request& request) const {
+  try {
+    scratch.emplace(*this, bytes, request.overrides.stream.handle());
+  } catch (const DeviceError& error) {
+    request.max_scratch = bytes - 1;
+    request.scratch_failure = std::make_exception_ptr(DeviceError(kernel_name + ": " + error.what()));
   }
 }
 

@@ -5,11 +5,8 @@
 namespace hone::detail {
 namespace {
 
-/// Where a signature's first word has the overload's partition: above any number that a kernel's checks get.
-constexpr int partition_shift = 52;
-
 bool same(const DispatchOptions& left, const DispatchOptions& right) {
-  const auto value = [](const auto& entry) -> const Value& { return entry.second.value; };
+  const auto value = [](const auto& entry) { return std::tie(entry.second.value, entry.second.own_type); };
   return left.pinned == right.pinned && left.fixed == right.fixed &&
          std::ranges::equal(left.options, right.options, {}, value, value);
 }
@@ -62,17 +59,11 @@ void Dispatcher::launch_unless_in_body(std::span<ArgumentData> arguments, unsign
   launcher_(*this, arguments, kinds, overrides);
 }
 
-std::uint64_t Dispatcher::place(std::span<ArgumentData> arguments, const Overrides& overrides) const {
-  const Device device = choose_device(arguments, overrides);
-  raw_pointers_.complete(arguments, device);
-  std::uint64_t bits = std::uint64_t{std::bit_cast<std::uint16_t>(device)} << 16;
-  if (counts_processors_ && device.is_cuda()) {
-    const backend::Device& gpu = program().runtime->open(device);
-    const int processors = gpu.processors_for(overrides.stream.handle());
-    if (processors != gpu.info().processors)
-      bits |= static_cast<std::uint64_t>(processors) << partition_shift;
-  }
-  return bits;
+std::uint64_t Dispatcher::partition_for(Device device, const Overrides& overrides) const {
+  if (!device.is_cuda()) return 0;
+  const backend::Device& gpu = program().runtime->open(device);
+  const int processors = gpu.processors_for(overrides.stream.handle());
+  return processors != gpu.info().processors ? processors : 0;
 }
 
 OverloadTable& Dispatcher::overload_for(const Request& request, std::uint64_t word) {

@@ -45,8 +45,11 @@ class Dispatcher {
     // Tensors carry their device in the signature; without them, or beside raw pointers, it must be found.
     constexpr auto memory =
         static_cast<unsigned>(ArgumentKind::tensor) | static_cast<unsigned>(ArgumentKind::pointer);
-    if ((kinds & memory) != placed_kinds_) [[unlikely]]
-      word |= place(arguments, overrides);
+    if ((kinds & memory) != placed_kinds_) [[unlikely]] {
+      const Device device = raw_pointers_.place(arguments, overrides);
+      word |= std::uint64_t{std::bit_cast<std::uint16_t>(device)} << 16;
+      if (counts_processors_) word |= partition_for(device, overrides) << partition_shift;
+    }
     return word;
   }
 
@@ -90,6 +93,10 @@ class Dispatcher {
   const DispatchOptions& options() const { return options_; }
 
  private:
+  /// Where a signature's first word has the overload's partition: above any number that a kernel's checks
+  /// get.
+  static constexpr int partition_shift = 52;
+
   /// One call of `with`, and where it led.
   struct Change {
     std::string option;
@@ -99,8 +106,8 @@ class Dispatcher {
   };
 
   void launch_unless_in_body(std::span<ArgumentData> arguments, unsigned kinds, const Overrides& overrides);
-  /// Completes the raw pointers. Returns the launch's device and partition, as bits of the first word.
-  std::uint64_t place(std::span<ArgumentData> arguments, const Overrides& overrides) const;
+  /// As `Overload::partition`.
+  std::uint64_t partition_for(Device device, const Overrides& overrides) const;
 
   Workload& workload_;
   ShardedCounter& memory_hits_;

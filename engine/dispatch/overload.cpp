@@ -103,14 +103,4 @@ std::optional<std::size_t> Overload::rules_out(const tune::Point& point, const R
   }
 }
 
-void Overload::acquire(std::optional<Scratch>& scratch, std::uint64_t bytes, Request& request) const {
-  try {
-    scratch.emplace(program.runtime->settings.scratch, device, backend, bytes,
-                    request.overrides.stream.handle());
-  } catch (const DeviceError& error) {
-    request.max_scratch = bytes - 1;
-    request.scratch_failure = std::make_exception_ptr(DeviceError(program.name() + ": " + error.what()));
-  }
-}
-
 }  // namespace hone::detail

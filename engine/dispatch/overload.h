@@ -30,14 +30,12 @@ struct Overload {
   Conditions conditions_at(const tune::Point& point) const;
   /// As `tune::Space::rules_out`, for these arguments.
   std::optional<std::size_t> rules_out(const tune::Point& point, const Request& request) const;
-  /// Leaves `scratch` empty if it cannot be had, and then changes `request` so that it resolves to a config
-  /// that needs less, or throws why there was none.
-  void acquire(std::optional<Scratch>& scratch, std::uint64_t bytes, Request& request) const;
 
   Workload& workload;
   Program& program;
   const Device device;
   backend::Device& backend;
+  const ScratchSource scratch{program.name(), program.runtime->settings.scratch, device, backend};
   /// The processors of the green context that its launches run in; 0 for the whole device, and for a kernel
   /// to which their number makes no difference.
   const int partition;

@@ -61,7 +61,7 @@ CompiledKernel compile_kernel(const Candidate& candidate, const Request& request
         kernel.types = artifact.parameters;
         kernel.packing = checked_packing(candidate.scope, types, request, artifact.variables);
         kernel.resources =
-            LaunchResources::make(overload.backend, candidate.scope, artifact, request.arguments);
+            LaunchResources::make(overload.scratch, candidate.scope, artifact, request.arguments);
         note_written(overload.program, types);
       });
   if (kernel.binary->compiled() && std::ranges::any_of(request.arguments, &ArgumentData::described)) {

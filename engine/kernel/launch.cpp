@@ -6,18 +6,18 @@ namespace hone::detail {
 namespace {
 
 /// If a config's scratch cannot be had, the launch goes to one that needs less.
-[[gnu::noinline]] void launch_with_resources(Dispatcher& dispatcher, LaunchTarget target,
+[[gnu::noinline]] void launch_with_resources(Dispatcher& dispatcher, const CompiledKernel* kernel,
                                              std::span<ArgumentData> arguments, unsigned kinds,
                                              const Overrides& overrides, Launch& launch) {
   Request request{arguments, overrides};
   const backend::StreamHandle stream = overrides.stream.handle();
-  while (const CompiledKernel* kernel = target.kernel()) {
+  while (kernel != nullptr) {
     const std::uint64_t bytes = kernel->scratch_bytes(request.inputs());
     if (bytes == 0) return kernel->launch(request.inputs(), launch, nullptr, stream);
     std::optional<Scratch> scratch;
-    target.candidate->overload.acquire(scratch, bytes, request);
+    kernel->resources->scratch_source.acquire(scratch, bytes, request);
     if (scratch) return kernel->launch(request.inputs(), launch, scratch->data(), stream);
-    target = resolve(dispatcher.overload_for(arguments, kinds, overrides), request, launch);
+    kernel = resolve(dispatcher.overload_for(arguments, kinds, overrides), request, launch).kernel();
   }
 }
 
@@ -33,7 +33,7 @@ template <std::size_t Count>
   if (kernel == nullptr) [[unlikely]]
     return;
   if (kernel->resources) [[unlikely]]
-    return launch_with_resources(dispatcher, target, arguments, kinds, overrides, launch);
+    return launch_with_resources(dispatcher, kernel, arguments, kinds, overrides, launch);
   kernel->function->launch(launch.geometry, launch.parameters, overrides.stream.handle());
 }
 

@@ -123,7 +123,7 @@ void launch_op(Dispatcher& op, std::span<ArgumentData> arguments, unsigned kinds
   Chosen chosen;
   while (!scratch) {
     chosen = choose_config(overload, request);
-    overload.acquire(scratch, chosen.scratch_bytes(), request);
+    overload.scratch.acquire(scratch, chosen.scratch_bytes(), request);
   }
   Issue(chosen, request, scratch->data()).run();
 }

@@ -1,0 +1,120 @@
+// A device whose kernels are C++ lambdas.
+#pragma once
+
+#include <hone/error.h>
+
+#include <atomic>
+#include <cstdlib>
+#include <cstring>
+#include <functional>
+#include <map>
+
+#include "engine/trial/call.h"
+#include "support/testing.h"
+
+namespace hone::testing {
+
+/// A launch's parameters, for those that are pointers.
+struct Pointers {
+  template <class T = float>
+  T* at(std::size_t index) const {
+    T* pointer = nullptr;
+    std::memcpy(static_cast<void*>(&pointer), parameters[index], sizeof(void*));
+    return pointer;
+  }
+  void** parameters;
+};
+
+using Body = std::function<void(Pointers)>;
+
+class LambdaDevice final : public backend::Device {
+ public:
+  /// With `cc` 0 it is taken for the CPU, and otherwise for a device with memory of its own.
+  explicit LambdaDevice(int cc = 90) { info_.cc = cc; }
+
+  /// Gives the code of an artifact that has that symbol.
+  void define(const std::string& symbol, Body body) { bodies_[symbol] = std::move(body); }
+
+  /// A launch of `body` on the first `tensors` tensors.
+  trial::Call call(std::uint32_t tensors, Body body) {
+    const std::string symbol = std::to_string(bodies_.size());
+    define(symbol, std::move(body));
+    trial::Launch launch;
+    for (std::uint32_t i = 0; i < tensors; ++i) launch.parameters.push_back({trial::Address{.index = i}});
+    return {{std::make_shared<backend::Artifact>(backend::Artifact{.symbol = symbol})}, {std::move(launch)}};
+  }
+
+  const backend::DeviceInfo& info() const override { return info_; }
+  void* allocate(std::size_t bytes) override {
+    if (bytes > room) return nullptr;
+    ++allocations;
+    return std::memset(std::aligned_alloc(256, bytes), 0xCD, bytes);
+  }
+  void release(void* memory) noexcept override {
+    --allocations;
+    std::free(memory);
+  }
+  std::size_t free_memory() override { return room; }
+  void upload(void* to, const void* host, std::size_t bytes, backend::StreamHandle stream) override {
+    copy(to, host, bytes, stream);
+  }
+  void download(void* host, const void* from, std::size_t bytes, backend::StreamHandle stream) override {
+    downloads.push_back(stream);
+    copy(host, from, bytes, stream);
+  }
+  void copy(void* to, const void* from, std::size_t bytes, backend::StreamHandle) override {
+    if (is_faulted) throw DeviceError("the context is dead");
+    std::memcpy(to, from, bytes);
+  }
+  void fill(void* to, std::uint8_t byte, std::size_t bytes, backend::StreamHandle) override {
+    std::memset(to, byte, bytes);
+  }
+  bool equal(const void* left, const void* right, std::size_t bytes, backend::StreamHandle) override {
+    CHECK((reinterpret_cast<std::size_t>(left) | reinterpret_cast<std::size_t>(right) | bytes) % 16 == 0);
+    return std::memcmp(left, right, bytes) == 0;
+  }
+  std::shared_ptr<CUstream_st> create_stream() override { return nullptr; }
+  void synchronize(backend::StreamHandle) override {}
+  bool is_capturing(backend::StreamHandle) override { return captures; }
+  std::unique_ptr<backend::Function> load(const backend::Artifact& artifact) override {
+    ++loads;
+    return std::make_unique<Function>(bodies_.at(artifact.symbol));
+  }
+  /// A cold run takes twice as long as a warm one.
+  std::vector<double> time(int runs, const std::function<void()>& reset, const std::function<void()>& run,
+                           bool cold, backend::StreamHandle) override {
+    std::vector<double> times;
+    for (int i = 0; i < runs; ++i) {
+      reset();
+      run();
+      times.push_back(cold ? 2 * microseconds : microseconds.load());
+    }
+    return times;
+  }
+
+  std::size_t room = std::size_t{1} << 30;
+  bool is_faulted = false;
+  bool captures = false;
+  /// Of a warm run. A kernel may set it.
+  std::atomic<double> microseconds = 1;
+  int allocations = 0;
+  int loads = 0;
+  std::vector<backend::StreamHandle> downloads;
+
+ private:
+  struct Function final : backend::Function {
+    explicit Function(Body code) : body(std::move(code)) {
+      max_threads = 256;
+      max_dynamic_shared = 1000;
+    }
+    void launch(const backend::Geometry&, void** parameters, backend::StreamHandle) const override {
+      body({parameters});
+    }
+    Body body;
+  };
+
+  backend::DeviceInfo info_;
+  std::map<std::string, Body> bodies_;
+};
+
+}  // namespace hone::testing

@@ -1,0 +1,1 @@
+hone_test(engine hone_kernel)
