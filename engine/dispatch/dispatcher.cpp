@@ -66,14 +66,16 @@ std::uint64_t Dispatcher::partition_for(Device device, const Overrides& override
   return processors != gpu.info().processors ? processors : 0;
 }
 
-OverloadTable& Dispatcher::overload_for(const Request& request, std::uint64_t word) {
-  const auto arguments = request.arguments;
+OverloadTable& Dispatcher::overload_for(std::span<ArgumentData> arguments, unsigned kinds,
+                                        const Overrides& overrides) {
+  const std::uint64_t word = first_word<std::dynamic_extent>(arguments, kinds, overrides);
   Launch unused;
   const Signature<std::dynamic_extent> signature(word, arguments, unused);
   OverloadSet* overloads = overloads_.find(signature);
   if (OverloadTable* overload = overloads != nullptr ? overloads->find(arguments.data()) : nullptr)
     return *overload;
-  const Device device = choose_device(arguments, request.overrides);
+  const Request request{arguments, overrides};
+  const Device device = choose_device(arguments, overrides);
   check_placement(program().definition, request, device);
   const auto fresh = std::make_shared<OverloadTable>(workload_, options_, request, device,
                                                      static_cast<int>(word >> partition_shift));

@@ -32,32 +32,12 @@ class Dispatcher {
     launcher_(*this, arguments, kinds, overrides);
   }
 
-  /// Checks the number of arguments, which may be known as `Count`, and completes the raw pointers among
-  /// them. Returns the first word of their signature.
+  /// Reads the tables, and fills `launch`. On a miss there is no candidate. It is faster for a known `Count`
+  /// of arguments. This and the next complete the raw pointers among them, and throw ArgumentError.
   template <std::size_t Count = std::dynamic_extent>
-  [[gnu::always_inline]] std::uint64_t admit(std::span<ArgumentData> arguments, unsigned kinds,
-                                             const Overrides& overrides) const {
-    if (arguments.size() != (Count == std::dynamic_extent ? argument_count_ : Count)) [[unlikely]]
-      refuse_count(arguments.size());
-    static_assert(offsetof(Overrides, device) == 2 && offsetof(Overrides, stream) == 8);
-    std::uint64_t word = 0;
-    std::memcpy(&word, static_cast<const void*>(&overrides), sizeof word);
-    // Tensors carry their device in the signature; without them, or beside raw pointers, it must be found.
-    constexpr auto memory =
-        static_cast<unsigned>(ArgumentKind::tensor) | static_cast<unsigned>(ArgumentKind::pointer);
-    if ((kinds & memory) != placed_kinds_) [[unlikely]] {
-      const Device device = raw_pointers_.place(arguments, overrides);
-      word |= std::uint64_t{std::bit_cast<std::uint16_t>(device)} << 16;
-      if (counts_processors_) word |= partition_for(device, overrides) << partition_shift;
-    }
-    return word;
-  }
-
-  /// Reads the tables, and fills `launch`. On a miss there is no candidate. `word` is what `admit` gave.
-  template <std::size_t Count = std::dynamic_extent>
-  [[gnu::always_inline]] LaunchTarget find(std::span<const ArgumentData> arguments,
-                                           const Overrides& overrides, std::uint64_t word,
-                                           Launch& launch) const {
+  [[gnu::always_inline]] LaunchTarget find(std::span<ArgumentData> arguments, unsigned kinds,
+                                           const Overrides& overrides, Launch& launch) const {
+    const std::uint64_t word = first_word<Count>(arguments, kinds, overrides);
     const frontend::Inputs inputs{arguments.data(), overrides.geometry.data()};
     const Signature<Count> signature(word, std::span<const ArgumentData, Count>(arguments), launch);
     if (const OverloadSet* overloads = overloads_.find(signature)) [[likely]] {
@@ -74,11 +54,8 @@ class Dispatcher {
     return {};
   }
 
-  /// Reads the first table only, and adds what it lacks. Throws ArgumentError.
-  OverloadTable& overload_for(const Request& request, std::uint64_t word);
-  OverloadTable& overload_for(std::span<ArgumentData> arguments, unsigned kinds, const Overrides& overrides) {
-    return overload_for({arguments, overrides}, admit(arguments, kinds, overrides));
-  }
+  /// Reads the first table only, and adds what it lacks.
+  OverloadTable& overload_for(std::span<ArgumentData> arguments, unsigned kinds, const Overrides& overrides);
   [[noreturn]] void refuse_count(std::size_t count) const;
 
   /// Once a change has been made, making it again takes no lock and allocates nothing. Both throw
@@ -104,6 +81,27 @@ class Dispatcher {
     Config config;
     Dispatcher* result;
   };
+
+  /// Checks the number of arguments, which may be known as `Count`, and completes the raw pointers among
+  /// them. Returns the first word of their signature.
+  template <std::size_t Count = std::dynamic_extent>
+  [[gnu::always_inline]] std::uint64_t first_word(std::span<ArgumentData> arguments, unsigned kinds,
+                                                  const Overrides& overrides) const {
+    if (arguments.size() != (Count == std::dynamic_extent ? argument_count_ : Count)) [[unlikely]]
+      refuse_count(arguments.size());
+    static_assert(offsetof(Overrides, device) == 2 && offsetof(Overrides, stream) == 8);
+    std::uint64_t word = 0;
+    std::memcpy(&word, static_cast<const void*>(&overrides), sizeof word);
+    // Tensors carry their device in the signature; without them, or beside raw pointers, it must be found.
+    constexpr auto memory =
+        static_cast<unsigned>(ArgumentKind::tensor) | static_cast<unsigned>(ArgumentKind::pointer);
+    if ((kinds & memory) != placed_kinds_) [[unlikely]] {
+      const Device device = raw_pointers_.place(arguments, overrides);
+      word |= std::uint64_t{std::bit_cast<std::uint16_t>(device)} << 16;
+      if (counts_processors_) word |= partition_for(device, overrides) << partition_shift;
+    }
+    return word;
+  }
 
   void launch_unless_in_body(std::span<ArgumentData> arguments, unsigned kinds, const Overrides& overrides);
   /// As `Overload::partition`.

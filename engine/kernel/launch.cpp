@@ -21,14 +21,20 @@ namespace {
   }
 }
 
+[[gnu::noinline]] void launch_after_miss(Dispatcher& dispatcher, std::span<ArgumentData> arguments,
+                                         unsigned kinds, const Overrides& overrides) {
+  Launch launch;
+  const CompiledKernel* kernel = resolve(dispatcher, arguments, kinds, overrides, launch).kernel();
+  launch_with_resources(dispatcher, kernel, arguments, kinds, overrides, launch);
+}
+
 template <std::size_t Count>
 [[gnu::hot]] void launch_kernel(Dispatcher& dispatcher, std::span<ArgumentData> arguments, unsigned kinds,
                                 const Overrides& overrides) {
   Launch launch;
-  const std::uint64_t word = dispatcher.admit<Count>(arguments, kinds, overrides);
-  LaunchTarget target = dispatcher.find<Count>(arguments, overrides, word, launch);
+  const LaunchTarget target = dispatcher.find<Count>(arguments, kinds, overrides, launch);
   if (target.candidate == nullptr) [[unlikely]]
-    target = resolve(dispatcher, arguments, overrides, word, launch);
+    return launch_after_miss(dispatcher, arguments, kinds, overrides);
   const CompiledKernel* kernel = target.kernel();
   if (kernel == nullptr) [[unlikely]]
     return;

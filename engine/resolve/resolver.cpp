@@ -46,18 +46,16 @@ LaunchTarget resolve(OverloadTable& overload, const Request& request, Launch& la
   return select(overload, find_configs(overload, request), request, launch);
 }
 
-[[gnu::noinline]] LaunchTarget resolve(Dispatcher& dispatcher, std::span<const ArgumentData> arguments,
-                                       const Overrides& overrides, std::uint64_t word, Launch& launch) {
+[[gnu::noinline]] LaunchTarget resolve(Dispatcher& dispatcher, std::span<ArgumentData> arguments,
+                                       unsigned kinds, const Overrides& overrides, Launch& launch) {
   BodyGuard::refuse_call(dispatcher.program());
-  const Request request{arguments, overrides};
-  return resolve(dispatcher.overload_for(request, word), request, launch);
+  return resolve(dispatcher.overload_for(arguments, kinds, overrides), {arguments, overrides}, launch);
 }
 
 LaunchTarget prepare(Dispatcher& dispatcher, std::span<ArgumentData> arguments, unsigned kinds,
                      const Overrides& overrides, Launch& launch) {
-  const std::uint64_t word = dispatcher.admit(arguments, kinds, overrides);
-  const LaunchTarget target = dispatcher.find(arguments, overrides, word, launch);
-  return target.candidate != nullptr ? target : resolve(dispatcher, arguments, overrides, word, launch);
+  const LaunchTarget target = dispatcher.find(arguments, kinds, overrides, launch);
+  return target.candidate != nullptr ? target : resolve(dispatcher, arguments, kinds, overrides, launch);
 }
 
 }  // namespace hone::detail

@@ -12,8 +12,8 @@ namespace hone::detail {
 LaunchTarget resolve(OverloadTable& overload, const Request& request, Launch& launch);
 
 /// The same, after `Dispatcher::find` has missed.
-LaunchTarget resolve(Dispatcher& dispatcher, std::span<const ArgumentData> arguments,
-                     const Overrides& overrides, std::uint64_t word, Launch& launch);
+LaunchTarget resolve(Dispatcher& dispatcher, std::span<ArgumentData> arguments, unsigned kinds,
+                     const Overrides& overrides, Launch& launch);
 
 /// All of a launch but the launch itself: it reads the tables, and resolves a miss.
 LaunchTarget prepare(Dispatcher& dispatcher, std::span<ArgumentData> arguments, unsigned kinds,

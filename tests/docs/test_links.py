@@ -33,3 +33,9 @@ def test_links_resolve(page):
 
 def test_the_readme_lists_each_page():
     assert {f"docs/{page.name}" for page in DOCS} - set(links_of(ROOT / "README.md")) == set()
+
+
+@pytest.mark.parametrize("page", DOCS, ids=lambda page: page.name)
+def test_the_source_files_that_a_page_names_exist(page):
+    named = re.findall(r"`((?:frontend|cache|backends|engine|tests|examples|scripts)/[\w./]*)`", page.read_text())
+    assert [path for path in named if not (ROOT / path).exists()] == []

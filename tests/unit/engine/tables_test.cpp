@@ -18,9 +18,7 @@ struct Call {
     return {reinterpret_cast<ArgumentData*>(arguments.data()), arguments.size()};
   }
   OverloadTable& overload(Dispatcher& kernel) { return kernel.overload_for(span(), kinds, overrides); }
-  LaunchTarget find(Dispatcher& kernel) {
-    return kernel.find(span(), overrides, kernel.admit(span(), kinds, overrides), launch);
-  }
+  LaunchTarget find(Dispatcher& kernel) { return kernel.find(span(), kinds, overrides, launch); }
   LaunchTarget resolve(Dispatcher& kernel) { return prepare(kernel, span(), kinds, overrides, launch); }
 
   static constexpr auto kinds = static_cast<unsigned>(ArgumentKind::tensor);
