@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "frontend/supplied.h"
+#include "frontend/directives/supplied.h"
 
 namespace hone::detail {
 

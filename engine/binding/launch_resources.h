@@ -6,7 +6,7 @@
 #include "backends/tiled.h"
 #include "engine/binding/bound_expression.h"
 #include "engine/binding/scratch.h"
-#include "frontend/specialization.h"
+#include "frontend/specialize/specialization.h"
 
 namespace hone::detail {
 

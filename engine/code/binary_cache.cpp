@@ -128,19 +128,8 @@ std::shared_ptr<Binary> obtain_binary(Program& program, const BinaryRequest& req
 }
 
 std::string diagnostics_of(const Program& program, const Binary& binary) {
-  const std::string& name = binary.content.label.file;
-  std::istringstream lines(binary.content.diagnostics);
-  std::string text;
-  for (std::string line; std::getline(lines, line);) {
-    if (line.starts_with(name + "(") && line.find("):") != std::string::npos) {
-      // NVRTC writes `name(12):` where editors expect `name:12:`.
-      line.erase(line.find("):"), 1);
-      line[name.size()] = ':';
-    }
-    if (line.starts_with(name + ":")) line.replace(0, name.size(), program.definition.file.path);
-    text += line + "\n";
-  }
-  text.erase(text.find_last_not_of(" \n") + 1);
+  const std::string text =
+      backend::with_path(binary.content.diagnostics, binary.content.label.file, program.definition.file.path);
   return binary.compiled()
              ? text
              : text + frontend::notes_on_host_code(program.definition.file, backend::names_in(text).quoted);

@@ -1,5 +1,6 @@
 #include "engine/kernel/kernel_workload.h"
 
+#include "backends/diagnostics.h"
 #include "backends/out_of_memory.h"
 #include "engine/kernel/building.h"
 #include "engine/kernel/launch.h"
@@ -92,8 +93,8 @@ class KernelWorkload final : public Workload {
     if (std::ranges::any_of(definition.tunables, leaves_no_trace) ||
         std::ranges::any_of(definition.lets, leaves_no_trace))
       return false;
-    // Only a compiler's front end names them, and only it marks a place in the source.
-    if (refusal.content.diagnostics.find('^') == std::string::npos) return false;
+    // Only a compiler's front end names them.
+    if (!backend::is_from_front_end(refusal.content.diagnostics)) return false;
     const Overload& overload = candidate.overload;
     tune::Point other = candidate.point;
     for (std::size_t i = 0; i < other.size(); ++i) other[i] = (other[i] + 1) % overload.space.sizes[i];

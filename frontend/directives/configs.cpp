@@ -57,14 +57,10 @@ void assign_option(Values& options, const Definition& definition, const Directiv
                                     own_type == DType::opaque ? given : given.as_object().begin()->second);
   if (const auto conflict = conflict_with_constant(definition, option, literal.value))
     throw ConfigError(fmt::format("{}: {}", definition.declaration.name, *conflict));
-  // Sets of options are told apart by their values alone, so the type has an entry of its own.
-  const std::string entry = "the type of " + option.subject;
-  options.erase(entry);
   if (own_type != DType::opaque && own_type != literal.own_type && takes_own_type(definition, option)) {
     // Nor is it narrower than the declared value.
     const bool stays_long = own_type == DType::u32 && literal.own_type != DType::opaque;
     if (!stays_long) literal.own_type = own_type;
-    options[entry] = {fmt::format("{}: {}", option.subject, to_string(literal.own_type))};
   }
   options[option.subject] = std::move(literal);
 }

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "engine/kernel/kernel_workload.h"
+#include "frontend/directives/load.h"
 
 namespace hone::testing {
 namespace {
@@ -78,7 +79,7 @@ frontend::Definition FakeRuntime::define(const std::vector<std::string>& directi
     #pragma hone grid n
     #pragma hone block 1
     __global__ void k(float* y, const float* x, int n) { y[blockIdx.x] = 2 * x[blockIdx.x] + FACTOR * V; })";
-  return {{"k.cu", source}, "k", {.directives = directives}};
+  return frontend::load_definition({"k.cu", source}, "k", {.directives = directives});
 }
 
 detail::Dispatcher& FakeRuntime::load(const std::vector<std::string>& directives) {
