@@ -38,7 +38,7 @@ def find_cycles() -> list[list[Path]]:
         modules = modules_of(file)
         for module in modules:
             graph.setdefault(module, set()).update(includes_of(file) - modules)
-    cycles = []
+    cycles: list[list[Path]] = []
     while True:
         try:
             graphlib.TopologicalSorter(graph).prepare()

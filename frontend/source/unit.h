@@ -116,7 +116,7 @@ struct UnitFile {
 struct Unit {
   Unit() = default;
   /// It cannot be copied, since its lines refer to its files' tokens.
-  Unit(Unit&&) = default;
+  Unit(Unit&&) = default;  // NOLINT(performance-noexcept-move-constructor): a deque's move allocates
 
   Location locate(const Token& token) const { return {files[token.file].name, token.line}; }
 
