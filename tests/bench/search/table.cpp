@@ -8,6 +8,8 @@
 #include <fstream>
 #include <sstream>
 
+#include "frontend/types/text.h"
+
 namespace hone::bench {
 namespace {
 
@@ -26,14 +28,16 @@ std::vector<Row> read_rows(const std::filesystem::path& path) {
   if (!file) throw std::runtime_error(fmt::format("{}: cannot be read", path.string()));
   std::ostringstream content;
   content << file.rdbuf() << '\n';
-  const std::string text = content.str();
+  const detail::Text read = detail::read_text(content.view());
+  if (!read.problem.empty()) throw std::runtime_error(fmt::format("{}: {}", path.string(), read.problem));
+  const std::string_view text = read.content;
 
   std::vector<Row> rows;
   int line = 1;
   Row row{line};
   std::string field;
   bool in_quotes = false;
-  for (std::size_t i = text.starts_with("\xEF\xBB\xBF") ? 3 : 0; i < text.size(); ++i) {
+  for (std::size_t i = 0; i < text.size(); ++i) {
     const char letter = text[i];
     if (letter == '\n') ++line;
     if (letter == '"' && in_quotes && text[i + 1] == '"') {
