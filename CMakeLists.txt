@@ -51,3 +51,11 @@ if(HONE_TESTS)
   add_subdirectory(examples)
   add_subdirectory(tests)
 endif()
+
+# The library that ships is compiled file by file, which rebuilds less after an edit.
+include(cmake/unity.cmake)
+if(HONE_SANITIZE)
+  hone_unity(${PROJECT_SOURCE_DIR})
+elseif(HONE_TESTS)
+  hone_unity(${PROJECT_SOURCE_DIR}/tests)
+endif()

@@ -7,6 +7,7 @@ elseif(HONE_SANITIZE STREQUAL "thread")
 else()
   message(FATAL_ERROR "HONE_SANITIZE is '${HONE_SANITIZE}'; it must be address or thread")
 endif()
+set(CMAKE_CXX_FLAGS_DEBUG "-O0 -gline-tables-only")
 set(CMAKE_CXX_FLAGS_RELEASE "-O1 -gline-tables-only -fno-omit-frame-pointer")
 execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libclang_rt.asan-${CMAKE_SYSTEM_PROCESSOR}.so
                 OUTPUT_VARIABLE HONE_ASAN_LIBRARY OUTPUT_STRIP_TRAILING_WHITESPACE)

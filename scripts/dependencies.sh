@@ -6,8 +6,17 @@ deps=${root:?}/.deps
 cuda_wheels_root=$deps/cuda/nvidia/cu13
 
 build_packages=(g++ cmake ninja-build libfmt-dev nlohmann-json3-dev libxxhash-dev libcli11-dev doctest-dev
-  libhiredis-dev libsodium-dev libutfcpp-dev)
+  libhiredis-dev libsodium-dev libutfcpp-dev python3)
 cpu_packages=(llvm-19-dev libclang-19-dev libclang-cpp19-dev libclang-common-19-dev libtbb-dev zlib1g-dev libzstd-dev)
+# shellcheck disable=SC2034 # ./dev and its other parts use these.
+{
+  test_packages=(ccache redis-server gdb)
+  packaging_packages=(git make dpkg-dev file python3-dev python3-venv)
+  sanitizer_packages=(clang-19 libclang-rt-19-dev)
+  lint_packages=(clang-format-19 shellcheck ocl-icd-opencl-dev)
+  python_test_packages=(nanobind numpy ml_dtypes pytest)
+  python_wheel_packages=(auditwheel patchelf)
+}
 
 has() { command -v "$1" >/dev/null; }
 has_header() { [[ -e /usr/include/$1 || -e /usr/local/include/$1 ]]; }
@@ -119,6 +128,12 @@ install_nvrtc_releases() {
   unpack_wheels "$folder/newest" 'cuda-toolkit[nvrtc,cudart,crt,cccl]==13.*' || die "pip could not install NVRTC 13"
   unpack_wheels "$folder/oldest" --no-deps nvidia-cuda-{nvrtc,runtime,nvcc,cccl}-cu12'==12.0.*' ||
     say "pip has no NVRTC 12.0 for this machine, so its tests are skipped"
+}
+
+# These 5 GB are not worth a second copy in the cache of pip.
+install_frameworks() {
+  PIP_NO_CACHE_DIR=1 python_packages torch triton numba
+  install_nvrtc_releases
 }
 
 # python_packages NAME...: those that the project's environment lacks.

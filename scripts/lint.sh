@@ -12,54 +12,38 @@ project_files() {
   done
 }
 
-# The sources that this configuration compiles, without generated ones; the largest first, so that
-# no core is left alone with one at the end.
-translation_units() {
-  local file
-  project_files '\.cpp$' | while IFS= read -r file; do
-    if grep -qF "\"file\": \"${root:?}/$file\"" "${build:?}/compile_commands.json"; then echo "$file"; fi
-  done | xargs -r -d '\n' ls -S
-}
-
 # Version 22 skips system headers, which take most of 19's time, and has more checks. Not every release has it.
-tidy() {
-  local program=(clang-tidy-19)
-  if apt_install clang-tidy-22; then
-    # doctest's macros use __COUNTER__, which it calls an extension.
-    program=(clang-tidy-22 --extra-arg=-Wno-c2y-extensions)
-  else
+install_tidy() {
+  tidy_program=clang-tidy-22
+  if ! apt_install $tidy_program; then
     say "going on with clang-tidy 19, which is slower and may find less than CI does"
-    apt_install clang-tidy-19 || return
+    tidy_program=clang-tidy-19
+    apt_install $tidy_program
   fi
-  # Each file's findings are printed in one piece, without the count of those in system headers.
-  # shellcheck disable=SC2016 # The inner shell expands these.
-  printf '%s\n' "$@" | xargs -d '\n' -n 1 -P "${jobs:?}" bash -c '
-    findings=$("$0" "$@" 2>&1) && exit
-    grep -v "warnings\? generated\.$" <<<"$findings"
-    exit 1' "${program[@]}" -p "$build" --quiet
 }
 
-# check NAME FILES COMMAND...: runs the command on the files, which are lines, unless there are none.
+tidy() { install_tidy && "${deps:?}/python/bin/python" -B scripts/tidy.py "${build:?}" "${jobs:?}" $tidy_program "$@"; }
+
+# check NAME FILES COMMAND...: runs the command on the files, which are lines. To find none is a failure.
 check() {
-  [[ -n $2 ]] || return 0
-  local files
-  mapfile -t files <<<"$2"
+  local files=()
+  [[ -z $2 ]] || mapfile -t files <<<"$2"
   say "$1: ${#files[@]} files"
-  "${@:3}" "${files[@]}" || failed+=("$1")
+  { ((${#files[@]} > 0)) && "${@:3}" "${files[@]}"; } || failed+=("$1")
 }
 
 lint() {
-  cd "$root" || exit
-  local failed=() python units
+  cd "${root:?}" || exit
+  local failed=() python
   python=$(project_files '\.pyi?$')
-  units=$(translation_units)
-  [[ -n $units ]] || die "build/compile_commands.json names none of the sources; remove build/ and try again"
   check clang-format "$(project_files '\.(h|hpp|c|cpp|cu|cuh)$')" clang-format-19 --dry-run -Werror
   check shellcheck "$(project_files '^dev$|^\.ci/run$|\.sh$')" shellcheck
   check ruff "$python" python_tool ruff check --no-cache
   check "ruff format" "$python" python_tool ruff format --check --no-cache
   check mypy "$(grep -v '^tests/' <<<"$python" || true)" python_tool mypy --cache-dir "$build/mypy"
-  check clang-tidy "$units" tidy
+  say "include cycles"
+  "$deps/python/bin/python" -B scripts/include_cycles.py || failed+=("include cycles")
+  check clang-tidy "$(project_files '\.cpp$')" tidy
   ((${#failed[@]} == 0)) || die "lint failed: ${failed[*]}"
   say "lint passed"
 }

@@ -4,7 +4,7 @@
 # wheel FOLDER SOURCES. $PYTHON names another interpreter to build for.
 wheel() {
   local python=${PYTHON:-${deps:?}/python/bin/python} plain
-  python_packages auditwheel patchelf
+  python_packages "${python_wheel_packages[@]:?}"
   plain=$(mktemp -d)
   "$python" -m pip --disable-pip-version-check wheel --no-deps --wheel-dir "$plain" "$2" >&2
   # This takes in the small libraries. LLVM and Clang are 180 MB, which a host with a GPU does not need.

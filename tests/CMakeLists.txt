@@ -42,8 +42,19 @@ function(hone_test_on_each_device name)
   endif()
 endfunction()
 
+# The engine's suites are all but these, which test kernels, compilers, bindings or tools. Their tests have the
+# label `engine`, and the target `engine-tests` builds them.
+set(other_suites bench debug fuzz install kernels library lint nvrtc oracle python soak tile unit/cpu)
+add_custom_target(engine-tests)
+
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt unit/*/CMakeLists.txt)
 foreach(suite IN LISTS suites)
   get_filename_component(folder ${suite} DIRECTORY)
   add_subdirectory(${folder})
+  cmake_path(RELATIVE_PATH folder OUTPUT_VARIABLE name)
+  get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
+  if(targets AND NOT name IN_LIST other_suites)
+    set_property(DIRECTORY ${folder} PROPERTY LABELS engine)
+    add_dependencies(engine-tests ${targets})
+  endif()
 endforeach()

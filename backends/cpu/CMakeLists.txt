@@ -30,11 +30,26 @@ if(NOT HONE_HAS_CPU)
   return()
 endif()
 
+# hone_cpu_unity(TARGET SOURCE...): compiles each folder's sources as one unit, to parse LLVM's headers only once.
+function(hone_cpu_unity target)
+  set(sources ${ARGN})
+  # The first silences a warning in those headers, and the others have private names that their neighbors have too.
+  list(FILTER sources EXCLUDE REGEX "/(layouts|gang/bytes|gang/records)\\.cpp$")
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+endfunction()
+
 # The part of the compiler that the build also runs, to precompile the prelude into the plug-in. That way
 # it can be neither stale nor missing.
 set(clang_sources compiler/header_files.cpp compiler/invocation.cpp compiler/options.cpp)
 list(TRANSFORM clang_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 add_library(hone_cpu_clang STATIC ${clang_sources})
+hone_cpu_unity(hone_cpu_clang ${clang_sources})
 target_include_directories(hone_cpu_clang SYSTEM PUBLIC ${llvm_includes})
 target_compile_options(hone_cpu_clang PUBLIC $<$<NOT:$<BOOL:${llvm_rtti}>>:-fno-rtti>)
 target_link_libraries(hone_cpu_clang PUBLIC hone_backend_base hone_builtin_headers ${HONE_CLANG_LIBRARY}
@@ -57,6 +72,7 @@ function(hone_cpu_plugin name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
   list(REMOVE_ITEM sources ${clang_sources})
   add_library(${target} MODULE ${sources})
+  hone_cpu_unity(${target} ${sources})
   set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME cpu-${name} LINK_DEPENDS ${exports}
                                              LIBRARY_OUTPUT_DIRECTORY ${HONE_PRIVATE_DIR})
   target_include_directories(${target} SYSTEM PRIVATE ${llvm_includes})

@@ -8,10 +8,10 @@ root=${here%/tests/install}
 export PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_QUIET=1 CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 exec > >(grep --line-buffered -v '^\[ *[0-9]*%\]\|^-- ')
 
-# The four builds compile the same files. With Make, and each in the folder `build` of its sources, they have the
-# same relative paths too, so that ccache spares three.
-export CMAKE_GENERATOR='Unix Makefiles' SKBUILD_BUILD_DIR=build TMPDIR=$scratch
-export CC=cc CXX=c++ CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$scratch
+# The four builds compile the same files as `./dev test`. With its flags, and each in the folder `build` of its
+# sources, they have the same commands and relative paths too, so that ccache serves them all from its objects.
+export CMAKE_GENERATOR=Ninja NINJA_STATUS='[%p] ' SKBUILD_BUILD_DIR=build CMAKE_ARGS=-DHONE_WERROR=ON TMPDIR=$scratch
+export CC=cc CXX=c++ CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$scratch CCACHE_STATSLOG=$scratch/ccache.log
 copy=$scratch/copy
 
 # With the changes that are not yet committed.
@@ -32,7 +32,9 @@ check_python() {
 echo "== A wheel"
 git clone --quiet "$scratch/origin" "$copy"
 "$root/dev" wheel "$scratch/wheels" "$copy"
-python3 -m venv "$scratch/of wheel"
+# The wheel suits the interpreter that made it, which need not be today's python3.
+python=${PYTHON:-$root/.deps/python/bin/python}
+"$python" -m venv "$scratch/of wheel"
 "$scratch/of wheel/bin/python" -m pip install "$(echo "$scratch"/wheels/*.whl)[cu13]"
 check_python "$scratch/of wheel"
 if [[ -e $root/build/tests/driver/libcuda.so.1 ]]; then
@@ -46,13 +48,13 @@ for child in subprocess.check_output(f"cat /proc/{os.getpid()}/task/*/children",
 fi
 
 echo "== pip install git+file://"
-python3 -m venv "$scratch/of git"
+"$python" -m venv "$scratch/of git"
 "$scratch/of git/bin/python" -m pip install "git+file://$scratch/origin"
 check_python "$scratch/of git"
 
 echo "== cmake --install, and a .deb"
 git clone --quiet "$scratch/origin" "$copy"
-cmake -S "$copy" -B "$copy/build" -DHONE_TESTS=OFF
+cmake -S "$copy" -B "$copy/build" -DHONE_TESTS=OFF "$CMAKE_ARGS"
 cmake --build "$copy/build"
 cmake --install "$copy/build" --prefix "$scratch/installed"
 cpack --config "$copy/build/CPackConfig.cmake" -B "$scratch/debs"
@@ -67,7 +69,9 @@ for prefix in "$scratch/installed" "$scratch/unpacked/usr"; do
   cd "$scratch"
 done
 
-echo "== FetchContent"
-build_consumer -DHONE_URL="file://$scratch/origin" -DCMAKE_BUILD_TYPE=Release
+echo "== FetchContent, with Make"
+build_consumer -G 'Unix Makefiles' -DHONE_URL="file://$scratch/origin" -DCMAKE_BUILD_TYPE=Release "$CMAKE_ARGS" \
+  -DCMAKE_CXX_COMPILER_LAUNCHER="$here/ccache_in.sh;$scratch/project/build/_deps/hone-src/build"
 check_consumer
+ccache --show-log-stats
 echo "Every way to install works."
