@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <condition_variable>
 #include <random>
-#include <thread>
 
 #include "cache/io/heartbeat.h"
 #include "cache/stores/redis_store.h"

@@ -4,8 +4,6 @@
 // the wait runs out, each does the work itself, and whichever result is stored last is as good as any.
 #pragma once
 
-#include <chrono>
-#include <functional>
 #include <memory>
 #include <stop_token>
 #include <string>

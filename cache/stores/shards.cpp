@@ -21,9 +21,7 @@ bool is_stray(const struct stat& status) { return status.st_mtime < std::time(nu
 /// Calls `visit(folder's descriptor, name)` for each name.
 void for_each_name(const std::string& path, int flags, const auto& visit) {
   Descriptor folder(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC | flags));
-  const auto close_listing = [](DIR* listing) { closedir(listing); };
-  const std::unique_ptr<DIR, decltype(close_listing)> listing(folder ? fdopendir(folder.get()) : nullptr,
-                                                              close_listing);
+  const std::unique_ptr<DIR, int (*)(DIR*)> listing(folder ? fdopendir(folder.get()) : nullptr, closedir);
   if (!listing) return;
   const int number = folder.release();
   while (const dirent* item = readdir(listing.get())) visit(number, item->d_name);

@@ -1,7 +1,5 @@
 #include "cache/stores/usage.h"
 
-#include <sys/stat.h>
-
 #include <array>
 
 #include "cache/io/descriptor.h"

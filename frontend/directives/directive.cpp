@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <set>
 
 #include "frontend/expressions/parser.h"
@@ -248,13 +249,11 @@ void refuse_repeats(const std::vector<Directive>& directives) {
 
 std::vector<Directive> parse_directive(Tokens tokens, const Location& where) {
   refuse_lookalikes(tokens, where);
-  std::vector<std::string_view> words;
   for (const Syntax& syntax : syntaxes) {
     if (!tokens.empty() && tokens[0] == syntax.word) return Parser(syntax, tokens, where).run();
-    words.push_back(syntax.word);
   }
   fail(where, "'{}' is not a directive; there are {}", tokens.empty() ? "" : tokens[0].text,
-       fmt::join(words, ", "));
+       fmt::join(std::views::transform(syntaxes, &Syntax::word), ", "));
 }
 
 std::vector<Directive> merge_directives(std::vector<Directive> from_file,

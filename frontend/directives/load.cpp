@@ -3,6 +3,7 @@
 #include <hone/config.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "frontend/directives/name_conflicts.h"
 #include "frontend/directives/names.h"
@@ -178,8 +179,7 @@ bool check_name(Definition& definition, const NameResolver& names, const Directi
          name);
   }
   if (names.was_used(name)) return false;
-  std::vector<std::string_view> known(declaration.template_parameters.size());
-  std::ranges::transform(declaration.template_parameters, known.begin(), &TemplateParameter::name);
+  const auto known = std::views::transform(declaration.template_parameters, &TemplateParameter::name);
   fail(where,
        "nothing uses '{0}': it is not a template parameter of {1}<{2}>, and no directive reads it. Check its "
        "spelling; if it is a macro, write 'macro {0}'",
@@ -187,8 +187,8 @@ bool check_name(Definition& definition, const NameResolver& names, const Directi
 }
 
 /// A template parameter takes a NAME's value, else an argument's type, else its default.
-void check_template_parameters(Definition& definition) {
-  Declaration& declaration = definition.declaration;
+void check_template_parameters(const Definition& definition) {
+  const Declaration& declaration = definition.declaration;
   for (std::size_t i = 0; i < declaration.template_parameters.size(); ++i) {
     const TemplateParameter& parameter = declaration.template_parameters[i];
     const bool deduced =

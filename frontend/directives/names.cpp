@@ -3,6 +3,7 @@
 #include <hone/config.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "frontend/expressions/parser.h"
 
@@ -37,8 +38,7 @@ std::size_t NameResolver::parameter_index(const std::string& name, const Locatio
   const std::vector<Parameter>& parameters = declaration_.parameters;
   const auto found = std::ranges::find(parameters, name, &Parameter::name);
   if (found != parameters.end()) return static_cast<std::size_t>(found - parameters.begin());
-  std::vector<std::string_view> names(parameters.size());
-  std::ranges::transform(parameters, names.begin(), &Parameter::name);
+  const auto names = std::views::transform(parameters, &Parameter::name);
   fail(where, "'{}' is not a parameter of {}({})", name, declaration_.name, fmt::join(names, ", "));
 }
 

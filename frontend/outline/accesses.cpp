@@ -14,7 +14,7 @@ Range parameter_of(const Code& code, const Item& function, std::size_t index) {
   for (std::size_t& i = parameter.end; i < function.parameters.end;) {
     if (code.is(i, ",") && index-- == 0) return parameter;
     if (code.is(i, ",")) parameter.begin = i + 1;
-    i = code[i].is_identifier() ? code.after_name(i) : code.closing(i) + 1;
+    i = code.after(i);
   }
   return index == 0 || code.mentions(parameter, "...") ? parameter : Range();
 }
@@ -146,7 +146,7 @@ Access Accesses::at(std::size_t use, const Declarator& variable, int depth) cons
 bool Accesses::gives_write_access(Range type, bool is_address) const {
   for (std::size_t i = type.begin; i < type.end; ++i) {
     if (code_.is(i, "const")) return false;
-    if (code_.is(i, "&") || code_.is(i, "&&")) return true;
+    if (code_.is_any(i, {"&", "&&"})) return true;
     if (code_.is(i, "*")) break;
   }
   return is_address;
@@ -169,8 +169,7 @@ bool Accesses::may_be_written_later(const Operand& operand, int depth) const {
     return may_be_written_by_callee(operand, depth);
   if (code_.is(first - 1, "{") && code_.is(first - 3, "&"))
     return gives_write_access({start_of_statement(code_, open), open}, false);
-  const bool is_bound =
-      code_.is_mark(first - 1, "=:") && (code_.is(first - 3, "&") || code_.is(first - 3, "&&"));
+  const bool is_bound = code_.is_mark(first - 1, "=:") && code_.is_any(first - 3, {"&", "&&"});
   if (!(operand.is_address || is_bound) || !gives_write_access({start, first}, operand.is_address))
     return false;
   // A local pointer or reference is followed through its function.

@@ -14,8 +14,8 @@ class Accesses {
  public:
   explicit Accesses(const Outline& outline);
 
-  /// `use` is a token that names the variable.
-  Access at(std::size_t use, const Declarator& variable) const { return at(use, variable, 0); }
+  /// `use` is a token that names the variable. `depth` counts the calls that it was followed through.
+  Access at(std::size_t use, const Declarator& variable, int depth = 0) const;
 
   /// That name with its qualifiers and its template arguments.
   Range name_at(std::size_t use) const;
@@ -32,7 +32,6 @@ class Accesses {
   };
 
   void add_members(const Item& type);
-  Access at(std::size_t use, const Declarator& variable, int depth) const;
   Operand operand_at(std::size_t use, int rank) const;
   bool ends_operand(std::size_t i) const;
   bool is_updated(Range operand) const;

@@ -56,11 +56,14 @@ Code::Code(const Unit& source) : unit(source), closing_(size()), enclosing_(size
   }
 }
 
-bool Code::mentions(Range range, std::string_view text) const {
-  for (std::size_t i = range.begin; i < range.end; ++i) {
-    if (is(i, text)) return true;
-  }
-  return false;
+std::size_t Code::find(Range range, std::string_view text) const {
+  while (!range.empty() && !is(range.begin, text)) ++range.begin;
+  return range.begin;
+}
+
+std::size_t Code::find_mark(Range range, std::string_view marks) const {
+  while (!range.empty() && !is_mark(range.begin, marks)) range.begin = closing(range.begin) + 1;
+  return range.begin;
 }
 
 std::size_t Code::closing_angle(std::size_t i) const {

@@ -31,7 +31,15 @@ class Code {
   }
   /// Whether the name at `i` follows `.` or `->`.
   bool is_member(std::size_t i) const { return is(i - 1, ".") || is(i - 1, "->"); }
-  bool mentions(Range range, std::string_view text) const;
+  bool is_any(std::size_t i, std::initializer_list<std::string_view> texts) const {
+    return std::ranges::count(texts, std::string_view((*this)[i].text)) > 0;
+  }
+
+  // If a search finds nothing, it gives an index that is not before the end of `range`.
+  std::size_t find(Range range, std::string_view text) const;
+  /// The first of those single characters that is not within a pair of brackets.
+  std::size_t find_mark(Range range, std::string_view marks) const;
+  bool mentions(Range range, std::string_view text) const { return find(range, text) < range.end; }
 
   /// For `(`, `[` or `{`, the bracket that closes it, or `size()`. For any other token, the token itself.
   std::size_t closing(std::size_t i) const { return i < size() ? closing_[i] : i; }
@@ -41,6 +49,12 @@ class Code {
   std::size_t closing_angle(std::size_t i) const;
   /// The index after the name at `i` and its template arguments.
   std::size_t after_name(std::size_t i) const;
+  /// The same for a name and the parentheses that follow it, if any do.
+  std::size_t after_call(std::size_t i) const { return is(i + 1, "(") ? closing(i + 1) + 1 : i + 1; }
+  /// The same for a name, a pair of brackets, or any other token.
+  std::size_t after(std::size_t i) const {
+    return (*this)[i].is_identifier() ? after_name(i) : closing(i) + 1;
+  }
 
   const Unit& unit;
 

@@ -9,9 +9,9 @@ namespace {
 /// `literals` are the variables that were set to one.
 bool is_literal(const Code& code, Range value, const Names& literals) {
   for (std::size_t i = value.begin; i < value.end; ++i) {
-    if (!code[i].is_identifier() || code.is(i, "false") || code.is(i, "true") || code.is(i, "nullptr"))
+    if (!code[i].is_identifier() || code.is_any(i, {"false", "true", "nullptr"}) ||
+        literals.contains(code[i].text))
       continue;
-    if (literals.contains(code[i].text)) continue;
     // A conversion, as in `T()` or `static_cast<T>(0)`.
     i = code.after_name(i);
     if (!code.is_mark(i, "({") || code.closing(i) > i + 2 || code[i + 1].is_identifier()) return false;
@@ -43,7 +43,7 @@ Effect effect_of_assembly(const Code& code, Range statement) {
 
 std::size_t after_controls(const Code& code, std::size_t i) {
   static const WordList controls("constexpr do else for if while");
-  while (controls.has(code[i].text)) i = code.is(i + 1, "(") ? code.closing(i + 1) + 1 : i + 1;
+  while (controls.has(code[i].text)) i = code.after_call(i);
   return i;
 }
 
@@ -61,7 +61,7 @@ Effect effect_of_statement(const Code& code, Range statement, Names& literals) {
     return is_literal(code, {i + 1, statement.end}, literals) ? Effect::nothing : Effect::work;
   if (is_assembly(code[i])) return effect_of_assembly(code, statement);
   if (!begins_declaration(code, i)) return is_wait(code, statement) ? Effect::support : Effect::work;
-  while (!statement.empty() && !code.is(i, "=")) ++i;
+  i = code.find(statement, "=");
   if (statement.empty() || !is_literal(code, statement, literals)) return Effect::support;
   literals.insert(code[i - 1].text);
   return is_constant ? Effect::support : Effect::nothing;
@@ -71,8 +71,7 @@ Effect effect_of_statement(const Code& code, Range statement, Names& literals) {
 void for_each_statement(const Code& code, Range statements, const auto& read) {
   for (Range one{statements.begin, statements.begin}; one.begin < statements.end; one.begin = ++one.end) {
     for (std::size_t& i = one.end; i < statements.end && !code.is_mark(i, ";}"); i = code.closing(i) + 1) {
-      const bool opens_block = code.is(i, "{") && (i == one.begin || code.is(i - 1, ")") ||
-                                                   code.is(i - 1, "else") || code.is(i - 1, "do"));
+      const bool opens_block = code.is(i, "{") && (i == one.begin || code.is_any(i - 1, {")", "else", "do"}));
       if (opens_block) break;
     }
     read(one);

@@ -97,6 +97,7 @@ struct Item {
              return one.is_const && (one.has_initializer || !has(is_extern));
            });
   }
+  bool is_host_variable() const { return is(Kind::variable) && declares_host_data(); }
 };
 
 }  // namespace hone::frontend

@@ -62,7 +62,7 @@ class ItemReader::Reading {
   }
 
   void skip_to_semicolon() {
-    while (at_ < end_ && !code_.is_mark(at_, ";}")) at_ = code_.closing(at_) + 1;
+    at_ = code_.find_mark({at_, end_}, ";}");
     if (is(at_, ";")) ++at_;
   }
 
@@ -74,7 +74,7 @@ class ItemReader::Reading {
   bool read_invocation() {
     if (!is_name(at_) || is_operation(code_[at_].text) || is(at_, item.owner)) return false;
     const Macro* macro = reader_.find_macro(code_[at_].text);
-    const std::size_t after = is(at_ + 1, "(") ? code_.closing(at_ + 1) + 1 : at_ + 1;
+    const std::size_t after = code_.after_call(at_);
     const bool has_arguments = after > at_ + 1;
     // Of an unknown macro, only the layout tells whether it belongs to what follows.
     const bool stands_alone =
@@ -103,23 +103,20 @@ class ItemReader::Reading {
     do {
       for (++at_; is(at_, "requires") || is(at_, "!") || is(at_, "::");) ++at_;
       if (is(at_, "(") && is(code_.closing(at_) + 1, "{")) at_ = code_.closing(at_) + 1;
-      at_ = code_[at_].is_identifier() ? code_.after_name(at_) : code_.closing(at_) + 1;
-    } while (is(at_, "&&") || is(at_, "||") || is(at_, "::"));
+      at_ = code_.after(at_);
+    } while (code_.is_any(at_, {"&&", "||", "::"}));
     return false;
   }
 
   bool read_by_keyword() {
     const std::size_t first = at_;
-    const bool is_using = is(first, "using");
-    if (!is_using && !is(first, "namespace") && !is(first, "concept") && !is(first, "static_assert"))
-      return false;
+    if (!code_.is_any(first, {"using", "namespace", "concept", "static_assert"})) return false;
     skip_to_semicolon();
-    item.kind = is(first, "static_assert")                                          ? Kind::assertion
-                : is_using && (is(first + 1, "namespace") || is(first + 1, "enum")) ? Kind::using_directive
-                                                                                    : Kind::alias;
+    item.kind = is(first, "static_assert")                                             ? Kind::assertion
+                : is(first, "using") && code_.is_any(first + 1, {"namespace", "enum"}) ? Kind::using_directive
+                                                                                       : Kind::alias;
     if (!item.is(Kind::alias)) return true;
-    std::size_t equals = first;
-    while (equals < at_ && !is(equals, "=")) equals = code_.closing(equals) + 1;
+    const std::size_t equals = code_.find_mark({first, at_}, "=");
     if (equals < at_ && !code_.mentions({first, equals}, "operator")) {
       add_name(first + 1);
       if (is(equals + 1, "const") && !code_.mentions({equals, at_}, "*"))
@@ -164,9 +161,8 @@ class ItemReader::Reading {
         macro != nullptr ? macro->specifiers : specifier_of(word) | (leads ? guess_specifiers(word) : 0);
     item.specifiers |= specifiers;
     declarator_.is_const |= (specifiers & Item::is_const) != 0 || reader_.const_types_.contains(word);
-    if (item.keyword == none && (word == "struct" || word == "class" || word == "union" || word == "enum"))
-      item.keyword = at_;
-    const std::size_t after = is(at_ + 1, "(") ? code_.closing(at_ + 1) + 1 : at_ + 1;
+    if (item.keyword == none && code_.is_any(at_, {"struct", "class", "union", "enum"})) item.keyword = at_;
+    const std::size_t after = code_.after_call(at_);
     const bool is_attribute = may_be_macro(at_) && after > at_ + 1 && !is(at_, item.owner) &&
                               (is_name(after) || (words_ == 0 && code_[after].is_identifier()));
     if (!is_name(at_) || is_attribute || (macro != nullptr && specifiers != 0)) {
@@ -202,8 +198,7 @@ class ItemReader::Reading {
     has_braces_ = true;
     if (declarator_.name != none) add_name(declarator_.name);
     take_qualifiers();
-    while (at_ < end_ && !code_.is_mark(at_, "{;"))
-      at_ = code_[at_].is_identifier() ? code_.after_name(at_) : code_.closing(at_) + 1;
+    while (at_ < end_ && !code_.is_mark(at_, "{;")) at_ = code_.after(at_);
     declarator_.name = none;
     qualifier_ = {};
     if (!is(at_, "{")) return;
@@ -304,12 +299,12 @@ class ItemReader::Reading {
     item.kind = Kind::function;
     item.parameters = {open + 1, code_.closing(open)};
     at_ = item.parameters.end + 1;
-    for (; at_ < end_ && !code_.is_mark(at_, ";}:{=") && !is(at_, "try");) {
+    while (at_ < end_ && !code_.is_mark(at_, ";}:{=") && !is(at_, "try")) {
       if (is(at_, "override") || is(at_, "final")) item.specifiers |= Item::is_virtual;
       // Rival branches may each spell the head.
       item.specifiers |= specifier_of(code_[at_].text) & (Item::device | Item::kernel);
       const bool is_expression = is(at_, "requires") && is(at_ - 1, "requires");
-      at_ = code_[at_].is_identifier() ? code_.after_name(at_) : code_.closing(at_) + 1;
+      at_ = code_.after(at_);
       if (is_expression && is(at_, "(")) at_ = code_.closing(at_) + 1;
       if (is_expression) at_ = code_.closing(at_) + 1;
     }
@@ -319,8 +314,7 @@ class ItemReader::Reading {
     if (code_.is_mark(at_, ";}=")) return skip_to_semicolon();
     // After a member's name, a brace begins its value.
     const auto begins_body = [&] {
-      return is(at_, "{") && (at_ == item.body.begin || code_.is_mark(at_ - 1, ")}") || is(at_ - 1, "...") ||
-                              is(at_ - 1, "try"));
+      return is(at_, "{") && (at_ == item.body.begin || code_.is_any(at_ - 1, {")", "}", "...", "try"}));
     };
     while (at_ < end_ && !is(at_, ";") && !begins_body()) at_ = code_.closing(at_) + 1;
     at_ = code_.closing(at_) + 1;

@@ -35,13 +35,11 @@ class Splitter {
   std::size_t skip_frame(std::size_t i) {
     if (code_.is_mark(i, "};")) return i + 1;
     if (code_.is(i, "_Pragma") && code_.is(i + 1, "(")) return code_.closing(i + 1) + 1;
-    if (code_.is(i + 1, ":") && (code_.is(i, "public") || code_.is(i, "protected") || code_.is(i, "private")))
-      return i + 2;
+    if (code_.is(i + 1, ":") && code_.is_any(i, {"public", "protected", "private"})) return i + 2;
     if (code_.is(i, "extern") && code_.is(i + 2, "{")) return i + 3;
     const std::size_t keyword = code_.is(i, "inline") ? i + 1 : i;
     if (!code_.is(keyword, "namespace")) return i;
-    std::size_t brace = keyword + 1;
-    while (brace < code_.size() && !code_.is_mark(brace, "{=;")) brace = code_.closing(brace) + 1;
+    const std::size_t brace = code_.find_mark({keyword + 1, code_.size()}, "{=;");
     if (!code_.is(brace, "{")) return i;
     for (std::size_t name = keyword + 1; name < brace; name = code_.closing(name) + 1) {
       if (code_[name].is_identifier()) namespaces_.insert(code_[name].text);

@@ -42,9 +42,7 @@ Range scope_of(const Code& code, const Item& item, std::size_t i) {
                ? item.all
                : Range{open + 1 == item.inside.begin ? open : i, code.closing(open)};
   }
-  std::size_t end = code.closing(open) + 1;
-  while (end < item.all.end && !code.is_mark(end, ";{")) end = code.closing(end) + 1;
-  return {i, code.closing(end)};
+  return {i, code.closing(code.find_mark({code.closing(open) + 1, item.all.end}, ";{"))};
 }
 
 class MentionFinder {
@@ -91,7 +89,8 @@ class MentionFinder {
   /// The data members of a class that have one of the names.
   const std::vector<std::string_view>& members_of(const Item& type) {
     const auto [known, is_new] = members_.try_emplace(&type);
-    for (const Item& member : is_new ? std::span<const Item>(type.members) : std::span<const Item>()) {
+    if (!is_new) return known->second;
+    for (const Item& member : type.members) {
       if (!member.is(Item::Kind::variable)) continue;
       std::ranges::copy_if(member.names, std::back_inserter(known->second),
                            [&](auto name) { return names_.contains(name); });
@@ -168,8 +167,7 @@ std::vector<Range> split_at_commas(const Code& code, Range list) {
 Names type_parameters_of(const Code& code, const Item& item) {
   Names names;
   for (std::size_t i = item.all.begin; item.is_template && i < std::min(item.name, item.all.end); ++i) {
-    if ((code.is(i, "class") || code.is(i, "typename")) && code.is_mark(i + 2, ",>="))
-      names.insert(code[i + 1].text);
+    if (code.is_any(i, {"class", "typename"}) && code.is_mark(i + 2, ",>=")) names.insert(code[i + 1].text);
   }
   return names;
 }

@@ -20,13 +20,10 @@ bool is_host_header(std::string_view header) {
 bool is_system_header(std::string_view header) {
   static const WordList names(
       "assert.h alloca.h builtin_types.h byteswap.h complex.h ctype.h cuComplex.h cxxabi.h "
-      "device_functions.h "
-      "device_launch_parameters.h dirent.h dlfcn.h driver_types.h endian.h errno.h execinfo.h fcntl.h fenv.h "
-      "float.h "
-      "getopt.h glob.h immintrin.h inttypes.h libgen.h limits.h locale.h malloc.h math.h math_constants.h "
-      "memory.h netdb.h nvml.h sched.h setjmp.h signal.h stdarg.h stdbool.h stddef.h stdint.h stdio.h "
-      "stdlib.h "
-      "string.h strings.h vector_functions.h vector_types.h wchar.h");
+      "device_functions.h device_launch_parameters.h dirent.h dlfcn.h driver_types.h endian.h errno.h "
+      "execinfo.h fcntl.h fenv.h float.h getopt.h glob.h immintrin.h inttypes.h libgen.h limits.h locale.h "
+      "malloc.h math.h math_constants.h memory.h netdb.h nvml.h sched.h setjmp.h signal.h stdarg.h stdbool.h "
+      "stddef.h stdint.h stdio.h stdlib.h string.h strings.h vector_functions.h vector_types.h wchar.h");
   return header.find('.') == std::string_view::npos || names.has(header) || is_device_library(header) ||
          begins_with_any(header, {"hone/", "arpa/", "linux/", "netinet/", "cuda_", "curand_", "nvToolsExt"});
 }
@@ -51,8 +48,7 @@ bool is_host_class(std::string_view space, std::string_view name) {
   // The classes of hone's own <array>, <type_traits> and <utility> that a kernel may get without naming them.
   static const WordList for_kernels(
       "array bool_constant false_type index_sequence initializer_list integer_sequence integral_constant "
-      "pair "
-      "true_type");
+      "pair true_type");
   static const WordList of_pytorch("at c10 pybind11 torch");
   const bool is_trait = begins_with_any(
       name, {"is_", "add_", "remove_", "make_", "tuple_", "conjunction", "disjunction", "negation",

@@ -33,8 +33,7 @@ std::size_t weight_of(const Token& token) { return 1 + token.text.size() / sizeo
 void TokenBudget::refuse(std::string_view cause) const {
   fail({file_},
        "with its headers and macros it has over {} tokens, at '{}'; look for a header that lacks a guard, or "
-       "a "
-       "macro that multiplies",
+       "a macro that multiplies",
        limit, cause);
 }
 

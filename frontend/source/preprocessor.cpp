@@ -70,6 +70,8 @@ class Reader {
     bool is_undecided = false;
     /// In `Unit::conditionals`; none within a false branch.
     std::optional<std::size_t> index;
+    /// Whether the line that ends its branches has come.
+    bool has_all_branches = false;
   };
 
   void define_from_host(std::string text) {
@@ -212,7 +214,6 @@ class Reader {
 
   std::size_t open_conditional() {
     unit_.conditionals.push_back({.parent = innermost_, .unread_headers = unit_.unread_headers.size()});
-    has_all_branches_.push_back(false);
     innermost_ = unit_.conditionals.size() - 1;
     return *innermost_;
   }
@@ -234,13 +235,12 @@ class Reader {
     if (conditional.unread_headers > 0) conditional.undefined.merge(macros_.undefined_in(line));
   }
 
-  void end_branches(const Condition& condition, Tokens line) {
-    if (!condition.index || has_all_branches_[*condition.index]) return;
-    has_all_branches_[*condition.index] = true;
+  void end_branches(Condition& condition, Tokens line) {
+    if (!condition.index || std::exchange(condition.has_all_branches, true)) return;
     unit_.conditionals[*condition.index].branches.push_back({line, unit_.code.size()});
   }
 
-  void close(const Condition& condition, Tokens line) {
+  void close(Condition& condition, Tokens line) {
     if (!condition.index) return;
     end_branches(condition, line);
     Conditional& conditional = unit_.conditionals[*condition.index];
@@ -300,9 +300,8 @@ class Reader {
   TokenBudget budget_{unit_.files[0].name};
   Macros macros_{branches_, budget_};
   std::map<std::size_t, int> entries_;
-  /// The open conditional, by its index; and for each, whether the line that ends its branches has come.
+  /// The open conditional, by its index.
   std::optional<std::size_t> innermost_;
-  std::vector<bool> has_all_branches_;
   /// The macros that rest on the architecture, and how many of the open conditionals do.
   Names by_architecture_;
   int open_by_architecture_ = 0;

@@ -45,8 +45,6 @@ std::optional<Expression> bind_size_of(const Scope& scope, const Expression& nod
   return std::nullopt;
 }
 
-Expression constant(std::int64_t number) { return {.number = number}; }
-
 /// A parameter's value, read as bits so that values from 2^63 up can be told apart too.
 Expression bits_of(const Scope& scope, const ParameterRules& rules) {
   Expression value = scope.bind(rules.value);
@@ -55,7 +53,7 @@ Expression bits_of(const Scope& scope, const ParameterRules& rules) {
 }
 
 Expression is_unit(const Scope& scope, const ParameterRules& rules) {
-  return make_operation(Op::equal, {bits_of(scope, rules), constant(1)});
+  return make_operation(Op::equal, {bits_of(scope, rules), make_constant({1})});
 }
 
 Expression is_multiple(const Scope& scope, const ParameterRules& rules) {
@@ -123,8 +121,8 @@ std::vector<Expression> specialization_selectors(const Scope& scope) {
     if (value.is_constant()) continue;
     // Whether it needs 64 bits.
     selectors.push_back(
-        make_operation(Op::logical_or, {make_operation(Op::greater, {value, constant(INT32_MAX)}),
-                                        make_operation(Op::less, {value, constant(INT32_MIN)})}));
+        make_operation(Op::logical_or, {make_operation(Op::greater, {value, make_constant({INT32_MAX})}),
+                                        make_operation(Op::less, {value, make_constant({INT32_MIN})})}));
   }
   return selectors;
 }

@@ -1,9 +1,9 @@
-#include "frontend/strip/absent_headers.h"
-
+// The headers that a program includes and that are in none of the user's folders.
 #include <cctype>
 
 #include "frontend/source/libraries.h"
 #include "frontend/strip/open_calls.h"
+#include "frontend/strip/passes.h"
 
 namespace hone::frontend {
 namespace {
@@ -22,10 +22,9 @@ class UnreadHeaders {
   UnreadHeaders(const Outline& outline, const Selection& selection, const Dependence& dependence)
       : outline_(outline), unit_(outline.unit), selection_(selection) {
     for (std::size_t i = 0; i < unit_.conditionals.size(); ++i) {
-      if (dependence.conditionals[i] && !unit_.conditionals[i].undefined.empty())
-        doubtful_.push_back(&unit_.conditionals[i]);
-    }
-    for (const Conditional* conditional : doubtful_) {
+      const Conditional* conditional = &unit_.conditionals[i];
+      if (!dependence.conditionals[i] || conditional->undefined.empty()) continue;
+      doubtful_ = conditional;
       for (const std::string& macro : conditional->undefined) {
         if (macro.find("_VER") != std::string::npos) versions_[first_word(macro)] = {macro, conditional};
       }
@@ -63,12 +62,13 @@ class UnreadHeaders {
   /// Empty if nothing shows a dependence.
   std::string why_needed(std::size_t index) const {
     const std::size_t position = unit_.unread_headers[index].position;
-    if (!doubtful_.empty() && doubtful_.back()->unread_headers > index) {
-      return fmt::format("it may define {}, which line {} tests. If it does not, say so with the flag -U{}",
-                         *doubtful_.back()->undefined.begin(), line_of(doubtful_.back()->branches[0].line[0]),
-                         *doubtful_.back()->undefined.begin());
+    if (doubtful_ != nullptr && doubtful_->unread_headers > index) {
+      return fmt::format(
+          "it may define {0}, which line {1} tests. If it does not, say so with the flag -U{0}",
+          *doubtful_->undefined.begin(), line_of(doubtful_->branches[0].line[0]));
     }
-    if (outline_.code.enclosing(position) != Code::none && is_in_kept_item(position))
+    if (outline_.code.enclosing(position) != Code::none &&
+        std::ranges::binary_search(selection_.items, outline_.item_around(position)))
       return "it is a part of a declaration that the kernel needs";
     if (first_template_ != nullptr && first_template_->all.end <= position)
       return fmt::format("it may specialize the template {}", first_template_->names[0]);
@@ -93,10 +93,6 @@ class UnreadHeaders {
     return fmt::format("{} of {}", token.line, file.substr(file.rfind('/') + 1));
   }
 
-  bool is_in_kept_item(std::size_t position) const {
-    return std::ranges::binary_search(selection_.items, outline_.item_around(position));
-  }
-
   /// Whether a macro of unknown meaning comes before something that is kept, or names a kept class.
   bool may_matter(const Item& invocation) const {
     if (selection_.items.empty()) return false;
@@ -113,9 +109,9 @@ class UnreadHeaders {
   const Outline& outline_;
   const Unit& unit_;
   const Selection& selection_;
-  /// The conditionals that the kernel depends on, and that test a macro which nothing defines.
-  std::vector<const Conditional*> doubtful_;
-  /// Of those macros, the last for each library that may hold its version.
+  /// The last conditional that the kernel depends on, and that tests a macro which nothing defines.
+  const Conditional* doubtful_ = nullptr;
+  /// Of all such macros, the last for each library that may hold its version.
   std::map<std::string_view, std::pair<std::string_view, const Conditional*>> versions_;
   const Item* first_template_ = nullptr;
   const Item* helper_ = nullptr;

@@ -1,8 +1,8 @@
-#include "frontend/strip/architecture.h"
-
+// Work that stands only under `__CUDA_ARCH__`, which the CPU does not define.
 #include "frontend/outline/effects.h"
 #include "frontend/outline/keywords.h"
 #include "frontend/outline/statements.h"
+#include "frontend/strip/passes.h"
 
 namespace hone::frontend {
 namespace {
@@ -66,11 +66,8 @@ class Guard {
       if (!code_.is(i, "if") || !selection_.is_kept[i] || !flags_.contains(code_[open + 1].text) ||
           !code_.is(open + 2, ")"))
         continue;
-      Range body{open + 3, open + 3};
-      while (body.end < code_.size() && !code_.is_mark(body.end, ";{"))
-        body.end = code_.closing(body.end) + 1;
-      const std::size_t last = code_.closing(body.end);
-      body.end = last + 1;
+      const std::size_t last = code_.closing(code_.find_mark({open + 3, code_.size()}, ";{"));
+      const Range body{open + 3, last + 1};
       const bool is_simple = code_.is(body.begin, "{") || !code_.mentions(body, "if");
       if (!is_simple || code_.is(body.end, "else") || code_[last].is_expanded || last >= code_.size() ||
           code_.mentions(body, "return") || effect_of(body) != Effect::work) {
@@ -129,10 +126,8 @@ class Guard {
     static const WordList streams("cerr cout stderr stdout");
     for (std::size_t i = range.begin; i < range.end; ++i) {
       const auto declarations = outline_.find(code_[i].text);
-      const auto is_data = [](const Item* item) {
-        return item->is(Item::Kind::variable) && item->declares_host_data();
-      };
-      if (declarations.empty() ? streams.has(code_[i].text) : std::ranges::all_of(declarations, is_data))
+      if (declarations.empty() ? streams.has(code_[i].text)
+                               : std::ranges::all_of(declarations, &Item::is_host_variable))
         return true;
     }
     return false;

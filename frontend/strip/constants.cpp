@@ -1,8 +1,8 @@
-#include "frontend/strip/constants.h"
-
+// Constants of the source that have the name of something that a directive sets.
 #include "frontend/expressions/literal.h"
 #include "frontend/outline/keywords.h"
 #include "frontend/outline/statements.h"
+#include "frontend/strip/passes.h"
 
 namespace hone::frontend {
 namespace {
@@ -53,10 +53,7 @@ class Evaluator {
     std::vector<std::size_t> places;
     for (const Item* item : outline_.find(name)) {
       if (item->is(Item::Kind::variable) && !item->has(Item::is_const | Item::compile_time)) return {};
-      const Range range = item->is(Item::Kind::type) ? item->inside : item->all;
-      std::size_t i = range.begin;
-      while (i < range.end && !code_.is(i, name)) ++i;
-      places.push_back(i);
+      places.push_back(code_.find(item->is(Item::Kind::type) ? item->inside : item->all, name));
     }
     return values_at(places);
   }
@@ -81,10 +78,7 @@ class Evaluator {
   std::optional<Value> value_at(std::size_t name) {
     if (code_.is_mark(name + 1, "{(")) return value_of({name + 2, code_.closing(name + 1)});
     if (!code_.is(name + 1, "=")) return std::nullopt;
-    Range initializer{name + 2, name + 2};
-    while (initializer.end < code_.size() && !code_.is_mark(initializer.end, ";,}"))
-      initializer.end = code_.closing(initializer.end) + 1;
-    return value_of(initializer);
+    return value_of({name + 2, code_.find_mark({name + 2, code_.size()}, ";,}")});
   }
 
   std::optional<Value> value_of(Range range) {

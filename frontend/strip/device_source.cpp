@@ -131,14 +131,8 @@ class SourceWriter {
 Declaration write_device_source(SourceFile& file, const Unit& unit, std::string_view name,
                                 const HostInput& host) {
   Declaration declaration = find_kernel(unit, name, host.signature);
-  // Directives may name types and variables.
-  DirectiveNames directive_names;
-  for (const auto& [where, tokens] : declaration.pragmas) directive_names.add(tokens);
-  for (const std::string& text : host.directives) directive_names.add(tokenize(text));
-  add_words(directive_names.words, tokenize(host.signature));
-
   file.findings = {};
-  const Rewrite rewrite = strip(unit, declaration.name, directive_names, host, file.findings);
+  const Rewrite rewrite = strip(unit, declaration, host, file.findings);
   const std::vector<bool> is_written_out = files_to_write_out(unit, declaration, host, file.snapshot);
   file.whole = SourceWriter(unit, is_written_out, Rewrite(unit), {}).text;
   file.text = SourceWriter(unit, is_written_out, rewrite, declaration.bodies).text;

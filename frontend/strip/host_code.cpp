@@ -1,6 +1,7 @@
-#include "frontend/strip/host_code.h"
-
+// What stays of host code. Under nvcc a host function still takes part in overload resolution, and shapes its
+// class: so its declaration is kept wherever a kernel's compiler can read that.
 #include "frontend/outline/keywords.h"
+#include "frontend/strip/passes.h"
 
 namespace hone::frontend {
 namespace {
@@ -61,10 +62,8 @@ class Declarer {
 
   /// Whether the name at `i` is that of a parameter, of the function or of its template.
   bool is_parameter_name(std::size_t i) const {
-    const std::size_t before = code_.is(i - 1, "const") || code_.is(i - 1, "__restrict__") ? i - 2 : i - 1;
-    const bool follows_type = code_.is_mark(before, "*&>") || code_.is(before, "&&") ||
-                              code_.is(before, "...") || code_.is(before, "class") ||
-                              code_.is(before, "typename") ||
+    const std::size_t before = code_.is_any(i - 1, {"const", "__restrict__"}) ? i - 2 : i - 1;
+    const bool follows_type = code_.is_any(before, {"*", "&", ">", "&&", "...", "class", "typename"}) ||
                               (code_[before].is_identifier() && !is_specifier(code_[before].text));
     return follows_type && code_.is_mark(i + 1, ",)=[>");
   }

@@ -69,19 +69,16 @@ bool is_scratch(const Outline& outline, const Accesses& accesses, const Declarat
     return false;
   // A read within the last assignment comes before it.
   if (first_read != uses.end() && !code.mentions({*(first_read - 1), *first_read}, ";")) return false;
-  return has_ticket_counter || std::all_of(uses.begin(), first_read, [&](std::size_t use) {
-           std::size_t equals = use + 1;
-           while (equals < function->all.end && !code.is(equals, "=")) equals = code.closing(equals) + 1;
-           if (!is_fixed(code, {use + 1, equals})) return false;
-           for (std::size_t at = use; at > function->body.begin && at != Code::none;
-                at = code.enclosing(at)) {
-             const Range condition{start_of_statement(code, at), at};
-             if (code.mentions(condition, "else") || code.mentions(condition, "case") ||
-                 !is_fixed(code, condition))
-               return false;
-           }
-           return true;
-         });
+  const auto is_assigned_alike = [&](std::size_t use) {
+    if (!is_fixed(code, {use + 1, code.find_mark({use + 1, function->all.end}, "=")})) return false;
+    for (std::size_t at = use; at > function->body.begin && at != Code::none; at = code.enclosing(at)) {
+      const Range condition{start_of_statement(code, at), at};
+      if (code.mentions(condition, "else") || code.mentions(condition, "case") || !is_fixed(code, condition))
+        return false;
+    }
+    return true;
+  };
+  return has_ticket_counter || std::all_of(uses.begin(), first_read, is_assigned_alike);
 }
 
 }  // namespace hone::frontend

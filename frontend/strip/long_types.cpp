@@ -1,6 +1,7 @@
-#include "frontend/strip/long_types.h"
-
+// Under nvcc on Linux, `int64_t` is `long` and `uint64_t` is `size_t`. NVIDIA's headers for NVRTC declare
+// them as `long long`, so hone must too.
 #include "frontend/outline/statements.h"
+#include "frontend/strip/passes.h"
 
 namespace hone::frontend {
 namespace {
@@ -95,7 +96,7 @@ class Cases {
   Range type_of(Range parameter) const {
     std::size_t end = parameter.begin;
     while (end < parameter.end && !code_.is_mark(end, "*&=[") && !code_.is(end, "&&")) ++end;
-    const bool is_named = !code_.is_mark(end, "*&") && !code_.is(end, "&&") && end > parameter.begin + 1 &&
+    const bool is_named = !code_.is_any(end, {"*", "&", "&&"}) && end > parameter.begin + 1 &&
                           !code_.is(end - 1, "long") && !code_.is(end - 2, "::") &&
                           !(end == parameter.begin + 2 && code_.is(parameter.begin, "const"));
     return {parameter.begin, is_named ? end - 1 : end};
@@ -168,9 +169,8 @@ class Cases {
   }
 
   void read_arguments(std::size_t name) {
-    static const WordList comparisons("is_same is_same_v same_as");
     const std::string_view word = code_[name].text;
-    const bool compares = comparisons.has(word);
+    const bool compares = code_.is_any(name, {"is_same", "is_same_v", "same_as"});
     if (!compares &&
         (!outline_.declares(word, Item::Kind::type) && !outline_.declares(word, Item::Kind::function) &&
          !outline_.declares(word, Item::Kind::variable)))

@@ -53,9 +53,7 @@ class Finder {
   /// The type that ends at `end`, if it is a number or a template's parameter, or points to one.
   std::optional<Variable> declared_before(std::size_t end, const Names& generic) const {
     bool is_pointer = false;
-    for (; code_.is_mark(end - 1, "*&") || code_.is(end - 1, "const") ||
-           code_[end - 1].text.starts_with("__restrict");
-         --end)
+    for (; code_.is_any(end - 1, {"*", "&", "const"}) || code_[end - 1].text.starts_with("__restrict"); --end)
       is_pointer |= code_.is(end - 1, "*");
     const std::string& word = code_[end - 1].text;
     if (generic.contains(word)) return Variable{DType::opaque, is_pointer};
@@ -113,9 +111,7 @@ class Finder {
       if (slot.takes_any) return true;
       if (!type || slot.takes_other || slot.numbers.empty()) continue;
       // Beside other arguments, an integer of another width is an index or a count.
-      const bool are_integers = !is_floating(*type) && std::ranges::none_of(slot.numbers, [](DType one) {
-        return is_floating(one);
-      });
+      const bool are_integers = !is_floating(*type) && std::ranges::none_of(slot.numbers, is_floating);
       if (!are_integers || arguments.size() == 1) return true;
     }
     return false;

@@ -24,15 +24,14 @@ Rewrite::File& Rewrite::change(std::size_t file) {
   return known->second;
 }
 
-void Rewrite::blank(const Token& first, const Token& last) {
-  for (char& c : std::span(change(first.file).text).subspan(first.begin, last.end - first.begin))
+void Rewrite::blank(Tokens tokens) {
+  const Token& first = tokens.front();
+  for (char& c : std::span(change(first.file).text).subspan(first.begin, tokens.back().end - first.begin))
     c = c == '\n' ? c : ' ';
 }
 
-void Rewrite::blank(Tokens tokens) { blank(tokens.front(), tokens.back()); }
-
 void Rewrite::overwrite(const Token& token, std::string_view text) {
-  blank(token, token);
+  blank({&token, 1});
   change(token.file).insertions[token.begin] = text;
 }
 
@@ -110,7 +109,7 @@ void Rewrite::write_out(Range invocation, const Selection& selection) {
                                                                                       : token.text;
     }
   }
-  blank(first, first);
+  blank({&first, 1});
   if (!text.empty()) change(first.file).insertions[first.begin] = text;
 }
 

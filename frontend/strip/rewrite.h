@@ -36,7 +36,6 @@ class Rewrite {
   };
 
   File& change(std::size_t file);
-  void blank(const Token& first, const Token& last);
   void write_out(Range invocation, const Selection& selection);
 
   const Unit& unit_;

@@ -182,7 +182,7 @@ class Selector {
         continue;
       const auto declarations = outline_.find(word);
       const auto is_hosts = [](const Item* one) {
-        return one->is_host_function() || (one->is(Kind::variable) && one->declares_host_data());
+        return one->is_host_function() || one->is_host_variable();
       };
       const bool is_unknown_call = code_.is(i + 1, "(") && !constant_functions.has(word) &&
                                    !is_in_capitals(word) && word.size() > 1 &&
@@ -199,8 +199,8 @@ class Selector {
       for (const std::string_view name : item.names) waiting_for_inspection_[name].push_back(&item);
       return;
     }
-    for (std::size_t i = item.all.begin; i < (item.is(Kind::function) ? item.body.begin : item.all.end);
-         ++i) {
+    const Range range = item.is(Kind::function) ? item.head() : item.all;
+    for (std::size_t i = range.begin; i < range.end; ++i) {
       if (code_[i].is_identifier() && !code_.is_member(i)) reach(code_[i].text);
       if (code_[i].is_identifier() && item.is(Kind::function)) note_inspected(code_[i].text);
     }
@@ -293,7 +293,9 @@ class Selector {
     for (std::size_t i = range.begin; i < std::min(range.end, code_.size()); ++i) {
       const Token& token = code_[i];
       if (token == "throw" && !code_.is(i + 2, ")")) {
-        i = replace_throw({i, range.end}) - 1;
+        result.replacements[i] = "hone_throw()";
+        result.has_throws = true;
+        i = code_.find_mark({i + 1, range.end}, ";:,)]}") - 1;
         continue;
       }
       result.is_kept[i] = true;
@@ -312,15 +314,6 @@ class Selector {
           qualified_names_.insert(token.text).second)
         wake(waiting_for_type_, token.text);
     }
-  }
-
-  /// Returns where its operand ends.
-  std::size_t replace_throw(Range range) {
-    result.replacements[range.begin] = "hone_throw()";
-    result.has_throws = true;
-    std::size_t end = range.begin + 1;
-    while (end < range.end && !code_.is_mark(end, ";:,)]}")) end = code_.closing(end) + 1;
-    return end;
   }
 
   void mark(Range range, bool is_kept) {

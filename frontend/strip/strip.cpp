@@ -2,12 +2,7 @@
 
 #include "frontend/source/libraries.h"
 #include "frontend/source/standard_macros.h"
-#include "frontend/strip/absent_headers.h"
-#include "frontend/strip/architecture.h"
-#include "frontend/strip/constants.h"
-#include "frontend/strip/host_code.h"
-#include "frontend/strip/long_types.h"
-#include "frontend/strip/variables.h"
+#include "frontend/strip/passes.h"
 
 namespace hone::frontend {
 namespace {
@@ -50,10 +45,8 @@ bool has_other_tiled_kernel(const Outline& outline, const Selection& selection) 
          });
 }
 
-}  // namespace
-
-void DirectiveNames::add(Tokens tokens) {
-  add_words(words, tokens);
+/// Adds the variables of the `global`s in one directive or several lines of them, without their namespaces.
+void add_filled_variables(Words& filled, Tokens tokens) {
   for (std::size_t i = 0; i < tokens.size(); ++i) {
     if (tokens[i] != "global" || !(i == 0 || tokens[i].first || tokens[i - 1] == "hone")) continue;
     const std::size_t equals = find_outside_brackets(tokens.subspan(i), "=");
@@ -61,11 +54,23 @@ void DirectiveNames::add(Tokens tokens) {
   }
 }
 
-Rewrite strip(const Unit& unit, std::string_view kernel, const DirectiveNames& directive_names,
-              const HostInput& host, Findings& findings) {
+}  // namespace
+
+Rewrite strip(const Unit& unit, const Declaration& declaration, const HostInput& host, Findings& findings) {
+  // Directives may name types and variables.
+  Words mentioned, filled;
+  const auto read_directive = [&](Tokens tokens) {
+    add_words(mentioned, tokens);
+    add_filled_variables(filled, tokens);
+  };
+  for (const auto& [where, tokens] : declaration.pragmas) read_directive(tokens);
+  for (const std::string& text : host.directives) read_directive(tokenize(text));
+  add_words(mentioned, tokenize(host.signature));
+
+  const std::string_view kernel = declaration.name;
   const Outline outline(unit, kernel);
   const HostTypes host_types(outline);
-  const Names words(directive_names.words.begin(), directive_names.words.end());
+  const Names words(mentioned.begin(), mentioned.end());
   Roots roots{{kernel}, words, host.is_lenient};
   roots.others.insert(host.wanted.begin(), host.wanted.end());
   Selection selection = select(outline, host_types, roots);
@@ -73,8 +78,7 @@ Rewrite strip(const Unit& unit, std::string_view kernel, const DirectiveNames& d
   refuse_lone_longs(outline, selection, words);
   findings.declares_fast_integers = declares_fast_integers(outline);
   find_constants(outline, selection, dependence, words, findings);
-  const std::string guards =
-      guard_variables(outline, host_types, kernel, directive_names.filled, selection, findings);
+  const std::string guards = guard_variables(outline, host_types, kernel, filled, selection, findings);
 
   Rewrite rewrite(unit);
   if (has_host_code(outline) || selection.has_throws || !guards.empty() ||

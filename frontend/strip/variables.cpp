@@ -1,7 +1,8 @@
-#include "frontend/strip/variables.h"
-
+// Who sets the variables in device memory that a kernel reads. Each binary has a copy of its own, which
+// neither host code nor another kernel fills.
 #include "frontend/outline/statements.h"
 #include "frontend/strip/idioms.h"
+#include "frontend/strip/passes.h"
 
 namespace hone::frontend {
 namespace {
@@ -261,9 +262,8 @@ std::string guard_variables(const Outline& outline, const HostTypes& host_types,
       continue;
     }
     const std::string message = fmt::format(
-        "'{0}' reads '{1}', {2}. Fill it from an argument, with the directives 'param values' and 'global "
-        "{1} = values'; "
-        "or make it a parameter{3}",
+        "'{0}' reads '{1}', {2}. Fill it from an argument, with the directives 'param values' and "
+        "'global {1} = values'; or make it a parameter{3}",
         kernel, name.text, problem,
         is_unset && !uses.is_filled_by_host ? ". If it is meant to be zero, give it an initializer" : "");
     if (std::ranges::any_of(uses.reads, [&](std::size_t read) { return analysis.is_sure(read); }))

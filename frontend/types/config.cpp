@@ -9,7 +9,6 @@
 #include <ostream>
 #include <set>
 
-#include "frontend/types/config_fields.h"
 #include "frontend/types/home.h"
 #include "frontend/types/staged_file.h"
 
@@ -85,16 +84,6 @@ void Config::save(const std::filesystem::path& path) const {
   } catch (const std::system_error& error) {
     throw ConfigError(fmt::format("{}: cannot save the config: {}", path.string(), error.code().message()));
   }
-}
-
-Config& Config::set(std::string_view name, Value value) {
-  if (value.is_null() && is_typed_field(name)) {
-    entries_.erase(std::string(name));
-  } else {
-    detail::check_typed_field(name, value);
-    entries_.insert_or_assign(std::string(name), std::move(value));
-  }
-  return *this;
 }
 
 const Value& Config::at(std::string_view name) const {

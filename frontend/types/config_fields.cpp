@@ -1,6 +1,4 @@
 // Config's typed fields: what each may hold, and what it means while unset.
-#include "frontend/types/config_fields.h"
-
 #include <fmt/format.h>
 #include <hone/config.h>
 #include <hone/error.h>
@@ -114,12 +112,17 @@ auto list_field(const Config& config, std::string_view name) {
 
 }  // namespace
 
-void detail::check_typed_field(std::string_view name, const Value& value) {
+Config& Config::set(std::string_view name, Value value) {
   const Field* const field = find_field(name);
-  if (field != nullptr && !field->check(value)) {
+  if (field != nullptr && value.is_null()) {
+    entries_.erase(std::string(name));
+  } else if (field == nullptr || field->check(value)) {
+    entries_.insert_or_assign(std::string(name), std::move(value));
+  } else {
     throw ConfigError(fmt::format("the config field '{}' cannot be {}; it takes {}", name, to_string(value),
                                   field->allowed));
   }
+  return *this;
 }
 
 bool Config::is_typed_field(std::string_view name) { return find_field(name) != nullptr; }

@@ -2,7 +2,6 @@
 #include <hone/error.h>
 #include <hone/value.h>
 
-#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <limits>

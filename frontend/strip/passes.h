@@ -1,0 +1,46 @@
+// What `strip` does with a selection, in the order in which it does it.
+#pragma once
+
+#include "frontend/strip/dependence.h"
+#include "frontend/strip/rewrite.h"
+
+namespace hone::frontend {
+
+/// Throws SourceError if what is kept singles out `long` or `int64_t`, by a specialization, an overload or a
+/// comparison, and may be given the other: that code would be passed over. The same goes for their unsigned
+/// twins. `directive_names` are the directives' words.
+void refuse_lone_longs(const Outline& outline, const Selection& selection, const Names& directive_names);
+
+/// Whether the source has an `int_fast32_t` or the like of its own, as one for NVRTC may.
+bool declares_fast_integers(const Outline& outline);
+
+/// Fills `findings.constants` for those of `names` that the kept code uses.
+void find_constants(const Outline& outline, const Selection& selection, const Dependence& dependence,
+                    const Names& names, Findings& findings);
+
+/// Refuses a read of a variable that is set elsewhere and is not among `filled`. Throws SourceError if the
+/// kernel surely makes it. Else the read is made to call a function that is defined nowhere, so that the
+/// compiler judges whether it is reached; the declarations of those functions are returned.
+std::string guard_variables(const Outline& outline, const HostTypes& host_types, std::string_view kernel,
+                            const Words& filled, Selection& selection, Findings& findings);
+
+/// Whether the unit has any host code, reached or not.
+bool has_host_code(const Outline& outline);
+
+/// Keeps what must stay of `selection.host_code`, and notes the rest in `findings`.
+void declare_host_code(const Outline& outline, const HostTypes& host_types, Selection& selection,
+                       Findings& findings);
+
+/// Of the headers that were not found, leaves out the host's. Any other is included if the compiler has it;
+/// if not, that is an error unless nothing shows that the kernel could depend on it. Throws SourceError if it
+/// depends on one of the host's.
+void leave_out_absent_headers(const Outline& outline, const Selection& selection,
+                              const Dependence& dependence, Rewrite& rewrite);
+
+/// Where the CPU would skip work under `__CUDA_ARCH__` and do nothing in its place, it runs what every GPU
+/// runs, or else the kernel is refused there. A GPU compiles what it would have compiled. Returns whether the
+/// kernel depends on the architecture at all.
+bool guard_gpu_work(const Outline& outline, const Selection& selection, const Dependence& dependence,
+                    Rewrite& rewrite);
+
+}  // namespace hone::frontend
