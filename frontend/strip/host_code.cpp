@@ -45,8 +45,7 @@ class Declarer {
       return;
     }
     const bool stays_whole = function.is_pure || function.body.end == function.body.begin + 2;
-    for (std::size_t i = first; i < (stays_whole ? function.all.end : function.body.begin); ++i)
-      selection_.is_kept[i] = true;
+    selection_.mark(stays_whole ? function.all : function.head(), true);
     // That table needs a body for each. One that the kernel may call has none, so that the call is an error.
     const bool needs_body = is_virtual && !function.is_destructor && !selection_.called.contains(name);
     if (!stays_whole)
@@ -128,10 +127,11 @@ void declare_host_code(const Outline& outline, const HostTypes& host_types, Sele
     };
     if (item->is(Kind::variable) && !item->names.empty() &&
         std::ranges::all_of(item->names, is_only_inspected)) {
-      for (std::size_t i = item->all.begin; i < item->all.end; ++i) selection.is_kept[i] = true;
+      selection.mark(item->all, true);
       continue;
     }
-    if (item->is(Kind::type) && !selection.is_kept[item->inside.end] && item->name != Code::none)
+    const bool is_closed_type = item->is(Kind::type) && item->inside.end < outline.code.size();
+    if (is_closed_type && !selection.is_kept[item->inside.end] && item->name != Code::none)
       note(item->name,
            "has a member or a base that only a host can have, so a kernel gets only its declaration");
     if (item->is(Kind::function)) {

@@ -16,7 +16,7 @@ class Selector {
       : outline_(outline), code_(outline.code), unit_(outline.unit), host_types_(host_types), roots_(roots) {
     result.is_kept.assign(code_.size(), true);
     for (const Item& item : outline.items) {
-      mark(item.all, false);
+      result.mark(item.all, false);
       enroll(item);
     }
     // Loops, structured bindings and the standard library use these without naming them.
@@ -262,18 +262,19 @@ class Selector {
 
   void keep(const Item& item, bool is_data) {
     // The class of a friend need not be defined.
-    if (item.has(Item::is_friend) && item.is(Kind::type) && !item.is_template) return mark(item.all, true);
+    if (item.has(Item::is_friend) && item.is(Kind::type) && !item.is_template)
+      return result.mark(item.all, true);
     if (!item.is(Kind::type) || item.inside.end == 0) return keep(item.all);
     const bool drops_variables = is_data && item.declares_host_data();
     if (drops_variables) result.host_code.push_back(&item);
     if (drops_variables && item.names.size() == item.declarators.size()) return;
     keep({drops_variables ? item.keyword : item.all.begin, item.inside.begin});
     keep({item.inside.end, drops_variables ? item.inside.end + 1 : item.all.end});
-    mark({item.all.end - 1, item.all.end}, true);
+    result.mark({item.all.end - 1, item.all.end}, true);
     if (item.members.empty()) return keep(item.inside);
-    mark(item.inside, true);
+    result.mark(item.inside, true);
     for (const Item& member : item.members) {
-      mark(member.all, false);
+      result.mark(member.all, false);
       consider(member, &item);
     }
   }
@@ -314,10 +315,6 @@ class Selector {
           qualified_names_.insert(token.text).second)
         wake(waiting_for_type_, token.text);
     }
-  }
-
-  void mark(Range range, bool is_kept) {
-    for (std::size_t i = range.begin; i < std::min(range.end, code_.size()); ++i) result.is_kept[i] = is_kept;
   }
 
   const Outline& outline_;

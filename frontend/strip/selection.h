@@ -23,6 +23,11 @@ struct Selection {
   bool has_throws = false;
   /// Whether a class or a constant was dropped on a guess, which `Roots::is_lenient` does not make.
   bool has_guesses = false;
+
+  /// `range` may go past the last token, as that of a declaration which is cut short does.
+  void mark(Range range, bool keeps) {
+    for (std::size_t i = range.begin; i < std::min(range.end, is_kept.size()); ++i) is_kept[i] = keeps;
+  }
 };
 
 struct Roots {

@@ -57,5 +57,19 @@ TEST_CASE("a mangled program is stripped or refused, and its key holds all of it
   CHECK(stripped > 3 * rounds);
 }
 
+// Tokens are marked in words of 64 bits, so one of these lengths shows a sanitizer any step past the last.
+TEST_CASE("host code that is cut short at the end of the file keeps its declaration") {
+  for (const auto& [ending, kept] : {std::pair("void last(int", "void last(int"),
+                                     std::pair("struct last { std::vector<int> rows;", "struct last")}) {
+    for (std::size_t padding = 0; padding < 64; ++padding) {
+      SourceFile file("f.cu",
+                      "int main() {} __global__ void k() { last(); }" + std::string(padding, ';') + ending);
+      read_kernel(file, "k", {});
+      CHECK(file.text.find(kept) != std::string::npos);
+      CHECK(file.text.find("main") == std::string::npos);
+    }
+  }
+}
+
 }  // namespace
 }  // namespace hone::frontend
