@@ -13,7 +13,7 @@
 
 namespace hone {
 namespace detail {
-struct Runtime;
+class Runtime;
 }
 
 /// A kernel's source held in memory. `name` stands for the file in messages.
