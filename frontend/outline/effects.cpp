@@ -78,6 +78,37 @@ void for_each_statement(const Code& code, Range statements, const auto& read) {
   }
 }
 
+bool is_blank(const Outline& outline, std::string_view name, int& budget);
+
+/// A flag or a count chooses the general way, and stands for no result. `budget` is how many constants it may
+/// follow, since they may name each other without end.
+bool is_choice(const Outline& outline, Range value, int& budget) {
+  const Code& code = outline.code;
+  for (std::size_t i = value.begin; i < value.end; ++i) {
+    const std::string& text = code[i].text;
+    const bool is_count = code[i].kind == Token::Kind::number && !code.is(i - 1, "-") &&
+                          text.find_first_not_of("0.fFuUlL") != std::string::npos;
+    const bool is_named = code[i].is_identifier() && !code.is_mark(code.after_name(i), "({") &&
+                          !code.is_any(i + 1, {"::", ">"}) && !is_builtin_type(text);
+    if (is_count || (is_named && !is_blank(outline, text, budget))) return true;
+  }
+  return false;
+}
+
+bool is_blank(const Outline& outline, std::string_view name, int& budget) {
+  const Code& code = outline.code;
+  const auto items = outline.find(name);
+  if (items.empty()) return name == "NAN";
+  return std::ranges::all_of(items, [&](const Item* item) {
+    const std::size_t start = code.find(item->all, name) + 1;
+    return item->is(Item::Kind::variable) && item->has(Item::is_const | Item::compile_time) &&
+           code.is_mark(start, "={(") && --budget > 0 &&
+           !is_choice(outline, {start, code.find_mark({start, item->all.end}, ";,")}, budget);
+  });
+}
+
+constexpr int max_constants = 16;
+
 /// What the statements of one branch store, and from what.
 class Stores {
  public:
@@ -92,6 +123,24 @@ class Stores {
   /// The variables that are set to zero or the like, and those that are set from other variables.
   Names blanked;
   Names derived;
+
+  bool is_count(Range value) const {
+    const Item* function = outline_.item_at(value.begin);
+    const Item* outer = outline_.item_around(value.begin);
+    for (std::size_t i = value.begin; i < value.end; ++i) {
+      const auto is_parameter_of = [&](const Item* item) {
+        return item != nullptr && item->is_template &&
+               code_.mentions({item->all.begin, std::min(item->name, item->all.end)}, code_[i].text);
+      };
+      if (code_.is_any(i, {"sizeof", "alignof"})) {
+        i = code_.closing(i + 1);
+      } else if (code_[i].is_identifier() && source_of(i) != Source::constant && !is_parameter_of(function) &&
+                 !is_parameter_of(outer)) {
+        return false;
+      }
+    }
+    return is_choice(value);
+  }
 
  private:
   enum class Source : std::uint8_t { constant, call, variable };
@@ -131,18 +180,9 @@ class Stores {
     return source;
   }
 
-  /// A flag or a count chooses the general way, and stands for no result.
   bool is_choice(Range value) const {
-    for (std::size_t i = value.begin; i < value.end; ++i) {
-      const std::string& text = code_[i].text;
-      const bool is_count = code_[i].kind == Token::Kind::number && !code_.is(i - 1, "-") &&
-                            text.find_first_not_of("0.fFuUlL") != std::string::npos;
-      const bool is_named = code_[i].is_identifier() && !code_.is_mark(code_.after_name(i), "({") &&
-                            !code_.is(i + 1, "::") && !is_builtin_type(text) && text != "NAN" &&
-                            !code_.is(i + 1, ">");
-      if (is_count || is_named) return true;
-    }
-    return false;
+    int budget = max_constants;
+    return frontend::is_choice(outline_, value, budget);
   }
 
   void read_assembly(Range statement) {
@@ -209,6 +249,17 @@ Effect effect_of(const Code& code, Range statements) {
   for_each_statement(code, statements,
                      [&](Range one) { effect = std::max(effect, effect_of_statement(code, one, literals)); });
   return effect;
+}
+
+bool is_blank_constant(const Outline& outline, std::string_view name) {
+  int budget = max_constants;
+  return is_blank(outline, name, budget);
+}
+
+bool returns_count(const Outline& outline, Range statements) {
+  const Code& code = outline.code;
+  return code.is(statements.begin, "return") && code.find_mark(statements, ";") + 1 == statements.end &&
+         Stores(outline, {}).is_count({statements.begin + 1, statements.end});
 }
 
 bool is_placeholder(const Outline& outline, Range fallback, Range real) {

@@ -18,6 +18,12 @@ Effect effect_of(const Code& code, Range statements);
 /// Whether `fallback` only stores or returns constants, where `real` computes its results.
 bool is_placeholder(const Outline& outline, Range fallback, Range real);
 
+/// Whether it is NAN, or a constant of the source that is zero or the like.
+bool is_blank_constant(const Outline& outline, std::string_view name);
+
+/// Whether the statements only return a count that is known when compiling, as `return 16 / sizeof(T);` does.
+bool returns_count(const Outline& outline, Range statements);
+
 bool is_assembly(const Token& token);
 
 }  // namespace hone::frontend

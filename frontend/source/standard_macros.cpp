@@ -53,10 +53,40 @@ constexpr std::string_view in_headers =
     "CHAR_BIT CHAR_MAX CHAR_MIN HUGE_VAL HUGE_VALF INFINITY INT_MAX INT_MIN LLONG_MAX LLONG_MIN LONG_MAX "
     "LONG_MIN NAN SCHAR_MAX SCHAR_MIN SHRT_MAX SHRT_MIN UCHAR_MAX UINT_MAX ULLONG_MAX ULONG_MAX USHRT_MAX";
 
+/// Headers, and their constants in glibc. A `*` stands for any ending.
+constexpr std::pair<std::string_view, std::string_view> system_macros[] = {
+    {"cerrno errno.h sys/errno.h filesystem fstream future iomanip iostream mutex ostream random sstream "
+     "stdexcept string system_error thread",
+     "E2BIG EACCES EADDR* EADV EAFNOSUPPORT EAGAIN EALREADY EBAD* EBFONT EBUSY ECANCELED ECHILD ECHRNG ECOMM "
+     "ECONN* EDEADL* EDESTADDRREQ EDOM EDOTDOT EDQUOT EEXIST EFAULT EFBIG EHOST* EHWPOISON EIDRM EILSEQ "
+     "EINPROGRESS EINTR EINVAL EIO EISCONN EISDIR EISNAM EKEY* EL2HLT EL2NSYNC EL3HLT EL3RST ELIB* ELNRNG "
+     "ELOOP "
+     "EMEDIUMTYPE EMFILE EMLINK EMSGSIZE EMULTIHOP ENAMETOOLONG ENAVAIL ENET* ENFILE ENO* ENXIO EOPNOTSUPP "
+     "EOVERFLOW EOWNERDEAD EPERM EPFNOSUPPORT EPIPE EPROTO* ERANGE EREM* ERESTART ERFKILL EROFS ESHUTDOWN "
+     "ESOCKTNOSUPPORT ESPIPE ESRCH ESRMNT ESTALE ESTRPIPE ETIME* ETOOMANYREFS ETXTBSY EUCLEAN EUNATCH EUSERS "
+     "EWOULDBLOCK EXDEV EXFULL"},
+    {"csignal signal.h sys/param.h sys/wait.h",
+     "MINSIGSTKSZ NSIG SIGABRT SIGALRM SIGBUS SIGCHLD SIGCONT SIGFPE SIGHUP SIGILL SIGINT SIGIO SIGKILL "
+     "SIGPIPE "
+     "SIGPOLL SIGPROF SIGPWR SIGQUIT SIGRT* SIGSEGV SIGSTK* SIGSTOP SIGSYS SIGTERM SIGTRAP SIGTSTP SIGTT* "
+     "SIGURG "
+     "SIGUSR* SIGVTALRM SIGWINCH SIGXCPU SIGXFSZ"},
+    {"unistd.h csignal signal.h sys/param.h", "F_OK R_OK STDERR_FILENO STDIN_FILENO STDOUT_FILENO W_OK X_OK"},
+    {"sys/param.h",
+     "CANBSIZ DEV_BSIZE EXEC_PAGESIZE HZ MAXHOSTNAMELEN MAXPATHLEN MAXSYMLINKS NBBY NCARGS NGROUPS NODEV "
+     "NOFILE "
+     "NOGROUP"},
+    {"fcntl.h",
+     "F_GET* F_SET* O_APPEND O_CLOEXEC O_CREAT O_DIRECT* O_EXCL O_NONBLOCK O_RD* O_SYNC O_TRUNC O_WRONLY"},
+    {"fcntl.h sys/stat.h", "S_IF* S_IR* S_IW* S_IX*"},
+    {"sys/mman.h", "MADV_* MAP_ANON* MAP_FIXED* MAP_HUGE* MAP_POPULATE MAP_PRIVATE MAP_SHARED PROT_*"},
+    {"sys/user.h", "NBPG PAGE_MASK PAGE_SHIFT PAGE_SIZE"},
+    {"cfenv fenv.h", "FE_*"}};
+
 void for_each_word(std::string_view words, const auto& action) {
   for (std::size_t begin = 0, end = 0; begin < words.size(); begin = end + 1) {
     end = std::min(words.find(' ', begin), words.size());
-    action(std::string(words.substr(begin, end - begin)));
+    action(words.substr(begin, end - begin));
   }
 }
 
@@ -70,11 +100,12 @@ const std::map<std::string, std::string, std::less<>>& implicit_macros() {
         {"MAXFLOAT", "0x1.fffffep127f"},
         {"SNAN", "(::hone::detail::with_bits<double, 0x7ff4000000000000ULL>())"},
         {"SNANF", "(::hone::detail::with_bits<float, 0x7fa00000U>())"}};
-    for_each_word(integers, [&](const std::string& word) {
-      all[word.substr(0, word.find('='))] = word.substr(word.find('=') + 1);
+    for_each_word(integers, [&](std::string_view word) {
+      all[std::string(word.substr(0, word.find('=')))] = word.substr(word.find('=') + 1);
     });
-    for_each_word(in_headers, [&](const std::string& name) { all[name] = name; });
-    for_each_word(mathematical, [&](const std::string& name) {
+    for_each_word(in_headers, [&](std::string_view name) { all.emplace(name, name); });
+    for_each_word(mathematical, [&](std::string_view word) {
+      const std::string name(word);
       all[name] = name;
       all[name + "f"] = fmt::format("static_cast<float>({})", name);
       all[name + "l"] = fmt::format("static_cast<long double>({})", name);
@@ -93,6 +124,24 @@ std::string define_implicit_macros(const Words& names) {
     lines += fmt::format("#ifndef {0}\n#define {0} {1}\n#endif\n", name, value);
   }
   return needs_headers ? "#include <climits>\n#include <cmath>\n" + lines : lines;
+}
+
+bool brings(std::string_view header, std::string_view macro) {
+  static const WordList of_math("cmath math.h"), of_limits("climits cstdint limits.h stdint.h");
+  if (implicit_macros().find(macro)->second != macro) return false;
+  const bool is_limit = macro.ends_with("_MAX") || macro.ends_with("_MIN") || macro == "CHAR_BIT";
+  return (is_limit ? of_limits : of_math).has(header);
+}
+
+std::vector<std::string_view> system_headers_with(std::string_view macro) {
+  std::vector<std::string_view> found;
+  for (const auto& group : system_macros) {
+    for_each_word(group.second, [&](std::string_view word) {
+      if (word.ends_with('*') ? macro.starts_with(word.substr(0, word.size() - 1)) : macro == word)
+        for_each_word(group.first, [&](std::string_view header) { found.push_back(header); });
+    });
+  }
+  return found;
 }
 
 std::string_view header_of_limit(std::string_view macro) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "frontend/expressions/literal.h"
+
 namespace hone::frontend {
 namespace {
 
@@ -79,7 +81,16 @@ Types deduce_types(const Definition& definition, std::span<const ArgumentData* c
   }
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const std::optional<std::size_t> deduced = declaration.parameters[i].deduces;
-    if (!deduced || types[*deduced] || arguments[i] == nullptr) continue;
+    if (!deduced || arguments[i] == nullptr) continue;
+    if (const std::optional<DType> type = types[*deduced]) {
+      const auto& notes = definition.file.findings.notes;
+      const auto note =
+          type == DType::i64 || type == DType::u64 ? notes.find(std::string(to_cpp(*type))) : notes.end();
+      if (note == notes.end()) continue;
+      refuse_argument(definition, i,
+                      fmt::format("makes {} {}, but see {}", declaration.template_parameters[*deduced].name,
+                                  to_string(*type), note->second));
+    }
     if (!declaration.template_parameters[*deduced].default_value.empty()) continue;
     refuse_argument(
         definition, i,

@@ -2,6 +2,7 @@
 #include <cctype>
 
 #include "frontend/source/libraries.h"
+#include "frontend/source/standard_macros.h"
 #include "frontend/strip/open_calls.h"
 #include "frontend/strip/passes.h"
 
@@ -27,6 +28,8 @@ class UnreadHeaders {
       doubtful_ = conditional;
       for (const std::string& macro : conditional->undefined) {
         if (macro.find("_VER") != std::string::npos) versions_[first_word(macro)] = {macro, conditional};
+        for (const std::string_view header : system_headers_with(macro))
+          system_macros_[header] = {macro, conditional};
       }
     }
     for (const Item* item : selection.items) {
@@ -49,14 +52,22 @@ class UnreadHeaders {
     const Inclusion& inclusion = unit_.unread_headers[index];
     std::string library(first_word(inclusion.name()));
     for (char& c : library) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
-    const auto found = versions_.find(library);
-    if (found == versions_.end()) return;
-    const auto& [macro, conditional] = found->second;
-    if (conditional->unread_headers <= index) return;
+    if (const auto found = versions_.find(library); found != versions_.end() && inclusion.is_for_host)
+      refuse_test(found->second, index);
+    if (const auto found = system_macros_.find(inclusion.name()); found != system_macros_.end())
+      refuse_test(found->second, index);
+  }
+
+  /// A macro, and a conditional that tests it.
+  using Test = std::pair<std::string_view, const Conditional*>;
+
+  void refuse_test(const Test& test, std::size_t header) const {
+    const auto& [macro, conditional] = test;
+    if (conditional->unread_headers <= header) return;
     fail(unit_.locate(conditional->branches[0].line[0]),
          "this condition tests {}, which only the host's header {} defines; give it in LoadOptions::defines "
          "or with -D",
-         macro, inclusion.header);
+         macro, unit_.unread_headers[header].header);
   }
 
   /// Empty if nothing shows a dependence.
@@ -112,7 +123,9 @@ class UnreadHeaders {
   /// The last conditional that the kernel depends on, and that tests a macro which nothing defines.
   const Conditional* doubtful_ = nullptr;
   /// Of all such macros, the last for each library that may hold its version.
-  std::map<std::string_view, std::pair<std::string_view, const Conditional*>> versions_;
+  std::map<std::string_view, Test> versions_;
+  /// And the last for each of the system's headers that defines one.
+  std::map<std::string_view, Test> system_macros_;
   const Item* first_template_ = nullptr;
   const Item* helper_ = nullptr;
   std::map<std::size_t, const Item*> first_in_file_;
@@ -131,10 +144,8 @@ void leave_out_absent_headers(const Outline& outline, const Selection& selection
     rewrite.blank(inclusion.line);
     // Most of Thrust is for the host, and stops NVRTC.
     if (inclusion.name().starts_with("thrust/") && !selection.used.contains("thrust")) continue;
-    if (inclusion.is_for_host) {
-      unread_headers.check_host_header(i);
-      continue;
-    }
+    unread_headers.check_host_header(i);
+    if (inclusion.is_for_host) continue;
     const std::string reason = is_system_header(inclusion.name()) ? "" : unread_headers.why_needed(i);
     // If the kernel needs it after all, the warning is among the compiler's messages.
     const std::string message =
@@ -144,8 +155,8 @@ void leave_out_absent_headers(const Outline& outline, const Selection& selection
                   "LoadOptions::includes",
                   inclusion.header)
             : fmt::format(
-                  "#error {} was not found; add its folder to LoadOptions::includes or -I. The kernel may "
-                  "depend on it, since {}",
+                  "#error {} was not found; add its folder to LoadOptions::includes or -I. If only the host "
+                  "needs it, include it under #ifndef __CUDACC_RTC__. The kernel may depend on it, since {}",
                   inclusion.header, reason);
     rewrite.insert_lines(
         inclusion.line,

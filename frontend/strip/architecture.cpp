@@ -56,7 +56,13 @@ class Guard {
     const bool is_idle = cpu == none || does_nothing(conditional, cpu, new_gpu);
     if (!is_statements || !(is_idle || needs_host(code_of(conditional, cpu)))) return;
     if (gpus_agree && can_run(code_of(conditional, new_gpu))) return take_gpu_branch(conditional);
-    if (is_idle) refuse_idle_branches(conditional, new_gpu, {all.end, code_.closing(brace)});
+    const Range rest{all.end, code_.closing(brace)};
+    const auto counts = [&](std::size_t branch) {
+      const Range range = code_of(conditional, branch);
+      return returns_count(outline_, range.empty() ? rest : range);
+    };
+    if (is_idle && (cpu == none || !counts(cpu) || !counts(new_gpu == none ? 0 : new_gpu)))
+      refuse_idle_branches(conditional, new_gpu, rest);
   }
 
   /// An `if` on a constant or a macro that a conditional sets is much like that conditional.
@@ -109,16 +115,19 @@ class Guard {
            is_placeholder(conditional, branch, on_gpu);
   }
 
-  /// The number in a macro's body, if that is a zero with at most a cast.
-  static const Token* lone_zero(Tokens body) {
-    const auto is_number = [](const Token& token) { return token.kind == Token::Kind::number; };
-    const auto is_name = [](const Token& token) {
-      return token.is_identifier() && (!is_builtin_type(token.text) || token == "void");
+  /// The one value in a macro's body, if that is a zero, a negative number or the like, with at most a cast.
+  const Token* lone_blank(Tokens body) const {
+    const auto is_value = [](const Token& token) {
+      return token.kind == Token::Kind::number ||
+             (token.is_identifier() && (!is_builtin_type(token.text) || token == "void"));
     };
-    const auto number = std::ranges::find_if(body, is_number);
-    const bool is_zero = std::ranges::count_if(body, is_number) == 1 &&
-                         number->text.find_first_not_of("0.fFuUlL") == std::string::npos;
-    return is_zero && std::ranges::none_of(body, is_name) ? &*number : nullptr;
+    if (std::ranges::count_if(body, is_value) != 1) return nullptr;
+    const auto value = std::ranges::find_if(body, is_value);
+    const bool is_blank = value->is_identifier()
+                              ? is_blank_constant(outline_, value->text)
+                              : value->text.find_first_not_of("0.fFuUlL") == std::string::npos ||
+                                    (value != body.begin() && value[-1] == "-");
+    return is_blank ? &*value : nullptr;
   }
 
   /// Whether it uses what was dropped, or the host's streams.
@@ -146,11 +155,11 @@ class Guard {
                         code_.unit.code.begin() + static_cast<std::ptrdiff_t>(range.end), is_assembly);
   }
 
-  /// The definitions in one branch of the macros with parameters that call nothing there, and something in
-  /// the other branch.
-  static std::vector<Tokens> emptied_macros(const Conditional& conditional, std::size_t idle,
-                                            std::size_t busy) {
-    Names with_calls;
+  /// The definitions in one branch of the macros with parameters that do nothing there, and in the other
+  /// branch call something or compute a value.
+  std::vector<Tokens> emptied_macros(const Conditional& conditional, std::size_t idle,
+                                     std::size_t busy) const {
+    Names with_calls, with_values;
     std::vector<Tokens> emptied;
     const auto& branches = conditional.branches;
     for (const std::size_t branch : {busy, idle}) {
@@ -166,10 +175,19 @@ class Guard {
         const bool has_calls = std::ranges::adjacent_find(body, is_call) != body.end();
         const bool is_idle =
             body.empty() || std::ranges::count(body, "void", &Token::text) > 0 || body[0] == "do";
-        const bool is_zero = lone_zero(body) != nullptr;
-        if (branch == busy && has_calls && std::ranges::none_of(body, is_assembly))
-          with_calls.insert(line[2].text);
-        if (branch == idle && (is_zero || (is_idle && !has_calls)) && with_calls.contains(line[2].text))
+        const auto is_parameter = [&](const Token& token) {
+          const Tokens parameters = line.first(line.size() - body.size()).subspan(4);
+          return token == "__VA_ARGS__" ||
+                 (token.is_identifier() && std::ranges::count(parameters, token.text, &Token::text) > 0);
+        };
+        const std::string& name = line[2].text;
+        if (branch == busy && std::ranges::none_of(body, is_assembly)) {
+          if (has_calls) with_calls.insert(name);
+          if (has_calls || (!is_idle && std::ranges::any_of(body, is_parameter))) with_values.insert(name);
+        }
+        if (branch == idle &&
+            (lone_blank(body) != nullptr ? with_values.contains(name)
+                                         : is_idle && !has_calls && with_calls.contains(name)))
           emptied.push_back(line);
       }
     }
@@ -181,8 +199,8 @@ class Guard {
     for (const Tokens line : emptied_macros(conditional, cpu, gpu)) {
       if (line[4] == ")") continue;
       const std::size_t closing = std::min(find_closing(line, 3), line.size() - 1);
-      if (const Token* zero = lone_zero(line.subspan(closing + 1))) {
-        rewrite_.overwrite(*zero, fmt::format("(__HONE_VALUE_ON_GPU__ {})", zero->text));
+      if (const Token* blank = lone_blank(line.subspan(closing + 1))) {
+        rewrite_.overwrite(*blank, fmt::format("(__HONE_VALUE_ON_GPU__ {})", blank->text));
       } else {
         rewrite_.insert_after(line[closing], " __HONE_ONLY_ON_GPU__ ");
       }
@@ -240,8 +258,9 @@ class Guard {
     rewrite_.insert_lines(branches[0].line, lines + "#endif\n");
   }
 
+  static Range inside(const Item& function) { return {function.body.begin + 1, function.body.end - 1}; }
+
   void refuse_placeholder(const Item& function, const Item& rival) {
-    const auto inside = [](const Item& item) { return Range{item.body.begin + 1, item.body.end - 1}; };
     if (code_[function.body.begin].is_expanded ||
         !frontend::is_placeholder(outline_, inside(function), inside(rival)))
       return;
@@ -252,6 +271,8 @@ class Guard {
   /// Of rival definitions of a function, one may be a stub.
   void guard_functions(const Conditional& conditional) {
     std::map<std::string_view, std::size_t> working;
+    // Those whose work is more than a count.
+    Names computing;
     std::vector<std::pair<const Item*, std::size_t>> stubs;
     // The first body of each function, by its name and the number of its parameters.
     std::map<std::pair<std::string_view, std::size_t>, std::pair<const Item*, std::size_t>> firsts;
@@ -267,7 +288,9 @@ class Guard {
         if (!code_.is(body.begin, "{") || !selection_.is_kept[body.begin] || item->names.empty() ||
             item->has(Item::compile_time))
           continue;
-        const Effect effect = effect_of({body.begin + 1, body.end - 1});
+        const Effect effect = effect_of(inside(*item));
+        if (effect == Effect::work && !returns_count(outline_, inside(*item)))
+          computing.insert(item->names[0]);
         if (effect == Effect::work) working[item->names[0]] |= std::size_t{1} << std::min<std::size_t>(i, 63);
         if (effect == Effect::nothing && !code_[body.begin].is_expanded) stubs.emplace_back(item, i);
         const auto key = std::pair(item->names[0], split_at_commas(code_, item->parameters).size());
@@ -281,6 +304,7 @@ class Guard {
     for (const auto& [stub, branch] : stubs) {
       const std::size_t branches = working[stub->names[0]];
       if (branches == 0 || (branches >> std::min<std::size_t>(branch, 63) & 1) != 0) continue;
+      if (!computing.contains(stub->names[0]) && returns_count(outline_, inside(*stub))) continue;
       rewrite_.insert_after(code_[stub->body.begin], " __HONE_ONLY_ON_GPU__ ");
       has_rewritten = true;
     }

@@ -52,6 +52,7 @@ class Evaluator {
   std::vector<Value> values_of_global(std::string_view name) {
     std::vector<std::size_t> places;
     for (const Item* item : outline_.find(name)) {
+      if (item->is(Item::Kind::alias)) continue;
       if (item->is(Item::Kind::variable) && !item->has(Item::is_const | Item::compile_time)) return {};
       places.push_back(code_.find(item->is(Item::Kind::type) ? item->inside : item->all, name));
     }
@@ -141,9 +142,17 @@ void find_constants(const Outline& outline, const Selection& selection, const De
                        item->has(Item::is_const | Item::compile_time | Item::constant_memory)
                  : item->is(Item::Kind::type) && outline.code.is(item->keyword, "enum");
     });
+    bool is_apart = false;
     if (global != declarations.end() && std::ranges::any_of(mentions.uses, is_kept) &&
         !is_default(unit, name, (*global)->all.begin)) {
+      // Used only as `a::name`, it is as far from the directive as a member of a class is.
+      is_apart = std::ranges::all_of(mentions.uses, [&](std::size_t i) {
+        return !is_kept(i) || (outline.code.is(i - 1, "::") && outline.code[i - 2].is_identifier() &&
+                               !is_operation(outline.code[i - 2].text));
+      });
       findings.constants.emplace(name, Constant{.location = unit.locate(unit.code[(*global)->name]),
+                                                .is_local = is_apart,
+                                                .is_in_helper = is_apart,
                                                 .values = Evaluator(outline).values_of_global(name)});
     }
     std::vector<std::size_t> locals;
@@ -154,6 +163,7 @@ void find_constants(const Outline& outline, const Selection& selection, const De
     std::erase_if(locals, [&](std::size_t i) { return !outline.item_at(i)->has(Item::kernel); });
     local.is_in_helper = locals.empty();
     local.values = Evaluator(outline).values_at(locals);
+    if (is_apart) findings.constants.erase(std::string(name));
     findings.constants.emplace(name, std::move(local));
   }
   for (const std::string_view name : names) {

@@ -1,5 +1,6 @@
 // Under nvcc on Linux, `int64_t` is `long` and `uint64_t` is `size_t`. NVIDIA's headers for NVRTC declare
 // them as `long long`, so hone must too.
+#include "frontend/expressions/literal.h"
 #include "frontend/outline/statements.h"
 #include "frontend/strip/passes.h"
 
@@ -36,18 +37,22 @@ class Cases {
     }
   }
 
-  void refuse(const Names& directive_names) const {
+  void refuse(const Names& directive_names, Findings& findings) const {
     for (const auto& [subject, places] : cases_) {
       const auto& [name, is_unsigned, parameter] = subject;
       const auto place = [&all = places](Long::Sort sort) { return all[static_cast<std::size_t>(sort)]; };
       if (parameter != no_parameter && !generic_.contains({name, parameter})) continue;
       const char* of_fixed = is_unsigned ? "uint64_t" : "int64_t";
       const char* of_plain = is_unsigned ? "'unsigned long' (size_t)" : "'long'";
-      if (place(plain) && !place(fixed) && !place(twice) && mentions_fixed(is_unsigned, directive_names)) {
-        fail(outline_.unit.locate(code_[*place(plain)]),
-             "'{0}' singles out {1}, which is {2} under nvcc; but under NVRTC, and so in hone, {2} is "
-             "'{3}long long', and this case would miss it. Write {2} here, or add a case for '{3}long long'",
-             name, of_plain, of_fixed, is_unsigned ? "unsigned " : "");
+      if (place(plain) && !place(fixed) && !place(twice)) {
+        const Location where = outline_.unit.locate(code_[*place(plain)]);
+        const std::string problem = fmt::format(
+            "'{0}' singles out {1}, which is {2} under nvcc; but under NVRTC, and so in hone, {2} is "
+            "'{3}long long', and this case would miss it. Write {2} here, or add a case for '{3}long long'",
+            name, of_plain, of_fixed, is_unsigned ? "unsigned " : "");
+        if (mentions_fixed(is_unsigned, directive_names)) fail(where, "{}", problem);
+        findings.notes.emplace(to_cpp(is_unsigned ? DType::u64 : DType::i64),
+                               where.describe() + ": " + problem);
       }
       const std::optional<std::size_t> given =
           place(fixed) && !place(plain) ? plain_given_to(name, is_unsigned) : std::nullopt;
@@ -232,9 +237,11 @@ class Cases {
 
 }  // namespace
 
-void refuse_lone_longs(const Outline& outline, const Selection& selection, const Names& directive_names) {
+void refuse_lone_longs(const Outline& outline, const Selection& selection, const Names& directive_names,
+                       Findings& findings) {
   const auto is_long = [](std::string_view word) { return word == "long" || long_named(word).has_value(); };
-  if (std::ranges::any_of(selection.used, is_long)) Cases(outline, selection).refuse(directive_names);
+  if (std::ranges::any_of(selection.used, is_long))
+    Cases(outline, selection).refuse(directive_names, findings);
 }
 
 bool declares_fast_integers(const Outline& outline) {

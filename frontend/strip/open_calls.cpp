@@ -109,7 +109,10 @@ class Finder {
       const std::optional<DType> type = type_of(arguments[i], variables);
       if (type && slot.numbers.contains(*type)) continue;
       if (slot.takes_any) return true;
-      if (!type || slot.takes_other || slot.numbers.empty()) continue;
+      // A literal that converts, as in `f(x, 2)`, is too common to be a sign of anything.
+      if (!type || slot.takes_other || slot.numbers.empty() ||
+          code_[arguments[i].begin].kind == Token::Kind::number)
+        continue;
       // Beside other arguments, an integer of another width is an index or a count.
       const bool are_integers = !is_floating(*type) && std::ranges::none_of(slot.numbers, is_floating);
       if (!are_integers || arguments.size() == 1) return true;

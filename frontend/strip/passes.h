@@ -8,8 +8,10 @@ namespace hone::frontend {
 
 /// Throws SourceError if what is kept singles out `long` or `int64_t`, by a specialization, an overload or a
 /// comparison, and may be given the other: that code would be passed over. The same goes for their unsigned
-/// twins. `directive_names` are the directives' words.
-void refuse_lone_longs(const Outline& outline, const Selection& selection, const Names& directive_names);
+/// twins. `directive_names` are the directives' words. If only a launch could give it the other, that
+/// launch's error is left in `findings.notes`, under the type's `to_cpp`.
+void refuse_lone_longs(const Outline& outline, const Selection& selection, const Names& directive_names,
+                       Findings& findings);
 
 /// Whether the source has an `int_fast32_t` or the like of its own, as one for NVRTC may.
 bool declares_fast_integers(const Outline& outline);

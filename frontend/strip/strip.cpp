@@ -1,5 +1,6 @@
 #include "frontend/strip/strip.h"
 
+#include "frontend/outline/statements.h"
 #include "frontend/source/libraries.h"
 #include "frontend/source/standard_macros.h"
 #include "frontend/strip/passes.h"
@@ -45,6 +46,35 @@ bool has_other_tiled_kernel(const Outline& outline, const Selection& selection) 
          });
 }
 
+/// Those of `implicit_macros` that a condition tests, or that the kept code uses and has from nowhere else.
+Words needed_implicit_macros(const Outline& outline, const Selection& selection, const Names& directive_names,
+                             bool is_lenient, Findings& findings) {
+  const Unit& unit = outline.unit;
+  Words needed = unit.tested_implicit_macros;
+  Names names;
+  for (const std::string_view name : selection.used) {
+    const auto brings_it = [&](const Inclusion& inclusion) { return brings(inclusion.name(), name); };
+    if (implicit_macros().contains(name) && !is_reserved_macro(name) && !unit.macro_words.contains(name) &&
+        !directive_names.contains(name) && outline.find(name).empty() && !unit.has_unknown_header &&
+        std::ranges::none_of(unit.unread_headers, brings_it))
+      names.insert(name);
+  }
+  if (names.empty()) return needed;
+  for (const auto& [name, mentions] : find_mentions(outline, names)) {
+    if (!mentions.declarations.empty()) names.erase(name);
+  }
+  for (std::size_t i = 0; i < unit.code.size(); ++i) {
+    if (outline.code.is_any(i, {"::", ".", "->"})) names.erase(outline.code[i + 1].text);
+  }
+  // Only a failed compile shows that a library does not have them.
+  if (!is_lenient && std::ranges::any_of(unit.unread_headers, is_device_library, &Inclusion::name)) {
+    findings.leniency_keeps_more |= !names.empty();
+    return needed;
+  }
+  for (const std::string_view name : names) needed.emplace(name);
+  return needed;
+}
+
 /// Adds the variables of the `global`s in one directive or several lines of them, without their namespaces.
 void add_filled_variables(Words& filled, Tokens tokens) {
   for (std::size_t i = 0; i < tokens.size(); ++i) {
@@ -75,7 +105,7 @@ Rewrite strip(const Unit& unit, const Declaration& declaration, const HostInput&
   roots.others.insert(host.wanted.begin(), host.wanted.end());
   Selection selection = select(outline, host_types, roots);
   const Dependence dependence(outline, selection);
-  refuse_lone_longs(outline, selection, words);
+  refuse_lone_longs(outline, selection, words, findings);
   findings.declares_fast_integers = declares_fast_integers(outline);
   find_constants(outline, selection, dependence, words, findings);
   const std::string guards = guard_variables(outline, host_types, kernel, filled, selection, findings);
@@ -93,7 +123,8 @@ Rewrite strip(const Unit& unit, const Declaration& declaration, const HostInput&
     rewrite.preamble = preamble_for(outline, selection) + guards;
     leave_out_absent_headers(outline, selection, dependence, rewrite);
   }
-  rewrite.preamble += define_implicit_macros(unit.tested_implicit_macros);
+  rewrite.preamble +=
+      define_implicit_macros(needed_implicit_macros(outline, selection, words, host.is_lenient, findings));
   findings.depends_on_architecture = guard_gpu_work(outline, selection, dependence, rewrite);
   return rewrite;
 }

@@ -240,11 +240,11 @@ TEST_CASE_FIXTURE(Fixture, "a header that is not found may hold a better match f
   };
   const std::string of_double = "__device__ int f(const double x) { return 1; }";
   const std::string of_any = "template <class T> __device__ int f(T x) { return 1; }";
-  for (const char* body : {"*y = f(1);", "*y = f(1.5f);", "const float v[1] = {}; *y = f(v[0]);"})
+  for (const char* body : {"int i = 1; *y = f(i);", "const float v[1] = {}; *y = f(v[0]);"})
     CHECK_ERROR(CompileError, call(of_double, body), "util.h", "may overload f", "line 3");
   CHECK_ERROR(CompileError, call(of_any, "*y = f(*y);"), "may overload f");
   const std::vector<double> results{
-      call(of_double, "*y = f(*y) * f(0.5);"),
+      call(of_double, "*y = f(*y) * f(0.5) * f(1) * f(1.5f);"),
       call(of_any + of_double, "*y = f(y[0]);"),
       call("__device__ int f(double* p, size_t i) { return 1; }", "int i = 0; *y = f(y, i);"),
       call("template <int N> __device__ int f(double) { return N; }", "*y = f<1>(*y);"),

@@ -160,6 +160,8 @@ class Kernel:
                 try:
                     native = native.with_option(name, text)
                 except ConfigError as error:
+                    if "there is no option" not in str(error):
+                        raise
                     raise ConfigError(f"{error} (its parameters are {', '.join(self.parameters)})") from None
             if key is not None and len(self._by_options) < _MAX_REMEMBERED:
                 self._by_options[key] = native

@@ -1,0 +1,126 @@
+"""A source means what it means under nvcc, or is refused; and ordinary code is not refused."""
+
+import math
+
+import hone
+import numpy as np
+import pytest
+from kernels import ONE_THREAD, first, load
+
+MAIN = "\nint main() {}\n"
+
+
+def kernel(before, expression, after="", **options):
+    body = f"__global__ void k(double* y) {{ double x = 3; *y = {expression}; }}"
+    return load(f"{before}\n{ONE_THREAD}{body}{after}", **options)
+
+
+def rivals(real, fallback, architecture=800):
+    return f"\n#if __CUDA_ARCH__ >= {architecture}\n{real}\n#else\n{fallback}\n#endif\n"
+
+
+@pytest.mark.parametrize("blank", ["0", "(-1.0)", "NAN", "kZero", "kNone", "kSame"])
+def test_a_placeholder_is_no_fallback_in_a_macro_or_under_a_name(blank):
+    constants = "#include <cmath>\nconstexpr float kZero = 0, kSame = kZero; const int kNone{-1};"
+    for architecture in [530, 800]:
+        macro = rivals("#define F(v) ((v) * 2)", f"#define F(v) {blank}", architecture)
+        function = "__device__ double F(double v) {" + rivals("return v * 2;", f"return {blank};", architecture) + "}"
+        for text in [macro, function]:
+            if architecture == 530:
+                assert first(kernel(constants + text, "F(x)")) == 6
+            else:
+                with pytest.raises(hone.CompileError, match="__CUDA_ARCH__"):
+                    first(kernel(constants + text, "F(x)"))
+
+
+@pytest.mark.parametrize(("fallback", "expected"), [("((v) + (v))", 6), ("1", 1), ("kFour", 4)])
+def test_a_count_or_a_formula_is_a_fallback_in_a_macro(fallback, expected):
+    text = "constexpr int kFour = 4;" + rivals("#define F(v) ((v) * 2)", f"#define F(v) {fallback}")
+    assert first(kernel(text, "F(x)")) == expected
+
+
+@pytest.mark.parametrize("count", ["16 / sizeof(T)", "2 * N", "kFour"])
+def test_a_count_is_a_fallback_for_a_count(count):
+    head = "template <class T, int N> __device__ int f() {"
+    for text in [
+        head + rivals(f"return {count};", "return 1;") + "}",
+        head + rivals(f"return {count};", "") + "return 1; }",
+        rivals(f"{head} return {count}; }}", f"{head} return 1; }}"),
+    ]:
+        assert first(kernel("constexpr int kFour = 4;" + text, "f<float, 2>()")) == 1
+    with pytest.raises(hone.CompileError, match="__CUDA_ARCH__"):
+        first(kernel(head + rivals("return N + threadIdx.x;", "return 1;") + "}", "f<float, 2>()"))
+
+
+@pytest.mark.parametrize(
+    ("header", "macro"),
+    [
+        ("cerrno", "EINVAL"),
+        ("iostream", "ENOMEM"),
+        ("sys/param.h", "NBBY"),
+        ("signal.h", "SIGINT"),
+        ("sys/user.h", "PAGE_SIZE"),
+    ],
+)
+def test_a_default_for_a_macro_of_a_system_header_is_refused(header, macro):
+    def with_default(name, **options):
+        return first(kernel(f"#include <{header}>\n#ifndef {name}\n#define {name} 7\n#endif", name, MAIN, **options))
+
+    with pytest.raises(hone.SourceError, match=f"tests {macro}, which only the host's header <{header}> defines"):
+        with_default(macro)
+    assert with_default(macro, defines={macro: 22}) == 22
+    assert with_default("EPSILON") == with_default("SIGMA") == 7
+
+
+def test_a_missing_header_can_be_marked_as_the_hosts(device):
+    helper = "template <class T> __device__ T f(T v) { return 2 * v; }"
+    with pytest.raises(hone.CompileError, match="include it under #ifndef __CUDACC_RTC__"):
+        first(kernel(f'#include "timer.h"\n{helper}', "f(x)", MAIN), device=device)
+    marked = f'#ifndef __CUDACC_RTC__\n#include "timer.h"\n#endif\n{helper}'
+    assert first(kernel(marked, "f(x)", MAIN), device=device) == 6
+
+
+@pytest.mark.parametrize(
+    ("before", "expression", "expected"),
+    [
+        ("", "-INFINITY", -math.inf),
+        ("", "isnan(NAN) + INT_MAX * 1.0", 2**31),
+        ("#include <cuda_runtime.h>", "-INFINITY", -math.inf),
+        ("#include <cuda_fp16.h>", "-INFINITY", -math.inf),
+        ("#include <climits>", "M_PI", math.pi),
+        ("#include <cmath>\n#define LIMIT RAND_MAX", "LIMIT", 2**31 - 1),
+        ("constexpr int NAME_MAX = 4;", "NAME_MAX", 4),
+        ("struct A { enum { EOF = 5 }; static constexpr int M_E = 1; };", "A::EOF + A::M_E", 6),
+        ("template <int LINE_MAX> __device__ int f(int NAN) { return LINE_MAX + NAN; }", "f<1>(2)", 3),
+    ],
+)
+def test_the_constants_that_nvcc_has_unasked_need_no_include(before, expression, expected, device):
+    assert first(kernel(before, expression), device=device) == expected
+
+
+def test_a_let_may_have_the_name_of_a_constant_that_is_only_used_qualified():
+    text = "namespace a { constexpr int W = 4; }"
+    assert first(kernel(text, "a::W", directives=["let W = 64", "shared W"])) == 4
+    with pytest.raises(hone.SourceError, match="W cannot be 64"):
+        kernel(text + "using a::W;", "W", directives=["let W = 64", "shared W"])
+
+
+def test_only_an_unknown_option_lists_the_parameters():
+    k = kernel("constexpr int TILE = 16;", "TILE", directives=["option TILE = 16", "shared TILE"])
+    with pytest.raises(hone.ConfigError, match=r"rename one of the two$"):
+        k.with_options(TILE=32)
+    with pytest.raises(hone.ConfigError, match=r"its parameters are y"):
+        k.with_options(z=32)
+
+
+@pytest.mark.parametrize(("plain", "dtype"), [("size_t", np.uint64), ("long", np.int64)])
+@pytest.mark.parametrize("case", ["template <> __device__ int f(%s)", "__device__ int f(%s)"])
+def test_a_launch_that_would_miss_a_case_for_long_is_refused(plain, dtype, case):
+    functions = "template <class T> __device__ int f(T) { return 2; }\n" + case % plain + " { return 1; }\n"
+    text = functions + ONE_THREAD + "template <class T> __global__ void k(double* y, %s) { *y = f(T()); }"
+    for parameter, make in [("const T* x", lambda kind: np.zeros(1, kind)), ("T x", lambda kind: kind(1))]:
+        k = load(text % parameter)
+        assert first(k, make(np.float32)) == 2
+        with pytest.raises(hone.ArgumentError, match=r"'x'.* makes T .*test.cu:2: 'f' singles out"):
+            first(k, make(dtype))
+        assert first(load((text % parameter).replace(plain, f"{dtype.__name__}_t")), make(dtype)) == 1
