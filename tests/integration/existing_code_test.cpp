@@ -138,7 +138,7 @@ TEST_CASE_FIXTURE(Fixture,
   Buffer<float> other(device(), 1);
   k(other, nullptr, 3);
   CHECK_RESULT(other.to_vector()[0] == 77);
-  CHECK_ERROR(ArgumentError, k(nullptr, nullptr, 3), "'out'", "nothing else decides scalar_t");
+  CHECK_ERROR(ArgumentError, k.on(device())(nullptr, nullptr, 3), "'out'", "nothing else decides scalar_t");
   CHECK_ERROR(CompileError, engine.load(file, "unrelated", {.directives = single})(other), "bias.cu:20",
               "<optional> was not found", "LoadOptions::includes");
 }
