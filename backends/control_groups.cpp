@@ -1,5 +1,8 @@
 #include "backends/control_groups.h"
 
+#include <unistd.h>
+
+#include <algorithm>
 #include <charconv>
 #include <fstream>
 #include <sstream>
@@ -62,6 +65,29 @@ std::optional<std::size_t> number_in(const fs::path& file, std::string_view labe
   std::size_t number = 0;
   if (std::from_chars(&text[start], text.data() + text.size(), number).ec != std::errc{}) return std::nullopt;
   return number;
+}
+
+std::size_t free_host_memory(const fs::path& root) {
+  if (const auto kibibytes = number_in(root / "proc/meminfo", "MemAvailable:")) return *kibibytes * 1024;
+  return static_cast<std::size_t>(sysconf(_SC_AVPHYS_PAGES) * sysconf(_SC_PAGESIZE));
+}
+
+std::size_t available_host_memory(const fs::path& root) {
+  std::size_t available = free_host_memory(root);
+  for (const fs::path& group : control_groups("memory", root)) {
+    const auto apply = [&](const char* limit_file, const char* usage_file, const std::string& prefix) {
+      const auto limit = number_in(group / limit_file);
+      if (!limit) return;
+      // Cached file pages count as used, but are given up when memory is needed.
+      const std::size_t cached = number_in(group / "memory.stat", prefix + "inactive_file").value_or(0) +
+                                 number_in(group / "memory.stat", prefix + "active_file").value_or(0);
+      const std::size_t usage = number_in(group / usage_file).value_or(0);
+      available = std::min(available, *limit - std::min(*limit, usage - std::min(usage, cached)));
+    };
+    apply("memory.max", "memory.current", "\n");
+    apply("memory.limit_in_bytes", "memory.usage_in_bytes", "\ntotal_");
+  }
+  return available;
 }
 
 }  // namespace hone::backend

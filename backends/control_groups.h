@@ -17,4 +17,9 @@ std::vector<std::filesystem::path> control_groups(std::string_view controller,
 /// The number after the first `label` in a file. None for "max" and -1, which mean no limit.
 std::optional<std::size_t> number_in(const std::filesystem::path& file, std::string_view label = "");
 
+/// Bytes that the host can give without swapping.
+std::size_t free_host_memory(const std::filesystem::path& root = "/");
+/// As many of those as this process can have without being killed.
+std::size_t available_host_memory(const std::filesystem::path& root = "/");
+
 }  // namespace hone::backend

@@ -10,6 +10,7 @@
 #include <fstream>
 #include <numeric>
 
+#include "backends/control_groups.h"
 #include "backends/cores.h"
 #include "backends/cpu/abi.h"
 #include "backends/cpu/cpu.h"
@@ -20,15 +21,15 @@
 namespace hone::backend::cpu {
 namespace {
 
-/// What follows the colon on the first line of `file` that starts with `name`.
-std::string read_field(const char* file, std::string_view name) {
-  std::ifstream lines(file);
+std::string cpu_brand() {
+  constexpr std::string_view name = "model name";
+  std::ifstream lines("/proc/cpuinfo");
   for (std::string line; std::getline(lines, line);) {
     if (!line.starts_with(name)) continue;
     const std::size_t value = line.find_first_not_of(" \t:", name.size());
     if (value != std::string::npos) return line.substr(value, line.find_last_not_of(' ') + 1 - value);
   }
-  return {};
+  return "CPU";
 }
 
 /// All work is done when its call returns, so streams mean nothing.
@@ -40,8 +41,7 @@ class CpuDevice final : public Device {
               .processors = usable_cores(),
               .max_shared = max_shared_bytes,
               .max_cluster = max_cluster_blocks} {
-    const std::string brand = read_field("/proc/cpuinfo", "model name");
-    info_.model = fmt::format("{} ({}), {} processors", brand.empty() ? "CPU" : brand,
+    info_.model = fmt::format("{} ({}), {} processors", cpu_brand(),
                               info_.target.substr(0, info_.target.find(',')), info_.processors);
   }
 
@@ -68,11 +68,7 @@ class CpuDevice final : public Device {
   void* acquire_scratch(std::size_t bytes, StreamHandle /*stream*/) override { return take_scratch(bytes); }
   void release_scratch(void* memory, StreamHandle /*stream*/) noexcept override { give_back_scratch(memory); }
 
-  std::size_t free_memory() override {
-    const std::string kibibytes = read_field("/proc/meminfo", "MemAvailable");
-    if (!kibibytes.empty()) return std::strtoull(kibibytes.c_str(), nullptr, 10) * 1024;
-    return static_cast<std::size_t>(sysconf(_SC_AVPHYS_PAGES)) * sysconf(_SC_PAGESIZE);
-  }
+  std::size_t free_memory() override { return free_host_memory(); }
 
   void upload(void* to, const void* host, std::size_t bytes, StreamHandle /*stream*/) override {
     if (bytes != 0) std::memmove(to, host, bytes);

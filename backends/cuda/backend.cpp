@@ -9,26 +9,9 @@
 
 #include "backends/builtin_headers.h"
 #include "backends/cuda/context.h"
-#include "backends/cuda/device.h"
 #include "backends/cuda/toolkit.h"
 
 namespace hone::backend::cuda {
-namespace {
-
-// One for each index that a hone::Device can hold. They are never destroyed: buffers and kernels in
-// the application's statics may outlive ours.
-constinit std::array<std::atomic<Device*>, 256> devices{};
-
-}  // namespace
-
-Device& open_device(int ordinal) {
-  driver();  // Throws in the child of a fork, even for a device that is open.
-  std::atomic<Device*>& slot = devices.at(static_cast<std::size_t>(ordinal));
-  Device* known = slot;
-  if (known != nullptr) return *known;
-  std::unique_ptr<Device> made = make_device(ordinal);
-  return slot.compare_exchange_strong(known, made.get()) ? *made.release() : *known;
-}
 
 void confine_to(const DeviceAddress& address) {
   // Whatever order the GPUs are counted in, a UUID names the same one.

@@ -9,6 +9,7 @@
 
 namespace hone::backend::cuda {
 
+/// Makes no context.
 Device& open_device(int ordinal);
 void confine_to(const DeviceAddress& address);
 int device_count();

@@ -1,5 +1,3 @@
-#include "backends/cuda/device.h"
-
 #include <dlfcn.h>
 #include <fmt/format.h>
 #include <hone/error.h>
@@ -8,6 +6,7 @@
 #include <cstring>
 #include <map>
 
+#include "backends/cuda/backend.h"
 #include "backends/cuda/scratch.h"
 #include "backends/cuda/tensor_map.h"
 #include "backends/cuda/utilities.h"
@@ -100,9 +99,7 @@ class CudaDevice final : public Device {
   void* allocate(std::size_t bytes) override {
     const Scope scope(gpu_);
     CUdeviceptr address = 0;
-    const CUresult result = api_.allocate.attempt(&address, std::max<std::size_t>(bytes, 1));
-    if (result == CUDA_ERROR_OUT_OF_MEMORY) return nullptr;
-    api_.allocate.check(result);
+    if (!api_.allocate.if_room(&address, std::max<std::size_t>(bytes, 1))) return nullptr;
     void* memory = reinterpret_cast<void*>(address);
     const Allocation allocation = allocation_at(api_, memory);
     const std::lock_guard lock(allocations_mutex_);
@@ -278,8 +275,19 @@ class CudaDevice final : public Device {
   std::multimap<void*, Allocation> allocations_;
 };
 
+// One for each index that a hone::Device can hold. They are never destroyed: buffers and kernels in
+// the application's statics may outlive ours.
+constinit std::array<std::atomic<Device*>, 256> devices{};
+
 }  // namespace
 
-std::unique_ptr<Device> make_device(int ordinal) { return std::make_unique<CudaDevice>(ordinal); }
+Device& open_device(int ordinal) {
+  driver();  // Throws in the child of a fork, even for a device that is open.
+  std::atomic<Device*>& slot = devices.at(static_cast<std::size_t>(ordinal));
+  Device* known = slot;
+  if (known != nullptr) return *known;
+  auto made = std::make_unique<CudaDevice>(ordinal);
+  return slot.compare_exchange_strong(known, made.get()) ? *made.release() : *known;
+}
 
 }  // namespace hone::backend::cuda

@@ -37,6 +37,12 @@ class Call<CUresult(Arguments...)> {
   void operator()(Arguments... arguments) const { check(attempt(arguments...)); }
   /// For callers that expect some failures, or cannot throw.
   CUresult attempt(Arguments... arguments) const { return address_(arguments...); }
+  /// For a call that allocates: false if memory is short. Any other failure throws.
+  bool if_room(Arguments... arguments) const {
+    const CUresult result = attempt(arguments...);
+    if (result != CUDA_ERROR_OUT_OF_MEMORY) check(result);
+    return result == CUDA_SUCCESS;
+  }
   void check(CUresult result) const { cuda::check(name_, result); }
 
  private:

@@ -10,10 +10,8 @@ namespace hone::backend::cuda {
 void* ScratchPool::acquire(std::size_t bytes, CUstream stream) {
   const Scope scope(gpu_, stream);
   CUdeviceptr address = 0;
-  const auto& allocate = gpu_.api.pool_allocate;
-  const CUresult result = allocate.attempt(&address, std::max<std::size_t>(bytes, 1), pool(), stream);
-  if (result == CUDA_ERROR_OUT_OF_MEMORY) return nullptr;
-  allocate.check(result);
+  if (!gpu_.api.pool_allocate.if_room(&address, std::max<std::size_t>(bytes, 1), pool(), stream))
+    return nullptr;
   return reinterpret_cast<void*>(address);
 }
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <ranges>
 
 #include "backends/cuda/releases.h"
 #include "backends/installation.h"
@@ -52,11 +53,8 @@ void add_those_under(Libraries& libraries, const fs::path& root) {
 
 std::vector<fs::path> folders_in(const char* variable) {
   std::vector<fs::path> folders;
-  for (std::string_view rest = environment(variable); !rest.empty();) {
-    const std::string_view folder = rest.substr(0, rest.find(':'));
-    folders.emplace_back(folder);
-    rest.remove_prefix(std::min(folder.size() + 1, rest.size()));
-  }
+  for (const auto folder : std::views::split(environment(variable), ':'))
+    folders.emplace_back(folder.begin(), folder.end());
   return folders;
 }
 

@@ -59,9 +59,7 @@ class Utilities::Kit {
     // On a GPU that is nearly full, a partial flush is better than no times at all.
     for (constexpr std::size_t least = 4096; flush_bytes_ >= least; flush_bytes_ /= 2) {
       CUdeviceptr memory = 0;
-      const CUresult result = api_.allocate.attempt(&memory, flush_bytes_);
-      if (result == CUDA_ERROR_OUT_OF_MEMORY) continue;
-      api_.allocate.check(result);
+      if (!api_.allocate.if_room(&memory, flush_bytes_)) continue;
       flush_memory_ = memory;
       return;
     }

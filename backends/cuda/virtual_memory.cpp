@@ -48,9 +48,7 @@ std::optional<FencedBlock> map_fenced(const Gpu& gpu, std::size_t bytes) {
   range->begin = begin;
 
   CUmemGenericAllocationHandle memory = 0;
-  const CUresult created = range->create.attempt(&memory, range->bytes, &properties, 0);
-  if (created == CUDA_ERROR_OUT_OF_MEMORY) return FencedBlock();
-  range->create.check(created);
+  if (!range->create.if_room(&memory, range->bytes, &properties, 0)) return FencedBlock();
   const CUdeviceptr address = begin + Device::fence_bytes;
   const CUresult mapped = range->map.attempt(address, range->bytes, 0, memory, 0);
   range->is_mapped = mapped == CUDA_SUCCESS;

@@ -18,22 +18,16 @@ constexpr std::size_t min_elements = 8;
 using Extremes = std::pair<std::uint64_t, std::uint64_t>;
 
 template <class Number>
-std::pair<Number, Number> range_of(const Placed& tensor, const std::byte* block) {
-  Number low = std::numeric_limits<Number>::max(), high = std::numeric_limits<Number>::min();
+Extremes beyond_integers(const Placed& tensor, const std::byte* block) {
+  if (tensor.spec.dtype == DType::boolean) return {0, 1};
+  using Limits = std::numeric_limits<Number>;
+  Number low = Limits::max(), high = Limits::min();
   tensor.elements.for_each([&, lowest = block + tensor.span.begin](std::size_t offset) {
     Number number{};
     std::memcpy(&number, lowest + offset, sizeof number);
     low = std::min(low, number);
     high = std::max(high, number);
   });
-  return {low, high};
-}
-
-template <class Integer>
-Extremes beyond_integers(const Placed& tensor, const std::byte* block) {
-  const auto [low, high] = range_of<Integer>(tensor, block);
-  using Limits = std::numeric_limits<Integer>;
-  if (tensor.spec.dtype == DType::boolean) return {0, 1};
   return {low == 0 || low == Limits::min() ? low : low - 1, high == Limits::max() ? high : high + 1};
 }
 

@@ -66,12 +66,6 @@ LocalRunner::LocalRunner(backend::Device& device, std::shared_ptr<const Snapshot
   or_unavailable([&] { copies_.reload(); });
 }
 
-const backend::Function& LocalRunner::load(const std::shared_ptr<const backend::Artifact>& artifact) {
-  std::unique_ptr<backend::Function>& function = functions_[artifact];
-  if (!function) function = device_.load(*artifact);
-  return *function;
-}
-
 void* LocalRunner::resolve(const Address& address) const {
   void* base = address.base == Address::Base::tensor ? copies_.address_of(address.index)
                                                      : scratch_.address_of(address.index);
@@ -88,7 +82,11 @@ Outcome LocalRunner::attempt(const Call& call,
   try {
     std::vector<const backend::Function*> functions;
     functions.reserve(call.artifacts.size());
-    for (const auto& artifact : call.artifacts) functions.push_back(&load(artifact));
+    for (const auto& artifact : call.artifacts) {
+      std::unique_ptr<backend::Function>& function = functions_[artifact];
+      if (!function) function = device_.load(*artifact);
+      functions.push_back(function.get());
+    }
     if (!scratch_.arrange(call.scratch))
       return short_of_memory("the device has too little memory for its scratch");
     const Replay replay(device_, call, functions,

@@ -48,7 +48,6 @@ class LocalRunner final : public Runner {
   Outcome run(const Call& call, const std::function<void()>& prepare, const Examination& examine);
   Outcome check_amid(const Call& call, Surroundings surroundings);
   bool differs_by_rounding(const Call& call, const std::vector<Doubts>& doubts, Outcome& outcome);
-  const backend::Function& load(const std::shared_ptr<const backend::Artifact>& artifact);
   void* resolve(const Address& address) const;
 
   backend::Device& device_;

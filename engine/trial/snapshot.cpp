@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "backends/control_groups.h"
 #include "engine/trial/ends.h"
-#include "engine/trial/host.h"
 #include "engine/trial/surroundings.h"
 
 namespace hone::trial {
@@ -25,7 +25,7 @@ std::size_t share_of(std::size_t free) { return free / 5 * 4; }
 
 /// Counts what Copies allocates as well.
 void require_memory(backend::Device& device, const Layout& layout, std::size_t limit) {
-  const std::size_t host_room = limit != 0 ? limit : share_of(available_host_memory());
+  const std::size_t host_room = limit != 0 ? limit : share_of(backend::available_host_memory());
   // The snapshot, the working copies and the reference.
   const std::size_t copies = 2 * layout.size + layout.written_size;
   if (uses_host_memory(device)) {
@@ -73,7 +73,7 @@ std::shared_ptr<Snapshot> Snapshot::take(backend::Device& device, std::vector<Te
 }
 
 std::shared_ptr<Snapshot> Snapshot::seeded(const std::vector<Placed>& tensors, Seeding seeding) const {
-  require_room(layout_.size, share_of(available_host_memory()), "host");
+  require_room(layout_.size, share_of(backend::available_host_memory()), "host");
   return make(layout_, [&](const Layout& layout, std::byte* block) {
     std::copy_n(data(), layout.size, block);
     for (const Placed& tensor : tensors) {

@@ -15,6 +15,6 @@ add_custom_command(
   VERBATIM)
 target_sources(hone_workers PRIVATE ${stamp})
 
-add_executable(hone-worker program/main.cpp program/compiling.cpp program/confinement.cpp program/server.cpp)
+add_executable(hone-worker program/main.cpp program/compiling.cpp program/confinement.cpp)
 target_link_libraries(hone-worker PRIVATE hone_workers hone_compilers)
 set_target_properties(hone-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${HONE_PRIVATE_DIR})

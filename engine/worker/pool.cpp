@@ -1,7 +1,5 @@
 #include "engine/worker/pool.h"
 
-#include <hone/error.h>
-
 #include "backends/diagnostics.h"
 #include "engine/worker/protocol.h"
 #include "engine/worker/workers.h"
@@ -23,20 +21,17 @@ Compiled Pool::compile(const backend::CompilerInfo& compiler, const backend::Com
   std::atomic<bool> stopped = false;
   const std::stop_callback on_stop(options.stop, [&] { stopped = true; });
   if (stopped) return {.diagnostics = "the compile was stopped", .failure = Compiled::Failure::timed_out};
-  std::unique_ptr<Process> process = workers_->take(role);
-  process->give_up_on(&stopped);
-  Reply reply = process->call(MessageType::compile, order);
-  // One that never started may have been dying when it was taken.
-  const auto is_blameless = [&] {
-    return reply.status == Status::never_started || reply.status == Status::disturbed ||
-           reply.is_cause_unknown;
-  };
-  for (int tries = 1; tries < max_disturbances && is_blameless() && !stopped; ++tries) {
-    process = workers_->spawn();
+  std::unique_ptr<Process> process;
+  Reply reply;
+  for (int tries = 1; tries <= max_disturbances; ++tries) {
+    process = tries == 1 ? workers_->take(role) : workers_->spawn();
     process->give_up_on(&stopped);
     reply = process->call(MessageType::compile, order);
+    // One that never started may have been dying when it was taken.
+    const bool is_blameless =
+        reply.status == Status::never_started || reply.status == Status::disturbed || reply.is_cause_unknown;
+    if (!is_blameless || stopped) break;
   }
-
   process->give_up_on(nullptr);
   if (stopped || reply.status == Status::died || reply.status == Status::timed_out) {
     return {

@@ -73,8 +73,8 @@ void Process::post(MessageType type, std::string_view body, int file) {
                !send_message(socket_.get(), type, body, file, [&](short events) { return wait(events); });
 }
 
-std::optional<Message> Process::receive() {
-  return receive_message(socket_.get(), [&](short events) { return wait(events); });
+std::optional<Message> Process::receive(bool beats) {
+  return receive_message(socket_.get(), [&](short events) { return wait(events, beats); });
 }
 
 void Process::detach() {
@@ -85,7 +85,7 @@ void Process::detach() {
 bool Process::settle() {
   allow(std::min(detach_seconds, timeout_seconds_));
   for (; !is_broken_ && unanswered_detaches_ > 0; --unanswered_detaches_) {
-    const std::optional<Message> message = receive();
+    const std::optional<Message> message = receive(false);
     is_broken_ = !message || message->type != MessageType::answer;
   }
   return !is_broken_;
@@ -98,8 +98,7 @@ Reply Process::call(MessageType type, std::string_view body, int runs, int file,
   post(type, body, file);
   bool has_started = false;
   while (!is_broken_) {
-    std::optional<Message> message =
-        receive_message(socket_.get(), [&](short events) { return wait(events, true); });
+    std::optional<Message> message = receive(true);
     if (!message) break;
     if (message->type == MessageType::answer) return {Reply::Status::answered, std::move(message->body)};
     if (message->type != MessageType::started) return {Reply::Status::failed, std::move(message->body)};

@@ -71,7 +71,7 @@ class Process {
   bool stays_suspended(std::chrono::steady_clock::duration elapsed);
   bool read_errors();
   Reply give_up(bool has_started, int runs, double seconds);
-  std::optional<Message> receive();
+  std::optional<Message> receive(bool beats);
 
   std::filesystem::path program_;
   double timeout_seconds_;

@@ -1,5 +1,4 @@
-#include "backends/cpu/runtime/linker.h"
-
+// The runtime plug-in's use of LLVM.
 #include <dlfcn.h>
 #include <hone/error.h>
 #include <llvm/ExecutionEngine/Orc/Core.h>
@@ -13,6 +12,7 @@
 #include "backends/cpu/abi.h"
 #include "backends/cpu/runtime/debug_object.h"
 #include "backends/cpu/runtime/gdb_entry.h"
+#include "backends/cpu/runtime/runtime.h"
 #include "backends/cpu/variables.h"
 
 namespace hone::backend::cpu {
@@ -125,7 +125,7 @@ class Session final : public LinkedObject {
 
 }  // namespace
 
-std::string host_target() {
+std::string OrcRuntime::target() const {
   std::map<std::string, bool> sorted;
   for (const auto& feature : llvm::sys::getHostCPUFeatures()) sorted[feature.getKey().str()] = feature.second;
   std::string target = llvm::sys::getHostCPUName().str();
@@ -133,10 +133,12 @@ std::string host_target() {
   return target;
 }
 
-std::unique_ptr<LinkedObject> link_object(const Artifact& artifact, void (*fail)(const char*)) {
+std::unique_ptr<LinkedObject> OrcRuntime::link(const Artifact& artifact, void (*fail)(const char*)) const {
   auto session = std::make_unique<Session>();
   session->link(artifact, fail);
   return session;
 }
 
 }  // namespace hone::backend::cpu
+
+const hone::backend::cpu::Runtime* hone_cpu_runtime() { return new hone::backend::cpu::OrcRuntime; }

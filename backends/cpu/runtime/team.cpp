@@ -1,8 +1,6 @@
 // The threads are oneTBB's, so that hone shares cores with the application's other uses of it. But a
 // task takes microseconds to start and to join, as long as a whole launch on data in cache. So a task
 // takes a seat and stays for a while, and launches hand their work straight to the seats.
-#include "backends/cpu/runtime/team.h"
-
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/task_arena.h>
 #include <unistd.h>
@@ -14,7 +12,7 @@
 #include <utility>
 
 #include "backends/cores.h"
-#include "backends/cpu/plugins.h"
+#include "backends/cpu/runtime/runtime.h"
 
 namespace hone::backend::cpu {
 namespace {
@@ -122,12 +120,12 @@ bool offer(Job& job, unsigned lane) {
 
 }  // namespace
 
-void prepare_team() {
+OrcRuntime::OrcRuntime() {
   if (const CoreSet cores = CoreSet::of_process(); cores != CoreSet::of_thread(getpid()))
     unbound = new Unbound(cores);
 }
 
-void work_with_team(unsigned lanes, void (*work)(void*, unsigned), void* context) {
+void OrcRuntime::spread(unsigned lanes, void (*work)(void*, unsigned), void* context) const {
   if (is_exiting.load(std::memory_order_relaxed)) return work(context, 0);
   Job job{work, context, lanes - 1};
   unsigned unused = 0;

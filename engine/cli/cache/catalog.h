@@ -7,7 +7,6 @@
 #include <functional>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "cache/lookup/verified_store.h"
 #include "cache/stores/disk_store.h"

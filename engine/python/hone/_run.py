@@ -52,16 +52,6 @@ class Run:
         self._native.launch(*kernel._bind(arguments, keywords))
 
 
-class _Body:
-    def __init__(self, function: Callable[..., object], kinds: list[str]) -> None:
-        self.function = function
-        self.kinds = kinds
-
-    def describe(self, run: _native.Run, arguments: list[Any]) -> None:
-        given = zip(self.kinds, arguments, strict=True)
-        self.function(Run(run), *(Tensor(*value) if kind == "tensor" else value for kind, value in given))
-
-
 def make_op(
     engine: _native.Engine,
     function: Callable[..., object],
@@ -77,14 +67,18 @@ def make_op(
         )
     # An annotation may be the type or its text.
     kinds = [_KINDS.get(getattr(p.annotation, "__name__", str(p.annotation)), "tensor") for p in parameters[1:]]
-    body = _Body(function, kinds)
+
+    def body(run: _native.Run, arguments: list[Any]) -> None:
+        given = zip(kinds, arguments, strict=True)
+        function(Run(run), *(Tensor(*value) if kind == "tensor" else value for kind, value in given))
+
     weak_body = weakref.ref(body)
 
     def describe(run: _native.Run, arguments: list[Any]) -> None:
         alive = weak_body()
         if alive is None:
             raise ConfigError(f"{name}: the op has been collected")
-        alive.describe(run, arguments)
+        alive(run, arguments)
 
     signature = f"{name}({', '.join(parameter.name for parameter in parameters[1:])})"
     return Kernel(engine.op(signature, directives, kinds, describe), (*kept, body))

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import dataclasses
 import math
+import operator
+from collections.abc import Callable
 from typing import Any
 
 from ._errors import ArgumentError
@@ -69,14 +71,4 @@ class Tensor:
         return dataclasses.replace(self, shape=shape, strides=row_major(shape))
 
 
-def fields_of(tensor: Tensor) -> TensorFields:
-    return (
-        tensor.address,
-        tensor.dtype,
-        tensor.item_size,
-        tensor.shape,
-        tensor.strides,
-        tensor.device,
-        tensor.readonly,
-        tensor._layout,
-    )
+fields_of: Callable[[Tensor], TensorFields] = operator.attrgetter(*(field.name for field in dataclasses.fields(Tensor)))

@@ -22,7 +22,7 @@ struct Handle {
 
 /// Python's reference to a layout that is never destroyed.
 struct Layout {
-  /// Takes the tuples of `hone._structs`. Equal fields give the same address.
+  /// Takes the Fields of `hone._dtypes`. Equal fields give the same address.
   explicit Layout(const nb::list& described);
   explicit Layout(const detail::StructLayout& known) : fields(&known) {}
 

@@ -1,10 +1,175 @@
-// hone-worker: compiles kernels or runs trials for the process that started it.
+// hone-worker: compiles kernels or runs trials for the process that started it, as protocol.h describes.
+#include <hone/error.h>
+#include <poll.h>
+
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
+#include <future>
 
+#include "backends/compilers.h"
+#include "backends/registry.h"
+#include "engine/trial/local_runner.h"
+#include "engine/worker/channel.h"
+#include "engine/worker/program/compiling.h"
 #include "engine/worker/program/confinement.h"
-#include "engine/worker/program/server.h"
 #include "engine/worker/protocol.h"
+
+namespace hone::worker {
+namespace {
+
+bool wait_for(short events) {
+  pollfd socket{socket_number, events};
+  return cache::uninterrupted([&] { return poll(&socket, 1, -1); }) > 0;
+}
+
+/// If the library has gone, the next receive says so.
+void reply(MessageType type, std::string_view body = {}) {
+  send_message(socket_number, type, body, -1, wait_for);
+}
+
+void announce_start() { reply(MessageType::started); }
+
+class Server {
+ public:
+  void handle(Message message) {
+    const bool expects_reply =
+        message.type != MessageType::open_device && message.type != MessageType::attach;
+    const auto fail = [&](const std::exception& error) {
+      if (expects_reply) return reply(MessageType::failure, error.what());
+      if (!problem_) problem_ = error.what();
+    };
+    // Any other exception ends the process, and is reported as the crash that it is.
+    try {
+      dispatch(std::move(message));
+    } catch (const Error& error) {
+      fail(error);
+    } catch (const trial::Unavailable& error) {
+      fail(error);
+    } catch (const std::bad_alloc&) {
+      end_through_no_fault();
+    }
+  }
+
+ private:
+  void dispatch(Message message) {
+    switch (message.type) {
+      case MessageType::compile: return compile(cache::decode<CompileOrder>(message.body));
+      case MessageType::open_device: return open_device(cache::decode<backend::DeviceAddress>(message.body));
+      case MessageType::attach:
+        return attach(cache::decode<std::vector<trial::TensorSpec>>(message.body), std::move(message.file));
+      case MessageType::trial: return run_trial(cache::decode<TrialRequest>(message.body), message.file);
+      case MessageType::detach: detach(); return reply(MessageType::answer);
+      default: return reply(MessageType::failure, "the worker was sent an answer in place of a request");
+    }
+  }
+
+  void compile(const CompileOrder& order) {
+    // A worker is only ever asked for one compiler.
+    if (!compiler_) compiler_ = backend::open_compiler(order.compiler);
+    std::error_code ignored;
+    std::filesystem::current_path(order.working_folder, ignored);
+    reply(MessageType::answer,
+          cache::encode(compile_with_manifest(*compiler_, order.request, order.folders, announce_start)));
+  }
+
+  /// A GPU's context is the slowest thing in a tuning, so the snapshot is mapped while it is made, and
+  /// uploaded while the device prepares. A worker is only ever asked for one device.
+  void open_device(const backend::DeviceAddress& address) {
+    if (is_open()) return;
+    const hone::Device device = backend::confine_to(address);
+    device_ = std::async(std::launch::async, [device] {
+      backend::Device* opened = &backend::open_device(device);
+      opened->create_stream();
+      return opened;
+    });
+    prepared_ = std::async(std::launch::async, [opened = device_] { opened.get()->prepare_for_trials(); });
+  }
+
+  /// False after a failure too, whose cause may have passed.
+  bool is_open() const {
+    try {
+      return device_.valid() && device_.get() != nullptr;
+    } catch (const Error&) {
+      return false;
+    }
+  }
+
+  void attach(std::vector<trial::TensorSpec> specs, cache::Descriptor file) {
+    detach();
+    problem_.reset();
+    auto snapshot = std::make_shared<trial::Snapshot>(trial::Layout(std::move(specs)), std::move(file),
+                                                      trial::Mapping::Pages::at_once);
+    auto runner = std::make_unique<trial::LocalRunner>(*device_.get(), snapshot, announce_start);
+    // Its failure is no candidate's fault, and its time is no part of a time-out.
+    if (prepared_.valid()) prepared_.get();
+    runner_ = std::move(runner);
+    snapshot_ = std::move(snapshot);
+  }
+
+  void detach() {
+    runner_.reset();
+    snapshot_.reset();
+    results_.reset();
+    artifacts_.clear();
+  }
+
+  void make_room() {
+    runner_.reset();
+    backend::Device& device = *device_.get();
+    const std::size_t mebibytes = std::min<std::size_t>(1024, device.free_memory() / 8 >> 20);
+    runner_ = std::make_unique<trial::LocalRunner>(device, snapshot_, announce_start, mebibytes << 20);
+  }
+
+  trial::Outcome outcome_of(const TrialRequest& request, const trial::Call& call) {
+    using Step = TrialRequest::Step;
+    switch (request.step) {
+      case Step::set_reference: return runner_->set_reference(call);
+      case Step::check: return runner_->check(call);
+      case Step::probe_ends: return runner_->probe_ends();
+      case Step::inspect: return runner_->run_into(call, request.surroundings, results_->data());
+      case Step::seek_overrun: make_room(); break;
+      case Step::time: break;
+    }
+    return runner_->time(call, request.runs, request.cold);
+  }
+
+  void run_trial(TrialRequest request, const cache::Descriptor& results) {
+    if (!runner_) throw trial::Unavailable(problem_.value_or("the worker has no snapshot"));
+    for (backend::Artifact& artifact : request.new_artifacts)
+      artifacts_.push_back(std::make_shared<backend::Artifact>(std::move(artifact)));
+    trial::Call call{.steps = std::move(request.steps), .scratch = std::move(request.scratch)};
+    for (const std::uint64_t number : request.artifact_numbers)
+      call.artifacts.push_back(artifacts_.at(number));
+    if (results && !results_) {
+      results_ =
+          std::make_unique<trial::Mapping>(results.get(), snapshot_->layout().written_size,
+                                           trial::Mapping::Access::write, trial::Mapping::Pages::at_once);
+    }
+    trial::Outcome outcome = outcome_of(request, call);
+    reply(MessageType::answer, cache::encode(TrialAnswer{std::move(outcome), runner_->is_tainted()}));
+  }
+
+  std::unique_ptr<backend::Compiler> compiler_;
+  std::shared_future<backend::Device*> device_;
+  std::future<void> prepared_;
+  std::unique_ptr<trial::LocalRunner> runner_;
+  std::shared_ptr<const trial::Snapshot> snapshot_;
+  std::unique_ptr<trial::Mapping> results_;
+  std::vector<std::shared_ptr<const backend::Artifact>> artifacts_;
+  /// Why a request that has no answer failed.
+  std::optional<std::string> problem_;
+};
+
+/// Does what the library asks, until it hangs up.
+void serve() {
+  Server server;
+  while (std::optional<Message> message = receive_message(socket_number, wait_for))
+    server.handle(std::move(*message));
+}
+
+}  // namespace
+}  // namespace hone::worker
 
 int main(int count, char** arguments) {
   using namespace hone::worker;

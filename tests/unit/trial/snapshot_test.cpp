@@ -2,7 +2,7 @@
 #include <cmath>
 #include <set>
 
-#include "engine/trial/host.h"
+#include "backends/control_groups.h"
 #include "fixture.h"
 
 using namespace hone;
@@ -180,7 +180,7 @@ TEST_CASE_FIXTURE(SnapshotFixture, "copies that do not fit are refused before an
 TEST_CASE("a container's limits count") {
   const TemporaryFolder root;
   root.write("proc/meminfo", "MemTotal: 9000 kB\nMemAvailable:    4000 kB\n");
-  CHECK(trial::available_host_memory(root.path()) == 4000 * 1024);
+  CHECK(backend::available_host_memory(root.path()) == 4000 * 1024);
   SUBCASE("version 2, in a group above") {
     root.write("proc/self/cgroup", "0::/job/step\n");
     root.write("sys/fs/cgroup/job/step/memory.max", "max\n");
@@ -197,5 +197,5 @@ TEST_CASE("a container's limits count") {
     root.write("proc/self/mountinfo",
                "37 36 0:33 /docker/abc /sys/fs/cgroup/memory rw - cgroup cgroup rw,memory\n");
   }
-  CHECK(trial::available_host_memory(root.path()) == 600);
+  CHECK(backend::available_host_memory(root.path()) == 600);
 }
