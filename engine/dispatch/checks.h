@@ -30,7 +30,7 @@ struct Checks {
   Overrides overrides_on(Device device) const;
 };
 
-/// Completes `checks`, and puts them in `overrides`, which are for a kernel of `variant`'s.
+/// Completes `checks`, and puts them in `overrides`, which are for launches through `dispatcher`.
 void set_checks(Overrides& overrides, Dispatcher& dispatcher, Checks checks);
 
 }  // namespace hone::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <mutex>
 
@@ -11,6 +12,7 @@ namespace hone::testing {
 class MemoryStore final : public cache::Store {
  public:
   std::optional<cache::Fetched> get(const cache::Digest& key) const override {
+    ++reads;
     const std::lock_guard lock(mutex_);
     const auto found = entries_.find(key);
     if (found == entries_.end()) return std::nullopt;
@@ -18,9 +20,13 @@ class MemoryStore final : public cache::Store {
   }
 
   void put(const cache::Digest& key, std::string_view bytes) const override {
+    ++writes;
     const std::lock_guard lock(mutex_);
     entries_[key] = bytes;
   }
+
+  mutable std::atomic<int> reads = 0;
+  mutable std::atomic<int> writes = 0;
 
  private:
   mutable std::mutex mutex_;

@@ -14,19 +14,6 @@ thread_local int writer = -1;
 
 }  // namespace
 
-std::optional<cache::Fetched> MemoryStore::get(const cache::Digest& key) const {
-  ++reads;
-  const std::lock_guard lock(mutex_);
-  const auto found = entries_.find(key);
-  return found != entries_.end() ? std::optional(cache::Fetched{found->second, true}) : std::nullopt;
-}
-
-void MemoryStore::put(const cache::Digest& key, std::string_view bytes) const {
-  ++writes;
-  const std::lock_guard lock(mutex_);
-  entries_[key] = bytes;
-}
-
 FakeRuntime::FakeRuntime(Settings given, std::shared_ptr<MemoryStore> store)
     : Runtime(std::move(given), std::move(store)) {
   for (int v = 0; v < 4; ++v) {

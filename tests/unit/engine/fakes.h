@@ -6,21 +6,9 @@
 
 #include "engine/dispatch/dispatcher.h"
 #include "support/lambda_device.h"
+#include "support/memory_store.h"
 
 namespace hone::testing {
-
-class MemoryStore final : public cache::Store {
- public:
-  std::optional<cache::Fetched> get(const cache::Digest& key) const override;
-  void put(const cache::Digest& key, std::string_view bytes) const override;
-
-  mutable std::atomic<int> reads = 0;
-  mutable std::atomic<int> writes = 0;
-
- private:
-  mutable std::mutex mutex_;
-  mutable std::map<cache::Digest, std::string> entries_;
-};
 
 /// What becomes of one value of the kernel's tunable.
 struct Behaviour {
