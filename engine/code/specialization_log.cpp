@@ -50,10 +50,10 @@ std::string SpecializationLog::add(const frontend::Definition& definition,
   return fewest ? fmt::to_string(fmt::join(*fewest, ", and ")) : "";
 }
 
-bool SpecializationLog::is_storm(const std::string& cause, std::uint64_t value) {
+bool SpecializationLog::has_too_many_values(const std::string& cause, std::uint64_t value) {
   const auto lock = lock_state();
   std::set<std::uint64_t>& values = values_[cause];
-  return values.size() < storm_size && values.insert(value).second && values.size() == storm_size;
+  return values.size() < max_values && values.insert(value).second && values.size() == max_values;
 }
 
 }  // namespace hone::detail

@@ -1,4 +1,4 @@
-// What a kernel has been specialized on so far: to say why a launch misses, and to notice a storm of
+// What a kernel has been specialized on so far: to say why a launch misses, and to notice too many
 // compiles.
 #pragma once
 
@@ -21,8 +21,8 @@ class SpecializationLog {
                   const std::string& target);
 
   /// Notes that `cause` has had `value` compiled in. Returns true when its values have just become too many.
-  bool is_storm(const std::string& cause, std::uint64_t value);
-  static constexpr std::size_t storm_size = 32;
+  bool has_too_many_values(const std::string& cause, std::uint64_t value);
+  static constexpr std::size_t max_values = 32;
 
  private:
   using Traits = std::map<std::string, std::string>;

@@ -6,7 +6,7 @@ Candidate::Candidate(const Overload& owner, Config chosen)
     : overload(owner),
       config(std::move(chosen)),
       scope(overload.scope.with(config)),
-      conditions(overload.conditions, scope, overload.model),
+      conditions(overload.conditions, scope, overload.first_arguments),
       compiled_kernels(frontend::specialization_selectors(scope)),
       successors(overload.space.sizes.size() + 1),
       is_last(successors.size()) {}

@@ -38,7 +38,7 @@ void set_checks(Overrides& overrides, Dispatcher& dispatcher, Checks checks) {
     const auto lock = lock_state();
     overrides.checks_number = numbers.emplace(in_process, numbers.size() + 1).first->second;
   }
-  if (is_unnamed && overrides.checks_number > SpecializationLog::storm_size) {
+  if (is_unnamed && overrides.checks_number > SpecializationLog::max_values) {
     dispatcher.program().warn_once(
         "verifiers",
         "verify() has been called many times, and each verifier that has no name must "

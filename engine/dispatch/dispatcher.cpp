@@ -98,11 +98,11 @@ Dispatcher& Dispatcher::with(std::string_view option, const Value& value) {
   return find_change(changes_, std::hash<std::string_view>()(option) ^ value.hash(), matches, [&] {
     DispatchOptions options = options_;
     frontend::set_option(options.options, program().definition, option, value);
-    if (program().specializations.is_storm(std::string(option), value.hash())) {
+    if (program().specializations.has_too_many_values(std::string(option), value.hash())) {
       program().warn_once(std::string(option),
                           fmt::format("the option '{}' has had {} values, and each is compiled and tuned by "
                                       "itself; pass what changes often as an argument",
-                                      option, SpecializationLog::storm_size));
+                                      option, SpecializationLog::max_values));
     }
     return Change{std::string(option), value, {}, &of(workload_, std::move(options))};
   });

@@ -70,11 +70,11 @@ Overload::Overload(Workload& owner, const DispatchOptions& options, const Reques
       partition(its_partition),
       info(info_of(backend, partition)),
       mode(mode_of(program.runtime->settings, request.overrides.mode)),
-      model(request.arguments.begin(), request.arguments.end()),
+      first_arguments(request.arguments.begin(), request.arguments.end()),
       scope(scope_of(program.definition, options, request, device, info)),
       callee(workload.common_callee(scope, request)),
       fixed(options.fixed),
-      conditions(list_conditions(scope, model, info, request.overrides.present,
+      conditions(list_conditions(scope, first_arguments, info, request.overrides.present,
                                  program.definition.find_name("num_warps") != nullptr ||
                                      (options.pinned && options.pinned->contains("num_warps")))),
       space(space_of(*this)),
@@ -89,7 +89,7 @@ Config Overload::config_at(const tune::Point& point) const {
 }
 
 Conditions Overload::conditions_at(const tune::Point& point) const {
-  return {conditions, scope.with(config_at(point)), model};
+  return {conditions, scope.with(config_at(point)), first_arguments};
 }
 
 std::optional<std::size_t> Overload::rules_out(const tune::Point& point, const Request& request) const {

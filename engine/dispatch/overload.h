@@ -43,7 +43,7 @@ struct Overload {
   const backend::DeviceInfo info;
   const TuneMode mode;
   /// The first launch's arguments. Only their types may be read.
-  const std::vector<ArgumentData> model;
+  const std::vector<ArgumentData> first_arguments;
   /// Knows all but the tunables.
   const frontend::Scope scope;
   /// As `Workload::common_callee`.

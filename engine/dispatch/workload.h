@@ -28,8 +28,9 @@ struct Built {
   const Callee* callee = nullptr;
   std::uint64_t scratch_bytes = 0;
   std::exception_ptr error;
-  /// Whether `error` says more than a `require` that ruled out an earlier config.
-  bool is_telling = false;
+  /// If no config can serve, the launch throws the first error of the highest precedence. A `require` has the
+  /// lowest.
+  enum class Precedence : std::uint8_t { lowest, compile_error, highest } precedence = Precedence::lowest;
   /// What a compiler has refused. It is cached once another config works, and so shows that the input is
   /// good.
   std::vector<std::shared_ptr<Binary>> refusals;

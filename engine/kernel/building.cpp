@@ -9,7 +9,7 @@
 namespace hone::detail {
 namespace {
 
-void watch_for_storm(const Candidate& candidate, const Request& request) {
+void warn_of_many_values(const Candidate& candidate, const Request& request) {
   Program& program = candidate.overload.program;
   for (const frontend::Expression& selector : candidate.compiled_kernels.selectors()) {
     std::set<std::string> arguments;
@@ -19,12 +19,12 @@ void watch_for_storm(const Candidate& candidate, const Request& request) {
     });
     const std::string cause = fmt::format("argument {}, through '{}' ({})", fmt::join(arguments, " and "),
                                           selector.origin->text, selector.origin->location.describe());
-    if (!program.specializations.is_storm(cause,
-                                          static_cast<std::uint64_t>(evaluate(selector, request.inputs()))))
+    if (!program.specializations.has_too_many_values(
+            cause, static_cast<std::uint64_t>(evaluate(selector, request.inputs()))))
       continue;
     program.warn_once(cause, fmt::format("it has been specialized on {} values of {}, and each costs a "
                                          "compile; round the value, or stop compiling it in",
-                                         SpecializationLog::storm_size, cause));
+                                         SpecializationLog::max_values, cause));
   }
 }
 
@@ -73,7 +73,7 @@ CompiledKernel compile_kernel(const Candidate& candidate, const Request& request
 
 const CompiledKernel& load_kernel(Candidate& candidate, const Request& request) {
   if (const CompiledKernel* known = candidate.compiled_kernels.find(request.inputs())) return *known;
-  watch_for_storm(candidate, request);
+  warn_of_many_values(candidate, request);
   const auto kernel = std::make_shared<CompiledKernel>(compile_kernel(candidate, request));
   if (kernel->binary->compiled()) {
     Program& program = candidate.overload.program;

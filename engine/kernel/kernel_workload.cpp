@@ -75,7 +75,9 @@ class KernelWorkload final : public Workload {
     if (kernel.function == nullptr) {
       const CompileError error(fmt::format("{} does not compile for {}:\n{}", subject,
                                            to_string(candidate.overload.device), kernel.errors));
-      return {.error = std::make_exception_ptr(error), .is_telling = true, .refusals = {kernel.binary}};
+      return {.error = std::make_exception_ptr(error),
+              .precedence = Built::Precedence::compile_error,
+              .refusals = {kernel.binary}};
     }
     std::string reason;
     candidate.fits(*kernel.function, inputs, launch.geometry, &reason);

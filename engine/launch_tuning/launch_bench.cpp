@@ -97,8 +97,8 @@ void LaunchBench::begin_trials(double seconds) {
   if (data_ != Data::given) return;
   // Only a worker outlives what values outside the reference's domain may do.
   if (runtime_.settings.isolate) {
-    trial_runner_.hurry(baseline_->patience());
-    baseline_->seeks_extremes = runner_->probe_ends().seeks_extremes;
+    trial_runner_.hurry(baseline_->time_limit());
+    baseline_->selected_from = runner_->probe_ends().selected_from;
     trial_runner_.hurry(INFINITY);
   }
   if (outcome.unwritten.empty()) return;

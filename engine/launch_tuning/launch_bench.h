@@ -53,11 +53,11 @@ struct Baseline {
   trial::Variety variety = trial::Variety::ample;
   /// That the reference's runs took in all.
   double seconds = 0;
-  /// As `trial::Outcome::seeks_extremes`.
-  bool seeks_extremes = false;
+  /// As in `trial::Outcome`.
+  std::vector<std::uint32_t> selected_from;
 
   /// The seconds that a run on other values gets. They may keep the reference from ever ending.
-  double patience() const { return 2 + 20 * seconds; }
+  double time_limit() const { return 2 + 20 * seconds; }
 };
 
 /// Each call throws trial::Unavailable if no trial can run.

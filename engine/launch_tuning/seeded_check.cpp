@@ -132,6 +132,31 @@ std::vector<trial::Placed> tensors_to_seed(const Request& request, const Baselin
   return chosen;
 }
 
+/// For each check, the tensor whose extremes move, and then those beside it.
+std::vector<std::vector<trial::Placed>> tensors_for_extremes(const Request& request,
+                                                             const Baseline& baseline) {
+  std::vector<trial::Placed> all;
+  all.reserve(baseline.selected_from.size());
+  for (const std::uint32_t index : baseline.selected_from)
+    all.push_back(baseline.snapshot->layout().tensors.at(index));
+  std::vector<std::vector<trial::Placed>> checks;
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    std::ranges::rotate(all, all.begin() + 1);
+    checks.push_back(all);
+    // An integer may say how much of a buffer is used.
+    trial::TensorSpec used = all[0].spec;
+    if (used.strides != std::vector<std::int64_t>{1}) continue;
+    used.shape = {0};
+    for (const ArgumentData& argument : request.arguments) {
+      const bool is_count = argument.type.kind == ArgumentKind::number && !is_floating(argument.type.dtype);
+      if (is_count && argument.bits < all[0].elements.count())
+        used.shape[0] = std::max(used.shape[0], static_cast<std::int64_t>(argument.bits));
+    }
+    if (used.shape[0] >= 8) checks.emplace_back(all)[0].elements = trial::Elements(used);
+  }
+  return checks;
+}
+
 std::string explain(const std::exception& failure) {
   return fmt::format(
       "its constant tensors or its factors of 0 or 1 could hide a config's fault, so tune it on typical "
@@ -148,9 +173,10 @@ void SeededCheck::for_each(const TrialContext& context, const Baseline& baseline
     variety = check->variety();
     use(*check);
   }
-  for (const Seeding seeding : {Seeding::greatest_last, Seeding::greatest_first}) {
-    if (!baseline.seeks_extremes) break;
-    if (const auto check = begin_if_in_domain(context, baseline, seeding)) use(*check);
+  for (const std::vector<trial::Placed>& tensors : tensors_for_extremes(context.request, baseline)) {
+    for (const Seeding seeding : {Seeding::greatest_last, Seeding::greatest_first}) {
+      if (const auto check = begin_if_in_domain(context, baseline, seeding, tensors)) use(*check);
+    }
   }
   // Only a worker outlives what values outside the reference's domain may do.
   if (variety == Variety::ample || !context.overload.program.runtime->settings.isolate) return;
@@ -160,26 +186,27 @@ void SeededCheck::for_each(const TrialContext& context, const Baseline& baseline
 }
 
 std::unique_ptr<SeededCheck> SeededCheck::begin(const TrialContext& context, const Baseline& baseline,
-                                                Seeding seeding) {
+                                                Seeding seeding, std::vector<trial::Placed> tensors) {
   const Request& request = context.request;
   HeldArguments arguments(request.arguments);
   const bool has_factors =
-      !changes_only_ends(seeding) && seed_factors(arguments, request, baseline.default_config, seeding);
-  const std::vector<trial::Placed> tensors = tensors_to_seed(request, baseline, seeding);
+      !moves_extremes(seeding) && seed_factors(arguments, request, baseline.default_config, seeding);
+  if (tensors.empty()) tensors = tensors_to_seed(request, baseline, seeding);
   if (!has_factors && tensors.empty()) return nullptr;
   const auto snapshot = [&baseline, tensors, seeding](const auto&) -> std::shared_ptr<const trial::Snapshot> {
     return tensors.empty() ? baseline.snapshot : baseline.snapshot->seeded(tensors, seeding);
   };
   auto check = std::make_unique<SeededCheck>(context, std::move(arguments), snapshot);
-  check->bench_.begin_trials(baseline.patience());
+  check->bench_.begin_trials(baseline.time_limit());
   return check;
 }
 
 std::unique_ptr<SeededCheck> SeededCheck::begin_if_in_domain(const TrialContext& context,
-                                                             const Baseline& baseline, Seeding seeding) {
+                                                             const Baseline& baseline, Seeding seeding,
+                                                             std::vector<trial::Placed> tensors) {
   // A reference that fails here has a domain of its own, and the caller's data is all that is known of it.
   try {
-    auto check = begin(context, baseline, seeding);
+    auto check = begin(context, baseline, seeding, std::move(tensors));
     if (check && check->variety() != Variety::not_finite) return check;
   } catch (const trial::Unavailable&) {
     if (context.stop.stop_requested()) throw;

@@ -24,13 +24,14 @@ class SeededCheck {
   std::optional<std::uint64_t> postponed(const tune::Point& point) const { return bench_.postponed(point); }
 
  private:
-  /// Runs the reference. Null if there is nothing to seed.
+  /// Runs the reference, with `tensors` seeded or else all that need it. Null if there is nothing to seed.
   static std::unique_ptr<SeededCheck> begin(const TrialContext& context, const Baseline& baseline,
-                                            trial::Seeding seeding);
+                                            trial::Seeding seeding, std::vector<trial::Placed> tensors = {});
   static std::unique_ptr<SeededCheck> for_dull_inputs(const TrialContext& context, const Baseline& baseline);
   /// Null too if the reference fails on the values, or gives mostly NaN.
   static std::unique_ptr<SeededCheck> begin_if_in_domain(const TrialContext& context,
-                                                         const Baseline& baseline, trial::Seeding seeding);
+                                                         const Baseline& baseline, trial::Seeding seeding,
+                                                         std::vector<trial::Placed> tensors = {});
   trial::Variety variety() const { return bench_.baseline()->variety; }
 
   const Overload& overload_;

@@ -18,7 +18,7 @@ Built blame(const Candidate& config, const Failure& failure) {
   const Failure error(fmt::format("{}{}: {}", config.overload.program.name(),
                                   config.config.empty() ? "" : " with " + to_string(config.config),
                                   failure.what()));
-  return {.error = std::make_exception_ptr(error), .is_telling = true};
+  return {.error = std::make_exception_ptr(error), .precedence = Built::Precedence::highest};
 }
 
 }  // namespace
@@ -75,7 +75,8 @@ Built LaunchList::build() {
       return blame(candidate(), error);
     }
   }
-  return {candidate().overload.callee.get(), scratch_bytes() + kernel_bytes};
+  return {candidate().overload.callee.get(), scratch_bytes() + kernel_bytes, nullptr,
+          Built::Precedence::highest};
 }
 
 bool LaunchList::runs_nothing() {

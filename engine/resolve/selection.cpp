@@ -54,12 +54,13 @@ class Walk {
  private:
   void note_failure(const Built& built) {
     refusals_.insert(refusals_.end(), built.refusals.begin(), built.refusals.end());
+    if (precedence_ == Built::Precedence::highest) return;
     if (built.scratch_bytes > request_.max_scratch) {
       error_ = request_.scratch_failure;
-    } else if (!error_ || (built.is_telling && !is_error_telling_)) {
+    } else if (!error_ || built.precedence > precedence_) {
       error_ = built.error;
     }
-    is_error_telling_ |= built.is_telling;
+    precedence_ = std::max(precedence_, built.precedence);
   }
 
   bool is_hopeless(const Candidate& candidate, const Binary& refusal) {
@@ -77,7 +78,7 @@ class Walk {
   std::size_t failed_compiles_ = 0;
   std::vector<std::shared_ptr<Binary>> refusals_;
   std::exception_ptr error_;
-  bool is_error_telling_ = false;
+  Built::Precedence precedence_ = Built::Precedence::lowest;
 };
 
 }  // namespace

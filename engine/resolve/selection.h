@@ -5,7 +5,7 @@
 
 namespace hone::detail {
 
-/// Builds what is missing, and fills `launch`. If no config can serve, throws the most telling error.
+/// Builds what is missing, and fills `launch`. If no config can serve, throws the error of one.
 LaunchTarget select(OverloadTable& overload, RankedConfigs& configs, const Request& request, Launch& launch);
 
 /// The first of the defaults whose conditions hold, or whose grid is empty. Compiles nothing, and throws as

@@ -51,7 +51,7 @@ class Copies {
   void poison_again();
   /// In place of `restore`, takes the regions in `range` from a host block. `reload` undoes it.
   void load(const std::byte* block, Range range);
-  /// Once restored, changes one element. `reload` undoes it.
+  /// Once restored, changes one element.
   void put(std::size_t offset, const void* element, std::size_t bytes);
 
   std::optional<Fault> check_guards();

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
-#include <limits>
-#include <span>
+#include <ranges>
 #include <tuple>
 
 #include "engine/trial/decoding.h"
@@ -14,84 +13,135 @@ namespace {
 
 /// Fewer are more likely parameters than data.
 constexpr std::size_t min_elements = 8;
+/// So many floats at each end rise to the extreme, in case a mask hides the very last.
+constexpr std::size_t steps = 4;
 
-using Extremes = std::pair<std::uint64_t, std::uint64_t>;
+/// A tensor's elements by their positions.
+struct Numbers {
+  std::size_t count() const { return tensor.elements.count(); }
+  std::size_t offset(std::size_t position) const {
+    return tensor.span.begin +
+           (tensor.elements.is_dense() ? position * size : tensor.elements.offset_of(position));
+  }
+  std::uint64_t bits(std::size_t position) const {
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, block + offset(position), size);
+    return bits;
+  }
+  double operator[](std::size_t position) const {
+    if (is_floating(dtype)) return decode_float(dtype, block + offset(position));
+    const std::size_t unused = 64 - 8 * size;
+    return is_signed_integer(dtype)
+               ? static_cast<double>(static_cast<std::int64_t>(bits(position) << unused) >> unused)
+               : static_cast<double>(bits(position));
+  }
 
-template <class Number>
-Extremes beyond_integers(const Placed& tensor, const std::byte* block) {
-  if (tensor.spec.dtype == DType::boolean) return {0, 1};
-  using Limits = std::numeric_limits<Number>;
-  Number low = Limits::max(), high = Limits::min();
-  tensor.elements.for_each([&, lowest = block + tensor.span.begin](std::size_t offset) {
-    Number number{};
-    std::memcpy(&number, lowest + offset, sizeof number);
-    low = std::min(low, number);
-    high = std::max(high, number);
-  });
-  return {low == 0 || low == Limits::min() ? low : low - 1, high == Limits::max() ? high : high + 1};
-}
-
-Extremes beyond_floats(const Placed& tensor, const std::byte* block) {
-  const DType dtype = tensor.spec.dtype;
-  double low = INFINITY, high = -INFINITY;
-  std::array<double, 512> values{};
-  tensor.elements.for_each_stretch([&](std::size_t offset, std::size_t bytes) {
-    const std::size_t size = size_of(dtype);
-    for (std::size_t done = 0; done < bytes; done += values.size() * size) {
-      const std::size_t count = std::min(values.size(), (bytes - done) / size);
-      decode_floats(dtype, block + tensor.span.begin + offset + done, count, values.data());
-      for (const double value : std::span(values).first(count)) {
-        if (!std::isfinite(value)) continue;
-        low = std::min(low, value);
-        high = std::max(high, value);
-      }
+  /// The positions of the least and the greatest that are finite.
+  std::array<std::size_t, 2> extremes() const {
+    std::array<std::size_t, 2> positions{};
+    double low = INFINITY, high = -INFINITY;
+    for (std::size_t i = 0; i < count(); ++i) {
+      const double value = (*this)[i];
+      if (!std::isfinite(value)) continue;
+      if (value < low) std::tie(low, positions[0]) = std::pair(value, i);
+      if (value > high) std::tie(high, positions[1]) = std::pair(value, i);
     }
-  });
-  if (low > high) low = high = 0;
-  const auto encode = [&](double beyond, double within) {
-    const std::uint64_t bits = detail::encode_float(dtype, beyond);
-    return std::isfinite(detail::decode_float(dtype, bits)) ? bits : detail::encode_float(dtype, within);
-  };
-  // The two differ in magnitude, so that the greatest magnitude lies at one end too.
-  const double magnitude = std::max(high, -low);
-  return {encode(low < 0 ? -1.5 * magnitude : low / 2, low),
-          encode(high > 0 ? 2 * magnitude : high / 2, high)};
+    return positions;
+  }
+
+  const Placed& tensor;
+  const std::byte* block;
+  DType dtype = tensor.spec.dtype;
+  std::size_t size = tensor.spec.item_size;
+};
+
+/// Leaves `extreme` at `end` and nowhere else.
+void move_to(std::size_t end, std::uint64_t extreme, std::uint64_t opposite, const Numbers& numbers,
+             const auto& set) {
+  const auto positions = std::views::iota(std::size_t{0}, numbers.count());
+  const auto is_extreme = [&](std::size_t i) { return numbers.bits(i) == extreme; };
+  const auto other = std::ranges::find_if(
+      positions, [&](std::size_t i) { return !is_extreme(i) && numbers.bits(i) != opposite; });
+  // One that is unique changes places with the end.
+  const std::uint64_t filler = std::ranges::count_if(positions, is_extreme) == 1 ? numbers.bits(end)
+                               : other != positions.end()                        ? numbers.bits(*other)
+                                                                                 : opposite;
+  for (const std::size_t i : positions) {
+    if (is_extreme(i)) set(i, filler);
+  }
+  set(end, extreme);
 }
 
 }  // namespace
 
-std::vector<Placed> tensors_with_ends(const Layout& layout) {
-  std::vector<Placed> floats, integers;
-  for (const Placed& tensor : layout.tensors) {
-    if (tensor.spec.dtype == DType::opaque || tensor.elements.count() < min_elements ||
-        layout.is_poisoned(tensor) || layout.is_punned(tensor))
-      continue;
-    (is_floating(tensor.spec.dtype) ? floats : integers).push_back(tensor);
+bool may_hide_extremes(const Layout& layout, const Placed& tensor, const std::byte* block) {
+  if (tensor.spec.dtype == DType::opaque || tensor.elements.count() < min_elements ||
+      layout.is_poisoned(tensor) || layout.is_punned(tensor))
+    return false;
+  const Numbers numbers{tensor, block};
+  bool rises = false, falls = false;
+  for (std::size_t i = 1; i < numbers.count() && !(rises && falls); ++i) {
+    rises |= numbers[i] > numbers[i - 1];
+    falls |= numbers[i] < numbers[i - 1];
   }
-  return floats.empty() ? integers : floats;
+  return rises && falls;
 }
 
-Ends::Ends(const Placed& tensor, const std::byte* block) {
-  const DType dtype = tensor.spec.dtype;
-  const std::size_t last = tensor.elements.count() - 1;
-  const auto offset_of = [&](std::size_t position) {
-    return tensor.span.begin + tensor.elements.offset_of(position);
+Ends plain_ends(const Placed& tensor, const std::byte* block) {
+  const Numbers numbers{tensor, block};
+  const std::size_t last = numbers.count() - 1;
+  std::size_t after_first = 1, before_last = last - 1;
+  while (after_first < last && numbers.bits(after_first) == numbers.bits(0)) ++after_first;
+  while (before_last > 0 && numbers.bits(before_last) == numbers.bits(last)) --before_last;
+  return {{numbers.offset(0), numbers.offset(last)}, {numbers.bits(after_first), numbers.bits(before_last)}};
+}
+
+std::optional<Ends> extreme_ends(const Placed& tensor, const std::byte* block) {
+  const Numbers numbers{tensor, block};
+  if (!is_floating(numbers.dtype)) return std::nullopt;
+  // A sample's extremes, and far beyond them.
+  double magnitude = 0;
+  for (std::size_t i = 0; i < numbers.count(); i += numbers.count() / 4096 | 1) {
+    if (std::isfinite(numbers[i])) magnitude = std::max(magnitude, std::abs(numbers[i]));
+  }
+  return Ends{{numbers.offset(0), numbers.offset(numbers.count() - 1)},
+              {detail::encode_float(numbers.dtype, -3 * magnitude),
+               detail::encode_float(numbers.dtype, 3 * magnitude)}};
+}
+
+void move_extremes(const Placed& tensor, Greatest greatest, bool has_few_values, std::byte* block) {
+  const Numbers numbers{tensor, block};
+  const auto set = [&](std::size_t position, std::uint64_t bits) {
+    std::memcpy(block + numbers.offset(position), &bits, numbers.size);
   };
-  neighbours_ = {{{offset_of(0)}, {offset_of(last)}}};
-  std::memcpy(&neighbours_[0].bits, block + offset_of(1), size_of(dtype));
-  std::memcpy(&neighbours_[1].bits, block + offset_of(last - 1), size_of(dtype));
-  std::tie(least_, greatest_) =
-      is_floating(dtype) ? beyond_floats(tensor, block) : with_bits_of(dtype, [&]<class Bits>(Bits) {
-        return is_signed_integer(dtype) ? beyond_integers<std::make_signed_t<Bits>>(tensor, block)
-                                        : beyond_integers<Bits>(tensor, block);
-      });
-}
+  auto [first, last] = numbers.extremes();
+  if (greatest == Greatest::first) std::swap(first, last);
+  const std::size_t end = numbers.count() - 1;
+  if (!is_floating(numbers.dtype) || has_few_values) {
+    if (greatest == Greatest::dropped) return;
+    const std::uint64_t at_first = numbers.bits(first), at_last = numbers.bits(last);
+    move_to(0, at_first, at_last, numbers, set);
+    return move_to(end, at_last, at_first, numbers, set);
+  }
 
-std::array<Ends::Element, 2> Ends::changed(Seeding seeding) const {
-  if (seeding == Seeding::plain_ends) return neighbours_;
-  const bool rises = seeding == Seeding::greatest_last;
-  return {{{neighbours_[0].offset, rises ? least_ : greatest_},
-           {neighbours_[1].offset, rises ? greatest_ : least_}}};
+  // Floats agree within a tolerance, so the others must keep their distance.
+  const double from = numbers[first], to = numbers[last], middle = from / 2 + to / 2;
+  const auto towards = [&](double value, double part) {
+    return detail::encode_float(numbers.dtype, middle + (value - middle) * part);
+  };
+  // Encoding is slow, and a narrow float has few values.
+  std::vector<std::optional<std::uint64_t>> known(numbers.size <= 2 ? 1 << 16 : 1);
+  for (std::size_t i = 0; i <= end; ++i) {
+    std::optional<std::uint64_t>& bits = known[numbers.size <= 2 ? numbers.bits(i) : 0];
+    if (!bits || numbers.size > 2)
+      bits = std::isfinite(numbers[i]) ? towards(numbers[i], 0.25) : numbers.bits(i);
+    set(i, *bits);
+  }
+  for (std::size_t i = 0; i < steps && greatest != Greatest::dropped; ++i) {
+    const double part = 1 - 0.15 * static_cast<double>(i);
+    set(i, towards(from, part));
+    set(end - i, towards(to, part));
+  }
 }
 
 }  // namespace hone::trial

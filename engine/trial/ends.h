@@ -4,35 +4,32 @@
 
 #include <array>
 #include <cstdint>
-#include <vector>
+#include <optional>
 
-#include "engine/trial/seeding.h"
+#include "engine/trial/layout.h"
 
 namespace hone::trial {
 
-/// The inputs whose ends are worth changing: those of floats, or else those of integers. Beside floats,
-/// integers are more likely indices than data.
-std::vector<Placed> tensors_with_ends(const Layout& layout);
+/// Whether a tensor is an input of numbers that is not sorted, and so may hide its extremes.
+bool may_hide_extremes(const Layout& layout, const Placed& tensor, const std::byte* block);
 
-class Ends {
- public:
-  struct Element {
-    /// In the block.
-    std::size_t offset;
-    std::uint64_t bits;
-  };
-
-  /// Reads all the tensor's elements in `block`.
-  Ends(const Placed& tensor, const std::byte* block);
-
-  /// The first element and the last, for a seeding that `changes_only_ends`.
-  std::array<Element, 2> changed(Seeding seeding) const;
-
- private:
-  std::array<Element, 2> neighbours_{};
-  /// Beyond all the elements, as far as the dtype allows, but of a sign that some have.
-  std::uint64_t least_ = 0;
-  std::uint64_t greatest_ = 0;
+/// New values for the first element of a tensor and for the last.
+struct Ends {
+  /// In the block.
+  std::array<std::size_t, 2> offsets;
+  std::array<std::uint64_t, 2> bits;
 };
+
+/// Values of other elements nearby.
+Ends plain_ends(const Placed& tensor, const std::byte* block);
+/// Values below and above all the others. None for integers, which may be indices.
+std::optional<Ends> extreme_ends(const Placed& tensor, const std::byte* block);
+
+/// What becomes of a tensor's greatest value. The least goes to the other end.
+enum class Greatest : std::uint8_t { last, first, dropped };
+
+/// Changes a `block` that is a copy of the caller's data. All values stay within the range of the
+/// caller's. Those that repeat stay among the caller's, and those that are unique stay so.
+void move_extremes(const Placed& tensor, Greatest greatest, bool has_few_values, std::byte* block);
 
 }  // namespace hone::trial

@@ -175,35 +175,39 @@ Outcome LocalRunner::check(const Call& call) {
 
 Outcome LocalRunner::probe_ends() {
   if (!reference_) throw Unavailable("there is no reference to probe");
-  const Snapshot& snapshot = copies_.snapshot();
-  const std::vector<Placed> inputs = tensors_with_ends(snapshot.layout());
-  if (inputs.empty()) return {};
-  std::vector<Ends> ends;
-  ends.reserve(inputs.size());
-  for (const Placed& input : inputs) ends.emplace_back(input, snapshot.data());
-
-  std::map<Seeding, std::vector<std::size_t>> changes;
-  for (const Seeding seeding : {Seeding::plain_ends, Seeding::greatest_last, Seeding::greatest_first}) {
-    const auto prepare = [&] {
-      copies_.restore();
-      for (std::size_t i = 0; i < inputs.size(); ++i) {
-        for (const auto& [offset, bits] : ends[i].changed(seeding))
-          copies_.put(offset, &bits, inputs[i].spec.item_size);
-      }
+  const Layout& layout = copies_.snapshot().layout();
+  const std::byte* block = copies_.snapshot().data();
+  Outcome found;
+  for (std::uint32_t i = 0; i < layout.tensors.size(); ++i) {
+    const Placed& tensor = layout.tensors[i];
+    if (!may_hide_extremes(layout, tensor, block)) continue;
+    // For each written tensor, how many results those ends change. Empty if the run fails.
+    const auto reach_of = [&](const Ends& ends) {
+      std::vector<std::size_t> counts;
+      const auto prepare = [&] {
+        copies_.restore();
+        for (const int end : {0, 1}) copies_.put(ends.offsets[end], &ends.bits[end], tensor.spec.item_size);
+      };
+      run(*reference_, prepare, [&] {
+        counts = copies_.count_differences();
+        for (const std::size_t offset : ends.offsets)
+          copies_.put(offset, block + offset, tensor.spec.item_size);
+        return std::nullopt;
+      });
+      return counts;
     };
-    Outcome outcome = run(*reference_, prepare, [&] {
-      changes[seeding] = copies_.count_differences();
-      return std::nullopt;
-    });
-    if (outcome.status != Status::ok) return outcome;
+    const std::vector<std::size_t> plain = reach_of(plain_ends(tensor, block));
+    if (plain.empty() || is_tainted()) break;
+    bool is_selected_from = std::ranges::max(plain) == 0;
+    if (const auto ends = is_selected_from ? std::nullopt : extreme_ends(tensor, block)) {
+      const std::vector<std::size_t> extreme = reach_of(*ends);
+      // Two changes may cancel, and a result may round to what it was.
+      for (std::size_t j = 0; j < extreme.size(); ++j) is_selected_from |= extreme[j] > 2 * plain[j];
+    }
+    if (is_selected_from) found.selected_from.push_back(i);
+    if (is_tainted()) break;
   }
-  needs_reload_ = true;
-  // Two changes may cancel, and a result may round to what it was.
-  const auto reach_further = [&](Seeding seeding) {
-    return !std::ranges::equal(changes[seeding], changes[Seeding::plain_ends],
-                               [](std::size_t extreme, std::size_t plain) { return extreme <= 2 * plain; });
-  };
-  return {.seeks_extremes = reach_further(Seeding::greatest_last) || reach_further(Seeding::greatest_first)};
+  return found;
 }
 
 Outcome LocalRunner::check_amid(const Call& call, Surroundings surroundings) {

@@ -45,8 +45,9 @@ struct Outcome {
   std::string unwritten;
   bool changed_nothing = false;
   Variety variety = Variety::ample;
-  /// From `probe_ends`: extremes at the ends of the inputs reach results that ordinary values there do not.
-  bool seeks_extremes = false;
+  /// From `probe_ends`: the tensors whose ends play no part in the results, or a far greater one if they hold
+  /// extremes.
+  std::vector<std::uint32_t> selected_from;
 };
 
 /// Says whether a call's results are right. For each TensorSpec it is given the host address of the

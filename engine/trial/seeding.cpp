@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "engine/trial/decoding.h"
+#include "engine/trial/ends.h"
 #include "engine/trial/random.h"
 
 namespace hone::trial {
@@ -156,8 +157,8 @@ void poison_outputs(const Layout& layout, std::byte* block) {
   }
 }
 
-std::vector<Placed> tensors_that_could_hide_faults(const Layout& layout, const std::byte* block,
-                                                   Seeding seeding, bool holds_results) {
+std::vector<Placed> tensors_to_seed(const Layout& layout, const std::byte* block, Seeding seeding,
+                                    bool holds_results) {
   std::vector<Placed> chosen;
   for (const Placed& tensor : layout.tensors) {
     if (tensor.spec.dtype == DType::opaque || tensor.span.size() == 0 || layout.is_poisoned(tensor)) continue;
@@ -173,7 +174,7 @@ bool has_structs_to_seed(const Layout& layout, const Placed& tensor, const std::
                          Seeding seeding) {
   const std::size_t count = tensor.elements.count();
   if (tensor.spec.dtype != DType::opaque || count == 0 || layout.is_poisoned(tensor) ||
-      layout.is_punned(tensor) || changes_only_ends(seeding))
+      layout.is_punned(tensor))
     return false;
   if (is_unit(seeding) || count == 1) return is_unit(seeding);
   const std::byte* lowest = block + tensor.span.begin;
@@ -195,6 +196,12 @@ Placed field_of(Placed tensor, std::size_t offset, DType dtype) {
 void seed(const Placed& tensor, Seeding seeding, const std::byte* original, std::byte* block) {
   const DType dtype = tensor.spec.dtype;
   const std::vector<std::uint64_t> sample = sample_of(tensor, original);
+  if (moves_extremes(seeding)) {
+    const Greatest greatest = seeding == Seeding::greatest_last    ? Greatest::last
+                              : seeding == Seeding::greatest_first ? Greatest::first
+                                                                   : Greatest::dropped;
+    return move_extremes(tensor, greatest, repeats(tensor, sample), block);
+  }
   Random random(tensor.span.begin);
   if (!is_floating(dtype)) {
     // What is below a valid index or length is most often valid too.

@@ -23,22 +23,22 @@ enum class Seeding : std::uint8_t {
   unit,
   /// The same, with positive values.
   unit_positive,
-  /// Only the ends of each input change: the first element becomes its least, and the last its greatest.
+  /// The least value moves to the first element, and the greatest to the last.
   greatest_last,
   /// The other way round.
   greatest_first,
-  /// Each end takes its neighbour's value. The reference alone runs on these, as a measure for the two above.
-  plain_ends,
+  /// For the inputs beside such a one: floats draw together, so that its extremes decide.
+  no_extremes,
 };
 
-inline bool changes_only_ends(Seeding seeding) { return seeding >= Seeding::greatest_last; }
-
+inline bool moves_extremes(Seeding seeding) { return seeding >= Seeding::greatest_last; }
 inline bool is_unit(Seeding seeding) { return seeding == Seeding::unit || seeding == Seeding::unit_positive; }
 
-/// Those that are constant, repeat a few floats, or have only floats of some sort.
+/// The tensors whose values could hide a fault: those that are constant, repeat a few floats, or have
+/// only floats of some sort.
 /// With `holds_results`, also all floats that may be written. At unit scale, all floats.
-std::vector<Placed> tensors_that_could_hide_faults(const Layout& layout, const std::byte* block,
-                                                   Seeding seeding, bool holds_results);
+std::vector<Placed> tensors_to_seed(const Layout& layout, const std::byte* block, Seeding seeding,
+                                    bool holds_results);
 
 /// Whether it has structs whose floats are to be seeded: several that seem all to be the same, or at unit
 /// scale any.

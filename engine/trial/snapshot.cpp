@@ -3,10 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
 
 #include "backends/control_groups.h"
-#include "engine/trial/ends.h"
 #include "engine/trial/surroundings.h"
 
 namespace hone::trial {
@@ -77,12 +75,9 @@ std::shared_ptr<Snapshot> Snapshot::seeded(const std::vector<Placed>& tensors, S
   return make(layout_, [&](const Layout& layout, std::byte* block) {
     std::copy_n(data(), layout.size, block);
     for (const Placed& tensor : tensors) {
-      if (changes_only_ends(seeding)) {
-        for (const auto& [offset, bits] : Ends(tensor, data()).changed(seeding))
-          std::memcpy(block + offset, &bits, size_of(tensor.spec.dtype));
-      } else {
-        seed(tensor, seeding, data(), block);
-      }
+      // Extremes in two tensors at once could cancel.
+      const bool is_beside = moves_extremes(seeding) && &tensor != tensors.data();
+      seed(tensor, is_beside ? Seeding::no_extremes : seeding, data(), block);
     }
   });
 }
@@ -91,11 +86,5 @@ Snapshot::Snapshot(Layout layout, cache::Descriptor file, Mapping::Pages pages)
     : layout_(std::move(layout)),
       file_(std::move(file)),
       mapping_(file_.get(), layout_.size, Mapping::Access::read, pages) {}
-
-std::vector<Placed> tensors_to_seed(const Layout& layout, const std::byte* block, Seeding seeding,
-                                    bool holds_results) {
-  return changes_only_ends(seeding) ? tensors_with_ends(layout)
-                                    : tensors_that_could_hide_faults(layout, block, seeding, holds_results);
-}
 
 }  // namespace hone::trial

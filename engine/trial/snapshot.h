@@ -42,10 +42,6 @@ class Snapshot {
   Mapping mapping_;
 };
 
-/// For `Snapshot::seeded`: the `tensors_with_ends`, or else the `tensors_that_could_hide_faults`.
-std::vector<Placed> tensors_to_seed(const Layout& layout, const std::byte* block, Seeding seeding,
-                                    bool holds_results);
-
 /// Whether the device's memory is the host's. Then a runner needs no staging, and restores its
 /// copies straight from the snapshot.
 inline bool uses_host_memory(const backend::Device& device) { return device.info().cc == 0; }

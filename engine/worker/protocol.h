@@ -98,7 +98,7 @@ void fields(auto& archive, Step& step) {
 
 void fields(auto& archive, Outcome& outcome) {
   archive(outcome.status, outcome.detail, outcome.times, outcome.is_overrun, outcome.is_transient,
-          outcome.unwritten, outcome.changed_nothing, outcome.variety, outcome.seeks_extremes);
+          outcome.unwritten, outcome.changed_nothing, outcome.variety, outcome.selected_from);
 }
 
 }  // namespace trial

@@ -56,6 +56,48 @@ TEST_CASE_FIXTURE(Fixture, "so does one whose result is an index, or scales anot
   CHECK_FALSE(fast_one_wins(load(source("T* y, const T* x, int n", scale)), y, x, count));
 }
 
+TEST_CASE_FIXTURE(
+    Fixture, "so does one over a difference, over data with ties, under a mask, or over part of a buffer") {
+  std::vector<float> other = typical<float>().to_vector(), rectified = other;
+  std::ranges::reverse(other);
+  for (float& value : rectified) value = std::max(value, 0.0F);
+  const Buffer<float> x = typical<float>(), reversed(device(), other), positive(device(), rectified);
+  Buffer<float> y(device(), 1);
+  const auto wins = [&](const std::string& term, const Buffer<float>& second, int n) {
+    const auto greatest = [&](const std::string& end) {
+      return "float m = -1e30f; for (int i = 0; i < " + end + "; ++i) m = fmaxf(m, " + term + "); *y = m;";
+    };
+    return fast_one_wins(
+        load(rivals("T* y, const T* x, const T* z, int n", greatest("n"), greatest("n - 3"))), y, x, second,
+        n);
+  };
+  CHECK_FALSE(wins("fabsf(x[i] - z[i])", reversed, count));
+  CHECK_FALSE(wins("-z[i]", positive, count));
+  CHECK_FALSE(wins("i % 2 == 0 ? x[i] : 0", x, count));
+  CHECK_FALSE(wins("x[i]", x, 700));
+}
+
+TEST_CASE_FIXTURE(Fixture,
+                  "a right config keeps its sorted input, its unique keys and the range of its labels") {
+  std::vector<int> keys(count), labels(count);
+  for (int i = 0; i < count; ++i) {
+    keys[i] = (i * 37 + 500) % count;
+    labels[i] = keys[i] % 16;
+  }
+  Buffer<int> y(device(), 1);
+  const auto wins = [&](const std::vector<int>& x, const std::string& slow, const std::string& fast) {
+    return fast_one_wins(load(rivals("int* y, const T* x, int n", slow, fast)), y, Buffer<int>(device(), x),
+                         count);
+  };
+  CHECK(wins(keys, search("a < b", "0", "n") + "*y = best;", search("a <= b", "0", "n") + "*y = best;"));
+  CHECK(wins(labels, search("a > b", "0", "n") + "*y = x[best];",
+             search("a > b", "0", "n") + "*y = x[best] & 15;"));
+  std::ranges::sort(keys);
+  CHECK(wins(keys, "int i = 0; while (i < n && x[i] < 300) ++i; *y = i;",
+             "int low = 0; for (int high = n; low < high;) { int i = (low + high) / 2; if (x[i] < 300) low = "
+             "i + 1; else high = i; } *y = low;"));
+}
+
 TEST_CASE_FIXTURE(Fixture, "a config with right results loses for one write far from its memory") {
   const Buffer<float> x = typical<float>();
   Buffer<float> y(device(), count);

@@ -120,6 +120,14 @@ TEST_CASE_FIXTURE(Ops, "a config whose scratch cannot be had gives way") {
   for (int i = 0; i < 2; ++i) op(y, x, 100);
   CHECK_ERROR(DeviceError, op.with(Config{{"WAY", 1}})(y, x, 100), "sum: ", "no room for 512 bytes");
   CHECK_RESULT(was_added(2));
+
+  const Kernel broken =
+      own.load(Source{"broken.cu", one_thread + "__global__ void k(int* y) { typo; }"}, "k");
+  const Kernel hopeless = own.op("hopeless", {"tune WAY = 0, 1"}, [&](Run& run, const Tensor& to) {
+    if (run["WAY"] == 0) return run.launch(broken, to);
+    run.zero(run.scratch<int>({100}));
+  });
+  CHECK_ERROR(CompileError, hopeless(y), "typo");
 }
 
 TEST_CASE_FIXTURE(Ops, "an op has the scratch of its kernels before it issues anything") {
