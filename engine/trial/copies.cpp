@@ -239,23 +239,24 @@ void Copies::keep_as_reference() {
 }
 
 std::vector<std::size_t> Copies::count_differences() {
+  // Most pieces are equal, and the device can tell that by itself.
+  constexpr std::size_t piece = std::size_t{1} << 20;
+  std::vector<std::byte> working(piece), reference(piece);
   std::vector<std::size_t> counts;
-  const bool is_equal = equals_reference();
   for (const Placed& tensor : layout_.tensors) {
     if (!tensor.spec.written) continue;
     std::size_t& count = counts.emplace_back();
-    if (is_equal) continue;
-    const std::byte* working = working_on_host(tensor.span);
-    const std::byte* reference = reference_on_host();
-    const std::size_t size = tensor.spec.item_size;
-    tensor.elements.for_each_stretch([&](std::size_t offset, std::size_t bytes) {
-      const std::size_t begin = tensor.span.begin + offset;
-      for (Range rest{begin, begin + bytes}; rest.size() != 0; ++count) {
-        const auto difference = first_difference(working, reference, rest);
-        if (!difference) break;
-        rest.begin += ((*difference - rest.begin) / size + 1) * size;
+    for (std::size_t begin = tensor.span.begin / 16 * 16; begin < tensor.span.end; begin += piece) {
+      const std::size_t bytes = std::min(piece, (tensor.span.end - begin + 15) / 16 * 16);
+      if (device_.equal(working_ + begin, reference_ + begin, bytes, stream())) continue;
+      device_.download(working.data(), working_ + begin, bytes, stream());
+      device_.download(reference.data(), reference_ + begin, bytes, stream());
+      for (std::size_t i = 0; i < bytes; ++i) {
+        if (working[i] == reference[i]) continue;
+        ++count;
+        i += tensor.spec.item_size - 1 - i % tensor.spec.item_size;
       }
-    });
+    }
   }
   return counts;
 }
