@@ -1,6 +1,9 @@
 # hone_unity(FOLDER): compiles the sources of each target in and below FOLDER in the groups that scripts/unity.py finds.
 function(hone_unity folder)
-  find_program(HONE_UNITY_PYTHON python3 REQUIRED)
+  find_program(HONE_UNITY_PYTHON python3)
+  if(NOT HONE_UNITY_PYTHON)
+    return()
+  endif()
   get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
   foreach(target IN LISTS targets)
     get_target_property(listed ${target} SOURCES)

@@ -53,10 +53,8 @@ std::shared_ptr<const backend::Function> guard_state(Program& program, Device de
   for (const auto& [path, digest] : *program.headers.digests()) source(digest);
   std::string refusal = fmt::format(
       "{}: '{}' carries a value from one launch of '{}' to the next, but this launch has other types, "
-      "alignment or "
-      "tunables than an earlier one, and so a copy of its own. Pass it in a tensor, or set it at each launch "
-      "with "
-      "a 'global' directive",
+      "alignment or tunables than an earlier one, and so a copy of its own. Pass it in a tensor, or set it "
+      "at each launch with a 'global' directive",
       variable->location.describe(), variable->name, program.name());
   const auto lock = lock_state();
   return std::make_shared<GuardedFunction>(

@@ -39,7 +39,7 @@ struct Numbers {
   /// The positions of the least and the greatest that are finite.
   std::array<std::size_t, 2> extremes() const {
     std::array<std::size_t, 2> positions{};
-    double low = INFINITY, high = -INFINITY;
+    double low = HUGE_VAL, high = -HUGE_VAL;
     for (std::size_t i = 0; i < count(); ++i) {
       const double value = (*this)[i];
       if (!std::isfinite(value)) continue;

@@ -101,9 +101,11 @@ bool is_blank(const Outline& outline, std::string_view name, int& budget) {
   if (items.empty()) return name == "NAN";
   return std::ranges::all_of(items, [&](const Item* item) {
     const std::size_t start = code.find(item->all, name) + 1;
-    return item->is(Item::Kind::variable) && item->has(Item::is_const | Item::compile_time) &&
-           code.is_mark(start, "={(") && --budget > 0 &&
-           !is_choice(outline, {start, code.find_mark({start, item->all.end}, ";,")}, budget);
+    if (!item->is(Item::Kind::variable) || !item->has(Item::is_const | Item::compile_time) ||
+        !code.is_mark(start, "={("))
+      return false;
+    --budget;
+    return budget > 0 && !is_choice(outline, {start, code.find_mark({start, item->all.end}, ";,")}, budget);
   });
 }
 

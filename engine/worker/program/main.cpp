@@ -171,7 +171,7 @@ void serve() {
 }  // namespace
 }  // namespace hone::worker
 
-int main(int count, char** arguments) {
+int main(int count, char** arguments) try {
   using namespace hone::worker;
   if (count != 3) {
     std::fputs("hone-worker is started by the hone library; for the command line, see `hone --help`\n",
@@ -191,4 +191,7 @@ int main(int count, char** arguments) {
   serve();
   // Unloading LLVM or the driver in good order would only keep the application waiting.
   std::_Exit(0);
+} catch (const std::exception& error) {
+  std::fputs(error.what(), stderr);
+  std::abort();
 }

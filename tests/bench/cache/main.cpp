@@ -4,6 +4,7 @@
 
 #include "bench/bench.h"
 #include "cache/format/payloads.h"
+#include "cache/lookup/cache.h"
 #include "cache/stores/disk_store.h"
 #include "engine/stored/stored.h"
 #include "support/processes.h"
