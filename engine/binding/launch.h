@@ -21,6 +21,8 @@ struct Request {
   /// Lowered once a config's scratch could not be had, for this reason.
   std::uint64_t max_scratch = UINT64_MAX;
   std::exception_ptr scratch_failure;
+  /// False for the reference of a trial, whose tensors may be gone.
+  bool may_run_trials = true;
 
   frontend::Inputs inputs() const { return {arguments.data(), overrides.geometry.data()}; }
 };

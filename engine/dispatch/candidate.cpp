@@ -2,6 +2,8 @@
 
 namespace hone::detail {
 
+constinit const ShapeTest Candidate::exempt;
+
 Candidate::Candidate(const Overload& owner, Config chosen)
     : overload(owner),
       config(std::move(chosen)),

@@ -8,6 +8,7 @@
 #include "backends/fit.h"
 #include "engine/dispatch/expression_table.h"
 #include "engine/dispatch/overload.h"
+#include "engine/dispatch/shape_test.h"
 
 namespace hone::detail {
 
@@ -26,6 +27,8 @@ struct Candidate {
   bool fits(const backend::Function& function, frontend::Inputs inputs, LaunchGeometry& geometry,
             std::string* reason = nullptr) const;
 
+  const ShapeTest& shapes() const { return *shape_test.load(std::memory_order_acquire); }
+
   const Overload& overload;
   const Config config;
   const frontend::Scope scope;
@@ -37,6 +40,9 @@ struct Candidate {
   // Its place among RankedConfigs.
   tune::Point point;
   const stored::Record* record = nullptr;
+  /// It is replaced as the certificate widens.
+  std::atomic<const ShapeTest*> shape_test = &exempt;
+  static const ShapeTest exempt;
   /// None once the record's ranks have run out.
   std::optional<std::size_t> rank;
   /// What to try next, by the depth of the condition that failed; null until that is first needed.

@@ -70,6 +70,7 @@ Overload::Overload(Workload& owner, const DispatchOptions& options, const Reques
       partition(its_partition),
       info(info_of(backend, partition)),
       mode(mode_of(program.runtime->settings, request.overrides.mode)),
+      has_checks(request.overrides.checks != nullptr),
       first_arguments(request.arguments.begin(), request.arguments.end()),
       scope(scope_of(program.definition, options, request, device, info)),
       callee(workload.common_callee(scope, request)),

@@ -42,6 +42,8 @@ struct Overload {
   /// The device as those launches see it.
   const backend::DeviceInfo info;
   const TuneMode mode;
+  /// Whether the caller has given a reference or a verifier.
+  const bool has_checks;
   /// The first launch's arguments. Only their types may be read.
   const std::vector<ArgumentData> first_arguments;
   /// Knows all but the tunables.

@@ -9,10 +9,6 @@ RankedConfigs::RankedConfigs(const Overload& overload, std::shared_ptr<const sto
     : overload_(overload), defaults_(defaults), record_(std::move(record)) {
   default_was_rejected_ = record_ && record_->rejects_default();
   for (const stored::Trial& trial : record_ ? std::span(record_->trials) : std::span<const stored::Trial>()) {
-    // Without the default, what passed some earlier check is the best that there is.
-    if (trial.status == tune::Status::ok && !trial.is_default && !record_->has_checked(trial) &&
-        !default_was_rejected_)
-      continue;
     const std::optional<tune::Point> point = point_of(overload.program.definition, trial.config);
     // What failed to compile or to fit may do both for other arguments, and is cheap to ask again.
     const bool depends_on_arguments =
@@ -21,10 +17,12 @@ RankedConfigs::RankedConfigs(const Overload& overload, std::shared_ptr<const sto
     if (trial.status == tune::Status::ok) ranked_.push_back(*point);
   }
   const tune::Point origin(overload.space.sizes.size());
+  if (record_) overload.space.seek(default_point_ = origin);
   std::unique_ptr<Candidate> first = !ranked_.empty()             ? make(ranked_[0], 0)
                                      : recorded_.contains(origin) ? seek(origin)
                                                                   : nullptr;
   first_ = owned_.emplace_back(first ? std::move(first) : make(origin, std::nullopt)).get();
+  update_shapes(*first_);
 }
 
 RankedConfigs::RankedConfigs(const Overload& overload, const Config& pinned)
@@ -39,6 +37,46 @@ std::unique_ptr<Candidate> RankedConfigs::make(const tune::Point& point,
   candidate->rank = rank;
   candidate->record = record_.get();
   return candidate;
+}
+
+ShapeTest RankedConfigs::shapes_of(const Candidate& candidate) const {
+  if (!latest_) return {};
+  const stored::Certificate* certificate = latest_->certificate_of(candidate.config.to_json());
+  // The default is what the others are checked against, unless the caller has a check of their own.
+  if (candidate.point == default_point_ && !overload_.has_checks) return {};
+  if (overload_.program.definition.is_right_at_any_shape && certificate != nullptr &&
+      certificate->failures.empty())
+    return {};
+  return {certificate, overload_.first_arguments};
+}
+
+void RankedConfigs::update_shapes(Candidate& candidate) {
+  ShapeTest shapes = shapes_of(candidate);
+  if (!shapes.equals(candidate.shapes()))
+    candidate.shape_test.store(&shape_tests_.emplace_front(std::move(shapes)), std::memory_order_release);
+}
+
+bool RankedConfigs::adopt(const std::shared_ptr<const stored::Record>& record) {
+  if (!record_ || !record || record->trials != record_->trials) return record == record_;
+  const auto lock = lock_state();
+  if (std::exchange(latest_, record) == record) return true;
+  for (const auto& candidate : owned_) update_shapes(*candidate);
+  for (const auto& [point, candidate] : distant_) update_shapes(*candidate);
+  return true;
+}
+
+const Candidate* RankedConfigs::replacement_for(const Candidate& candidate, frontend::Inputs inputs,
+                                                LaunchGeometry& geometry) const {
+  const Coverage coverage = candidate.shapes().coverage(inputs.arguments);
+  const CompiledKernel* compiled =
+      coverage == Coverage::unchecked ? candidate.compiled_kernels.find(inputs) : nullptr;
+  if (coverage == Coverage::ruled_out ||
+      (compiled != nullptr && !candidate.admits(*compiled, inputs, geometry)))
+    return candidate.successors.back().load(std::memory_order_acquire);
+  const Unchecked policy = coverage == Coverage::covered ? Unchecked::serve : on_unchecked.load();
+  return policy == Unchecked::serve         ? &candidate
+         : policy == Unchecked::use_default ? defaults_.first_
+                                            : nullptr;
 }
 
 std::unique_ptr<Candidate> RankedConfigs::seek(tune::Point point) const {
@@ -67,8 +105,9 @@ Candidate* RankedConfigs::successor(Candidate& candidate, std::size_t depth) {
     return nullptr;
   }
   const auto lock = lock_state();
-  if (link.load() == nullptr)
-    link.store(owned_.emplace_back(std::move(next)).get(), std::memory_order_release);
+  if (link.load() != nullptr) return link.load();
+  update_shapes(*next);
+  link.store(owned_.emplace_back(std::move(next)).get(), std::memory_order_release);
   return link.load();
 }
 
@@ -81,7 +120,9 @@ Candidate* RankedConfigs::search_on(const Candidate& candidate, std::size_t dept
   if (!space.advance(point, depth) || !space.seek(point)) return nullptr;
   std::unique_ptr<Candidate> found = make(point, std::nullopt);
   const auto lock = lock_state();
-  return distant_.try_emplace(point, std::move(found)).first->second.get();
+  Candidate& kept = *distant_.try_emplace(point, std::move(found)).first->second;
+  update_shapes(kept);
+  return &kept;
 }
 
 bool RankedConfigs::default_runs_nothing(frontend::Inputs inputs) const {

@@ -1,10 +1,12 @@
-// The order in which a launch tries configs: a record's checked ranks, then the declared order without those
+// The order in which a launch tries configs: a record's ranks, then the declared order without those
 // that the record rejected. The order is fixed, so equal arguments always get the same config. It is
 // built only as far as launches have needed.
 #pragma once
 
 #include <deque>
+#include <forward_list>
 #include <set>
+#include <utility>
 
 #include "engine/dispatch/candidate.h"
 
@@ -12,6 +14,9 @@ namespace hone::detail {
 
 /// Whether a launch can run. It may take a compile to know.
 enum class Fit : std::uint8_t { yes, no, unknown };
+
+/// What becomes of a launch that lies outside the certificate of the config whose turn it is.
+enum class Unchecked : std::uint8_t { miss, use_default, serve };
 
 class RankedConfigs {
  public:
@@ -31,6 +36,13 @@ class RankedConfigs {
         if (verdict.is_empty() && default_runs_nothing(inputs)) return {candidate};
         candidate = candidate->successors[verdict.failed->depth].load(std::memory_order_acquire);
         continue;
+      }
+      if (!candidate->shapes().plainly_covers(inputs.arguments)) [[unlikely]] {
+        if (const Candidate* other = replacement_for(*candidate, inputs, launch.geometry);
+            other != candidate) {
+          candidate = other;
+          continue;
+        }
       }
       const CompiledKernel* compiled = candidate->compiled_kernels.find(inputs);
       if (compiled == nullptr) [[unlikely]]
@@ -53,7 +65,14 @@ class RankedConfigs {
     for (const Candidate* candidate = first_;;) {
       const Verdict verdict = candidate->conditions.check(inputs, geometry);
       if (verdict.is_empty()) return Fit::yes;
-      if (const Fit fit = verdict.failed == nullptr ? test(*candidate) : Fit::no; fit != Fit::no) return fit;
+      const Candidate* other =
+          verdict.failed != nullptr || candidate->shapes().plainly_covers(inputs.arguments)
+              ? candidate
+              : replacement_for(*candidate, inputs, geometry);
+      if (other != nullptr && std::exchange(candidate, other) != other) continue;
+      // A config that does not fit needs no certificate.
+      if (const Fit fit = verdict.failed == nullptr ? test(*candidate) : Fit::no; fit != Fit::no)
+        return other != nullptr ? fit : Fit::unknown;
       const std::size_t depth =
           verdict.failed != nullptr ? verdict.failed->depth : candidate->successors.size() - 1;
       if (is_pinned_ || depth == 0 || candidate->is_last[depth]) return Fit::no;
@@ -69,7 +88,20 @@ class RankedConfigs {
   /// The same, but it skips all whose conditions fail for `request`, and keeps none of those.
   Candidate* search_on(const Candidate& candidate, std::size_t depth, const Request& request);
 
+  /// Takes the certificates of a later copy of its record. False if that has another ranking.
+  bool adopt(const std::shared_ptr<const stored::Record>& record);
+
+  // These two are the resolver's. It changes the second where no check can run.
+  std::atomic<RecordSlot*> slot = nullptr;
+  std::atomic<Unchecked> on_unchecked = Unchecked::miss;
+
  private:
+  /// The candidate itself if its certificate lets it serve. Else where to go on, or null for a miss.
+  const Candidate* replacement_for(const Candidate& candidate, frontend::Inputs inputs,
+                                   LaunchGeometry& geometry) const;
+  ShapeTest shapes_of(const Candidate& candidate) const;
+  /// Under lock_state().
+  void update_shapes(Candidate& candidate);
   /// Whether the default config's grid is empty, as far as that is built. Only it may decide that nothing
   /// runs: any other config with an empty grid is passed over.
   bool default_runs_nothing(frontend::Inputs inputs) const;
@@ -79,15 +111,21 @@ class RankedConfigs {
 
   const Overload& overload_;
   const RankedConfigs& defaults_;
-  std::shared_ptr<const stored::Record> record_;
+  const std::shared_ptr<const stored::Record> record_;
   bool is_pinned_ = false;
   /// Then configs that no trial has checked cannot be presumed right either.
   bool default_was_rejected_ = false;
+  /// The first config that could ever be eligible.
+  tune::Point default_point_;
   std::vector<tune::Point> ranked_;
   /// Those ranked and those rejected.
   std::set<tune::Point> recorded_;
   Candidate* first_ = nullptr;
-  /// Guarded by lock_state().
+  // All below is guarded by lock_state().
+  /// The last that was adopted.
+  std::shared_ptr<const stored::Record> latest_ = record_;
+  /// A launch may still be reading any.
+  std::forward_list<ShapeTest> shape_tests_;
   std::deque<std::unique_ptr<Candidate>> owned_;
   /// Those that `search_on` found.
   std::map<tune::Point, std::unique_ptr<Candidate>> distant_;

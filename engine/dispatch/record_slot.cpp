@@ -36,7 +36,7 @@ Reservation::~Reservation() {
   const auto lock = lock_state();
   reserved->erase(&slot_);
   // Launches that found it taken were served the default for the time being.
-  if (!slot_.is_settled) slot_.advance_generation();
+  slot_.advance_generation();
 }
 
 }  // namespace hone::detail

@@ -18,20 +18,26 @@ class RankedConfigs;
 struct TuningEntry {
   /// Null while each launch must ask what serves.
   std::atomic<RankedConfigs*> configs = nullptr;
-  /// All that have served, by their records: a launch may still be reading any. Guarded by lock_state().
-  std::map<const stored::Record*, std::shared_ptr<RankedConfigs>> by_record;
+  /// All that have served, one for each ranking: a launch may still be reading any. Guarded by lock_state().
+  std::vector<std::shared_ptr<RankedConfigs>> all;
 };
 
 struct RecordState {
   std::shared_ptr<const stored::Record> record;
   /// Of one that was read from the cache.
   cache::Manifest manifest;
-  /// Set until the winner of `record` has passed a check, and serves meanwhile.
-  std::shared_ptr<const stored::Record> interim;
   /// The nearest, where trials cannot run.
   std::shared_ptr<const stored::Record> borrowed;
   /// This process has tuned it, or given that up.
   bool is_settled = false;
+  /// Another verifier that has no name may have judged `record`, and this one has yet to.
+  bool is_unjudged = false;
+  /// The stored record has proved wrong, and must not be read again.
+  bool ignores_stored = false;
+  /// By the digest of a launch's arguments, why no config could be checked on it (empty if it does nothing);
+  /// and how many launches that has left unchecked.
+  std::map<cache::Digest, std::string> uncheckable;
+  std::size_t unchecked_launches = 0;
   /// Why the caller's check rejected the default config, if it did. A tuning may end with no more known.
   std::string default_fault;
   /// Counts changes to what serves.
@@ -41,6 +47,8 @@ struct RecordState {
 struct RecordSlot : RecordState {
   cache::Digest family;
   stored::RecordTraits traits;
+  /// What such a verifier closes over cannot be read, so no stored record is known to be its own.
+  bool has_unnamed_verifier = false;
   /// Empty unless a trial has seen the default write outside its tensors. Then, by the digest of the
   /// arguments that it has been tried on, the error; or nothing if it stayed within them.
   std::map<cache::Digest, std::string> overruns;
@@ -51,7 +59,7 @@ struct RecordSlot : RecordState {
   void advance_generation();
 };
 
-/// The right to tune a slot in the background. The child of a fork has none of its parent's.
+/// The right to run trials for a slot in the background. The child of a fork has none of its parent's.
 class Reservation {
  public:
   /// Null if the slot is taken. `owner` keeps it alive.

@@ -90,8 +90,10 @@ void LaunchBench::begin_trials(double seconds) {
   }
   if (outcome.is_overrun) throw SeededOverrun(outcome.detail);
   if (outcome.status != trial::Outcome::Status::ok) {
-    throw trial::Unavailable(
-        fmt::format("the reference, {}, failed in a trial: {}", reference_.name, outcome.detail));
+    const std::string reason =
+        fmt::format("the reference, {}, failed in a trial: {}", reference_.name, outcome.detail);
+    if (outcome.changed_nothing) throw NothingToCheck(reason);
+    throw trial::Unavailable(reason);
   }
   baseline_ = {snapshot_, reference_.default_config, outcome.changed_nothing, outcome.variety, now() - start};
   if (data_ != Data::given) return;

@@ -24,6 +24,12 @@ class SeededOverrun : public trial::Unavailable {
   using Unavailable::Unavailable;
 };
 
+/// The reference changes nothing, as for an empty batch, so a pass would show nothing.
+class NothingToCheck : public trial::Unavailable {
+ public:
+  using Unavailable::Unavailable;
+};
+
 /// What the configs of a launch are held against.
 struct Reference {
   LaunchTarget default_config;

@@ -21,6 +21,7 @@ class SeededCheck {
   SeededCheck(const TrialContext& context, HeldArguments arguments, SnapshotSource snapshot);
 
   tune::Result check(const tune::Point& point);
+  bool changed_nothing() const { return bench_.baseline()->changed_nothing; }
   std::optional<std::uint64_t> postponed(const tune::Point& point) const { return bench_.postponed(point); }
 
  private:

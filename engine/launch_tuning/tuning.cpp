@@ -143,12 +143,19 @@ Tuned tune(const TrialContext& context, const TuningInput& input) {
   };
   if (baseline) SeededCheck::for_each(until_end, *baseline, check_again);
 
+  if (input.earlier) {
+    tuned.record.certificates = input.earlier->certificates;
+    tuned.record.works = input.earlier->works;
+    tuned.record.is_from_first_release = input.earlier->is_from_first_release;
+  }
   for (const tune::Trial& trial : outcome.trials) {
     const Trial described = describe(trial);
     const stored::Trial& kept = tuned.record.trials.emplace_back(stored::Trial{
         described.config.to_json(), trial.status, described.detail, trial.time, described.is_default});
-    const bool is_checked = tried.contains(trial.point) || input.earlier->has_checked(kept);
-    if (trial.status == tune::Status::ok && is_checked) tuned.record.add_checked(kept);
+    if (trial.status != tune::Status::ok || !tried.contains(trial.point)) continue;
+    note_pass(tuned.record, kept.config, request.arguments);
+    if (const auto work = overload.workload.work_of(overload, trial.point, request))
+      tuned.record.add_work(*work);
   }
   if (!tuned.record.has_winner() && !request.overrides.checks) {
     throw trial::Unavailable("the default config failed while it was timed: " +

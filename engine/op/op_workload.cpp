@@ -41,8 +41,7 @@ class OpWorkload final : public Workload {
       dependencies.add_kernel(kernel);
       for (const frontend::Directive& tunable : kernel->definition.tunables) names.insert(tunable.subject);
     }
-    dependencies.add_work(describe(candidate.config.to_json(), list, request),
-                          work_digest(candidate.config, list, request), names);
+    dependencies.add_description(describe(candidate.config.to_json(), list, request), names);
     const Built built = list.build();
     for (const auto& binary : built.refusals) binary->save(program.runtime->cache);
     try {
@@ -102,7 +101,7 @@ class OpWorkload final : public Workload {
 
   std::optional<std::string> why_stale(const stored::Record& record, const Overload& overload,
                                        const Request& request) override {
-    if (record.dependencies.descriptions.empty()) return "it is not an op's";
+    if (!record.is_of_op()) return "it is not an op's";
     std::vector<std::shared_ptr<Program>> launched;
     for (const stored::Description& then : record.dependencies.descriptions) {
       const auto point = point_of(program.definition, then.config);

@@ -53,11 +53,9 @@ void Dependencies::add_kernel(std::shared_ptr<Program> kernel) {
   kernels_.insert(std::move(kernel));
 }
 
-void Dependencies::add_work(stored::Description description, const cache::Digest& work,
-                            const frontend::Words& names) {
+void Dependencies::add_description(stored::Description description, const frontend::Words& names) {
   const std::lock_guard lock(mutex_);
   descriptions_.push_back(std::move(description));
-  works_.push_back(work);
   names_read_.insert(names.begin(), names.end());
 }
 
@@ -74,7 +72,6 @@ cache::Manifest Dependencies::finish(stored::Record& record, const stored::Recor
     }
     all.kernels.push_back({program->name(), source_of(*program), without_system_headers(std::move(headers))});
   }
-  record.works = works_;
   return without_system_headers(headers_);
 }
 

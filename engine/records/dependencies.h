@@ -23,7 +23,7 @@ class Dependencies {
   /// A kernel that an op launches.
   void add_kernel(std::shared_ptr<Program> kernel);
   /// What the body of the op that is tuned has described for one config, and the names that it has read.
-  void add_work(stored::Description description, const cache::Digest& work, const frontend::Words& names);
+  void add_description(stored::Description description, const frontend::Words& names);
 
   /// Completes `record`, with what `earlier` has if it extends that. Returns the user's headers that were
   /// read.
@@ -37,7 +37,6 @@ class Dependencies {
   cache::Manifest headers_;
   std::set<std::shared_ptr<Program>> kernels_;
   std::vector<stored::Description> descriptions_;
-  std::vector<cache::Digest> works_;
   frontend::Words names_read_;
 };
 

@@ -1,6 +1,7 @@
 #include "engine/resolve/resolver.h"
 
 #include "engine/dispatch/checks.h"
+#include "engine/resolve/certifier.h"
 #include "engine/resolve/record_resolver.h"
 #include "engine/resolve/selection.h"
 
@@ -23,7 +24,9 @@ Reference build_reference(OverloadTable& overload, const Request& request, Depen
 
   std::vector<ArgumentData> arguments(request.arguments.begin(), request.arguments.end());
   const Overrides overrides = checks->overrides_on(overload.device);
-  const LaunchTarget target = prepare(*checks->reference, arguments, 0, overrides, launch);
+  OverloadTable& its_overload = checks->reference->overload_for(arguments, 0, overrides);
+  const LaunchTarget target = resolve(
+      its_overload, {.arguments = arguments, .overrides = overrides, .may_run_trials = false}, launch);
   if (target.callee == nullptr) throw trial::Unavailable("the reference's grid is empty");
   Workload& reference = checks->reference->workload();
   reference.add_as_reference(target, {arguments, overrides}, dependencies);
@@ -43,7 +46,20 @@ RankedConfigs& find_configs(OverloadTable& overload, const Request& request) {
 
 LaunchTarget resolve(OverloadTable& overload, const Request& request, Launch& launch) {
   const cache::Heartbeat heartbeat(overload.program.runtime->settings.on_wait);
-  return select(overload, find_configs(overload, request), request, launch);
+  while (true) {
+    RankedConfigs& configs = find_configs(overload, request);
+    const LaunchTarget target = select(overload, configs, request, launch);
+    if (target.callee == nullptr) return target;
+    if (target.candidate->shapes().coverage(request.arguments.data()) == Coverage::covered) {
+      prepare_for_checks(overload, *target.candidate, request);
+      return target;
+    }
+    const Unchecked policy = runs_nothing(overload, request)
+                                 ? Unchecked::use_default
+                                 : certify(overload, configs, *target.candidate, request, build_reference);
+    if (policy == Unchecked::serve) return target;
+    if (policy == Unchecked::use_default) return select(overload, *overload.defaults, request, launch);
+  }
 }
 
 [[gnu::noinline]] LaunchTarget resolve(Dispatcher& dispatcher, std::span<ArgumentData> arguments,

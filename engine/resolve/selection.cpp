@@ -38,6 +38,13 @@ class Walk {
         checked_packing(candidate.scope, declared_types(candidate.scope, request_.arguments), request_);
         return {&candidate};
       }
+      if (candidate.shapes().coverage(request_.arguments.data()) == Coverage::ruled_out) {
+        next = configs_.successor(candidate, candidate.successors.size() - 1);
+        const ConfigError error(fmt::format("{}: {} has failed its check at sizes like these",
+                                            overload_.program.name(), to_string(candidate.config)));
+        note_failure({.error = std::make_exception_ptr(error)});
+        continue;
+      }
       const Built built = overload_.workload.build(candidate, request_, launch);
       if (built.callee != nullptr && built.scratch_bytes <= request_.max_scratch) {
         // Now that some config works, the others' refusals are no sign of bad input.

@@ -9,14 +9,19 @@ bool Record::rejects_default() const {
       trials, [](const Trial& trial) { return trial.is_default && trial.status != tune::Status::ok; });
 }
 
-bool Record::has_checked(const Trial& trial) const {
-  return std::ranges::count(checked, cache::digest_of(trial.config)) != 0;
+const Certificate* Record::certificate_of(const std::string& config_json) const {
+  const auto found =
+      std::ranges::find_if(certificates, [config = cache::digest_of(config_json)](const Certificate& one) {
+        return std::ranges::count(one.configs, config) != 0;
+      });
+  return found != certificates.end() ? &*found : nullptr;
 }
 
-bool Record::add_checked(const Trial& trial) {
-  if (has_checked(trial)) return false;
-  checked.push_back(cache::digest_of(trial.config));
-  return true;
+void Record::add_work(const cache::Digest& work) {
+  // Bounds a record, which gains one for each check of an op.
+  constexpr std::size_t max_works = 1024;
+  if (std::ranges::count(works, work) == 0) works.push_back(work);
+  if (works.size() > max_works) works.erase(works.begin());
 }
 
 std::optional<Binary> decode_binary(std::string_view payload) { return cache::try_decode<Binary>(payload); }

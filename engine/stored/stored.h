@@ -9,6 +9,7 @@
 #include "backends/compiler.h"
 #include "cache/format/digest.h"
 #include "cache/format/manifest.h"
+#include "engine/stored/certificate.h"
 #include "engine/tune/bench.h"
 #include "engine/worker/artifact_fields.h"
 
@@ -62,6 +63,8 @@ struct Trial {
   std::string detail;
   double time_us = 0;
   bool is_default = false;
+
+  bool operator==(const Trial&) const = default;
 };
 
 void fields(auto& archive, Trial& trial) {
@@ -132,19 +135,23 @@ struct Record {
   std::string source;
   std::vector<std::string> inputs;
   OpDependencies dependencies;
-  /// The digests of the configs that have passed today's checks. The first release's records have none.
-  std::vector<cache::Digest> checked;
-  /// The digests of an op's work on which a config has passed them, the oldest first.
+  /// The first release's records have none.
+  std::vector<Certificate> certificates;
+  /// The digests of an op's work that has passed its check, the oldest first. No key can read an op's body,
+  /// so each process earns the op's certificates anew, but needs no trial for these.
   std::vector<cache::Digest> works;
   /// Set if configs were left out for failures that were not their own: the free bytes that the least of them
   /// wants on the device.
   std::optional<std::uint64_t> wanted_memory;
+  /// The first release tuned it, and its bundles hold no binary that only a check needs.
+  bool is_from_first_release = false;
 
   bool has_winner() const { return !trials.empty() && trials.front().status == tune::Status::ok; }
+  bool is_of_op() const { return !dependencies.descriptions.empty(); }
   bool rejects_default() const;
-  bool has_checked(const Trial& trial) const;
-  /// Returns whether that is new.
-  bool add_checked(const Trial& trial);
+  /// Null if the config has passed no check.
+  const Certificate* certificate_of(const std::string& config_json) const;
+  void add_work(const cache::Digest& work);
 };
 
 void fields(auto& archive, Record& record) {
@@ -152,6 +159,7 @@ void fields(auto& archive, Record& record) {
           record.source, record.inputs);
   // The first records end here.
   if constexpr (requires { archive.at_end(); }) {
+    record.is_from_first_release = true;
     if (archive.at_end()) return;
   }
   archive(record.dependencies.descriptions, record.dependencies.kernels);
@@ -159,7 +167,7 @@ void fields(auto& archive, Record& record) {
   if constexpr (requires { archive.at_end(); }) {
     if (archive.at_end()) return;
   }
-  archive(record.checked, record.works, record.wanted_memory);
+  archive(record.certificates, record.works, record.wanted_memory, record.is_from_first_release);
 }
 
 struct RelatedRecords {

@@ -152,8 +152,9 @@ Outcome LocalRunner::set_reference(const Call& call) {
     if (outcome.status != Status::ok) return outcome;
     // A reference that did no work, as in a warm-up with n = 0, would agree with anything.
     if (changed_nothing && !unwritten.empty())
-      return {Status::wrong_result,
-              fmt::format("it wrote nothing, though '{}' is an output", output->spec.name)};
+      return {.status = Status::wrong_result,
+              .detail = fmt::format("it wrote nothing, though '{}' is an output", output->spec.name),
+              .changed_nothing = true};
   }
 
   reference_ = call;

@@ -82,6 +82,7 @@ struct Definition {
   std::vector<Expression> grid, block, cluster, shared, keys;
   bool is_cooperative = false;
   bool has_pdl = false;
+  bool is_right_at_any_shape = false;
 
   /// `declaration.parameters` has this many of the kernel's own. Then come the `param`s, and last one for
   /// each `global`, which takes its argument as a parameter would.

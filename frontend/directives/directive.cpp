@@ -30,6 +30,7 @@ constexpr Syntax syntaxes[] = {
     {"shared", Kind::shared, "shared bytes"},
     {"cooperative", Kind::cooperative, "cooperative"},
     {"pdl", Kind::pdl, "pdl"},
+    {"any_shape", Kind::any_shape, "any_shape"},
     {"specialize", Kind::specialize, "specialize parameter value | multiple N | unit | none"},
     {"key", Kind::key, "key expression, ..."},
     {"output", Kind::output, "output parameter, ..."},
@@ -66,6 +67,7 @@ class Parser {
       case Kind::tiles:
       case Kind::block:
       case Kind::cluster: read_expressions(3); break;
+      case Kind::any_shape:
       case Kind::cooperative:
       case Kind::pdl: need(rest_.empty()); break;
       case Kind::key: read_expressions(max_keys); break;

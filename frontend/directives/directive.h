@@ -36,6 +36,7 @@ struct Directive {
     strided,
     extent,
     tolerance,
+    any_shape,
     arg,
     scratch,
     param,

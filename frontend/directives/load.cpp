@@ -21,12 +21,13 @@ using Kind = Directive::Kind;
 constexpr std::size_t max_directives = 512;
 
 void check_for_op(const Directive& directive) {
-  constexpr Kind allowed[] = {Kind::tune,   Kind::option,   Kind::let,     Kind::require, Kind::key,
-                              Kind::output, Kind::readonly, Kind::strided, Kind::extent,  Kind::tolerance};
+  constexpr Kind allowed[] = {Kind::tune,   Kind::option,    Kind::let,      Kind::require,
+                              Kind::key,    Kind::output,    Kind::readonly, Kind::strided,
+                              Kind::extent, Kind::tolerance, Kind::any_shape};
   if (!directive.is_macro && std::ranges::count(allowed, directive.kind) > 0) return;
   fail(directive.location(),
        "this belongs to a kernel; an op takes tune, option and let (without 'macro'), require, key, output, "
-       "readonly, strided, extent and tolerance");
+       "readonly, strided, extent, tolerance and any_shape");
 }
 
 std::vector<Directive> read_directives(const Declaration& declaration, const HostInput& host) {
@@ -243,6 +244,7 @@ Definition load_definition(SourceFile source, std::string_view name, HostInput h
       case Kind::block: definition.block = std::move(directive.expressions); break;
       case Kind::cluster: definition.cluster = std::move(directive.expressions); break;
       case Kind::cooperative: definition.is_cooperative = true; break;
+      case Kind::any_shape: definition.is_right_at_any_shape = true; break;
       case Kind::pdl: definition.has_pdl = true; break;
       case Kind::shared: definition.shared = std::move(directive.expressions); break;
       case Kind::key: definition.keys = std::move(directive.expressions); break;

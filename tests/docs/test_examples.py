@@ -43,6 +43,7 @@ RESULTS = {
     "sum_fours": (X, [LONG], LONG.reshape(32, 4).sum(1)),
     "swap_pair": (X[:2], [], X[1::-1]),
     "transpose": (np.zeros((32, 4), np.float32), [ROWS], ROWS.T),
+    "triple": (X[:31], [31], 3 * X[:31]),
 }
 
 

@@ -29,9 +29,10 @@ struct EarlierRecord : Fixture {
       if (entry.kind != cache::Kind::record) continue;
       cache::Result result = cache::result_in(entry).value();
       stored::Record record = stored::decode_record(result.payload).value();
-      if (record.checked.empty()) continue;
-      result.payload.resize(result.payload.size() -
-                            cache::encode(record.checked, record.works, record.wanted_memory).size());
+      if (record.is_from_first_release) continue;
+      result.payload.resize(
+          result.payload.size() -
+          cache::encode(record.certificates, record.works, record.wanted_memory, false).size());
       entry.payload = cache::encode(result);
       disk.put(file.key, cache::encode_entry(entry));
     }
@@ -41,7 +42,7 @@ struct EarlierRecord : Fixture {
   std::int64_t mode_for(int x, TuneMode mode, const Settings& own) {
     const Engine fresh(own);
     const Plan plan = fresh.load(three, "k").with(mode).prepare(y, x);
-    CHECK(plan.trials().size() == 3);
+    CHECK(plan.trials().size() == (plan.config()["MODE"] == 0 ? 0 : 3));
     CHECK(fresh.stats().trials + fresh.stats().compiles == 0);
     return plan.config()["MODE"].as_int();
   }
@@ -86,7 +87,8 @@ TEST_CASE_FIXTURE(EarlierRecord, "if it fails, the next in its ranking serves, i
 
 TEST_CASE_FIXTURE(EarlierRecord, "a bundle goes on serving where it has only the winner's binary") {
   const LoadOptions by_value{.directives = {"specialize x value", "tune MODE = 0, 2"}};
-  for (const int x : {5, 6}) engine.load(three, "k", by_value)(y, x);
+  engine.load(three, "k", by_value)(y, 5);
+  engine.load(three, "k", by_value).with(Config{{"MODE", 2}})(y, 6);
   make_records_old();
   for (const int x : {6, 5}) {
     const Kernel k = Engine(settings()).load(three, "k", by_value).with(TuneMode::cached_only);

@@ -222,7 +222,7 @@ TEST_CASE_FIXTURE(Fixture, "past the limit on tunings, new sizes borrow the near
   const Kernel k = limited.load(Source{"test.cu", dawdle + one_thread + R"(
     #pragma hone tune LARGE = false, true
     #pragma hone key n
-    template <bool LARGE> __global__ void k(int* x, int n) { if (LARGE != (n > 100)) dawdle(); })"},
+    template <bool LARGE> __global__ void k(int* x, int n) { if (LARGE != (n > 100)) dawdle(); *x = n; })"},
                                 "k");
   Buffer<int> x(device(), 1);
   for (const int n : {2, 5000, 3000, 7}) {

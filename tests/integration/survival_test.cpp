@@ -66,16 +66,16 @@ TEST_CASE_FIXTURE(Fixture, "a launch that leaves its output unwritten vouches fo
   CHECK(contains(logged()[0], "wrote nothing"));
 }
 
-TEST_CASE_FIXTURE(Fixture, "past the cap on memory, the nearest record serves") {
+TEST_CASE_FIXTURE(Fixture, "past the cap on memory, nothing is tuned and the default serves") {
   Settings frugal = settings();
   frugal.trial_memory = 1 << 20;
   const Engine capped(frugal);
   const Kernel k = capped.load(Source{"test.cu", rivals("T* x", "*x += 1;", "*x += 1;")}, "k");
   Buffer<int> small(device(), 16);
   Buffer<int> large(device(), 1 << 20);
-  const Config winner = k.prepare(small).config();
+  CHECK(fast_one_wins(k, small));
   k(large);
-  CHECK(k.prepare(large).config() == winner);
+  CHECK_FALSE(fast_one_wins(k, large));
   CHECK(capped.stats().trials == 2);
   CHECK_RESULT(large.to_vector()[0] == 1);
   REQUIRE(logged().size() == 1);

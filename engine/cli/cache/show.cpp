@@ -74,6 +74,21 @@ void add_binary(Page& page, const stored::Binary& binary) {
                artifact.listing.empty() ? disassemble(artifact.code) : artifact.listing);
 }
 
+/// One line for each integer argument and each dimension.
+std::vector<std::string> describe(const stored::Certificate* certificate) {
+  if (certificate == nullptr) return {"the winner has yet to be checked"};
+  std::vector<std::string> lines;
+  for (const auto& [quantity, divisor, low, high] : certificate->ranges) {
+    if (quantity.kind == stored::Quantity::Kind::stride) continue;
+    lines.push_back(fmt::format("argument {}{}: multiples of {} from {} to {}", quantity.position + 1,
+                                quantity.axis != 0 ? fmt::format(".shape[-{}]", quantity.axis) : "", divisor,
+                                low, high));
+  }
+  if (!certificate->failures.empty())
+    lines.push_back(fmt::format("failed checks at other sizes: {}", certificate->failures.size()));
+  return lines;
+}
+
 void add_record(Page& page, const stored::Record& record) {
   page.lines("inputs", record.inputs);
   page.line("keys", record.traits.keys);
@@ -85,6 +100,8 @@ void add_record(Page& page, const stored::Record& record) {
   page.line("budget", Value::Object{{"trials", record.budget_trials},
                                     {"seconds", record.budget_seconds},
                                     {"complete", record.end == stored::Record::End::complete}});
+  if (!record.is_of_op())
+    page.lines("checked", describe(record.certificate_of(record.trials.front().config)));
   std::vector<Trial> trials;
   trials.reserve(record.trials.size());
   for (const stored::Trial& trial : record.trials)

@@ -35,9 +35,10 @@ double instructions_per_launch(const std::string& form, bool with_back_end) {
 }  // namespace
 
 void launch_for_counting(const std::string& form) {
-  const Kernel axpy = load_axpy(
-      Engine(), {.directives = form == "pointers" ? std::vector<std::string>{"extent y = n", "extent x = n"}
-                                                  : std::vector<std::string>()});
+  // The first config is ruled out, so that the one that serves has a certificate to test.
+  std::vector<std::string> directives{"require BLOCK != 256 || n < 0"};
+  if (form == "pointers") directives.insert(directives.end(), {"extent y = n", "extent x = n"});
+  const Kernel axpy = load_axpy(Engine(), {.directives = directives});
   Buffer<float> y(Device::cpu(), 64);
   const Buffer<float> x(Device::cpu(), 64);
   const Tensor y_view = y.view({8, 8});
@@ -47,9 +48,11 @@ void launch_for_counting(const std::string& form) {
   const std::vector<float> x_vector(64);
   const auto count = [&](const auto& launch) {
     // Warms up without a launch, which would turn the count on inside the back end.
-    axpy.prepare(y, x, 2.0F, 1);
-    axpy.prepare(y_view, x_view, 2.0F, 1);
-    if (form == "pointers") axpy.prepare(y.data(), x.data(), 2.0F, 64);
+    for (const int n : {64, 63}) {
+      axpy.prepare(y, x, 2.0F, n);
+      axpy.prepare(y_view, x_view, 2.0F, n);
+      if (form == "pointers") axpy.prepare(y.data(), x.data(), 2.0F, n);
+    }
     counted_launches(launch);
   };
   if (form == "buffers") count([&](std::int64_t n) { axpy(y, x, 2.0F, n); });
@@ -60,7 +63,7 @@ void launch_for_counting(const std::string& form) {
 }
 
 void report_instructions() {
-  fmt::print("Instructions that hone adds to a warm launch of axpy(y, x, a, n) (goal: at most 300)\n");
+  fmt::print("Instructions that hone adds to a warm launch of axpy(y, x, a, n) (goal: at most 320)\n");
   for (const auto& [form, what] : {std::pair{"buffers", "two buffers"},
                                    {"vectors", "two std::vectors"},
                                    {"views", "two 2-D views"},

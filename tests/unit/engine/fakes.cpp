@@ -23,11 +23,13 @@ FakeRuntime::FakeRuntime(Settings given, std::shared_ptr<MemoryStore> store)
       int count = 0;
       std::memcpy(&count, parameters.parameters[2], sizeof count);
       for (int i = 0; i < count; ++i) y[i] = 2 * parameters.at(1)[i];
-      if (config.fault == Behaviour::wrong_result) y[count - 1] += 1;
+      if (config.fault == Behaviour::wrong_result || (config.is_wrong_at && config.is_wrong_at(count)))
+        y[count - 1] += 1;
       if (config.fault == Behaviour::overrun && y != output) y[count] = 1;
       if (y == output) {
         writer = v;
       } else {
+        ++trial_runs;
         device.microseconds = config.microseconds;
       }
     });

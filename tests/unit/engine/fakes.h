@@ -15,6 +15,8 @@ struct Behaviour {
   enum Fault : std::uint8_t { none, wrong_result, overrun, refused, compiler_killed };
   double microseconds = 1;
   Fault fault = none;
+  /// If set, its result is wrong for these values of n.
+  std::function<bool(int)> is_wrong_at;
 };
 
 /// One process's engine. Its kernels are `k(y, x, n)`, which doubles x, and have a tunable V from 0 to 3.
@@ -41,6 +43,7 @@ class FakeRuntime final : public detail::Runtime {
   std::array<Behaviour, 4> configs{{{9}, {5}, {2}, {7}}};
   bool has_compiler = true;
   std::atomic<int> compiler_calls = 0;
+  std::atomic<int> trial_runs = 0;
 
  private:
   backend::CompilerInfo find_compiler(Device target) override;

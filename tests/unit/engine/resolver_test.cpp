@@ -19,7 +19,7 @@ TEST_CASE_FIXTURE(Host, "a miss tunes once, and a warm launch then asks neither 
   CHECK(engine.trials == 4);
   CHECK(engine.compiler_calls == 4);
   const int reads = store->reads, writes = store->writes, loads = engine.device.loads;
-  CHECK(engine.launch(kernel, 101) == best);
+  CHECK(engine.launch(kernel) == best);
   CHECK(engine.memory_hits.total() == 1);
   CHECK(std::tuple(store->reads.load(), store->writes.load(), engine.device.loads) ==
         std::tuple(reads, writes, loads));
@@ -73,7 +73,7 @@ TEST_CASE_FIXTURE(Host, "threads that miss together share one tuning") {
   CHECK(engine.trials == 4);
 }
 
-TEST_CASE_FIXTURE(Host, "a capture borrows the nearest record, and the next launch outside it tunes") {
+TEST_CASE_FIXTURE(Host, "a capture runs no trial, and the next launch outside it tunes") {
   FakeRuntime& engine = start();
   auto& kernel = engine.load();
   engine.device.captures = true;
@@ -84,7 +84,7 @@ TEST_CASE_FIXTURE(Host, "a capture borrows the nearest record, and the next laun
 
   engine.configs[3].microseconds = 1;
   engine.device.captures = true;
-  CHECK(engine.launch(kernel, 5000) == best);
+  CHECK(engine.launch(kernel, 5000) == default_config);
   engine.device.captures = false;
   CHECK(engine.launch(kernel, 5000) == 3);
 }
@@ -129,7 +129,7 @@ TEST_CASE("the fastest config loses for each kind of fault") {
 
 TEST_CASE_FIXTURE(Host, "a launch that the winner's 'require' rules out takes the next in rank") {
   FakeRuntime& engine = start();
-  auto& kernel = engine.load({"require V != 2 || n % 2 == 0"});
+  auto& kernel = engine.load({"require V != 2 || n % 2 == 0", "any_shape"});
   CHECK(engine.launch(kernel, 100) == best);
   CHECK(engine.launch(kernel, 101) == second_best);
   CHECK(engine.launch(kernel, 103) == second_best);

@@ -122,11 +122,10 @@ TEST_CASE_FIXTURE(Tables, "equal options share a dispatcher, in whichever order 
 TEST_CASE_FIXTURE(Tables,
                   "configs are tried by rank, then as declared, without those that a record rejects") {
   const OverloadTable& overload = call(0, 2048, 100).overload(engine.load());
-  const auto order = [&](const std::vector<std::pair<int, tune::Status>>& trials, bool are_checked = true) {
+  const auto order = [&](const std::vector<std::pair<int, tune::Status>>& trials) {
     stored::Record record;
     for (const auto& [v, status] : trials) {
       record.trials.push_back({.config = Config{{"V", v}}.to_json(), .status = status, .is_default = v == 0});
-      if (are_checked && status == tune::Status::ok) record.add_checked(record.trials.back());
     }
     RankedConfigs configs(overload, std::make_shared<stored::Record>(record), *overload.defaults);
     return order_of(configs);
@@ -136,8 +135,7 @@ TEST_CASE_FIXTURE(Tables,
   CHECK(order_of(*overload.defaults) == Order{0, 1, 2, 3});
   CHECK(order({{3, ok}, {0, ok}}) == Order{3, 0, 1, 2});
   CHECK(order({{3, ok}, {0, ok}, {1, wrong_result}, {2, compile_failed}}) == Order{3, 0, 2});
-  // An unchecked winner has no precedence, and a config from outside the space is ignored.
-  CHECK(order({{3, ok}, {0, ok}}, false).front() == 0);
+  // A config from outside the space is ignored.
   CHECK(order({{7, ok}, {1, ok}}).front() == 1);
   // Once the default is known to be wrong, no untried config is presumed right.
   CHECK(order({{3, ok}, {0, wrong_result}}) == Order{3});

@@ -33,7 +33,7 @@ class OpaqueWorkload final : public Workload {
   }
   BuiltTrial build_trial(const Candidate& candidate, const Request& request, Dependencies& dependencies,
                          const std::stop_token& stop) override {
-    dependencies.add_work({}, cache::key_of(hidden_.work), {});
+    dependencies.add_description({}, {});
     return kernel_->build_trial(candidate, request, dependencies, stop);
   }
   trial::Call trial_call(const LaunchTarget& target, const Request& request, const Launch& launch) override {

@@ -1,0 +1,279 @@
+#include "engine/resolve/certifier.h"
+
+#include "engine/launch_tuning/config_check.h"
+#include "engine/resolve/record_task.h"
+#include "engine/resolve/selection.h"
+
+namespace hone::detail {
+namespace {
+
+/// Past so many kinds of launch that could not be checked, or so many of them in all, no more are tried. Then
+/// they are warm again.
+constexpr std::size_t max_uncheckable = 16;
+constexpr std::size_t max_unchecked_launches = 1000;
+
+/// None if the default cannot run, as when a bundle lacks its binary.
+std::optional<tune::Point> find_default(OverloadTable& overload, const Request& request) {
+  try {
+    Launch launch;
+    return select(overload, *overload.defaults, request, launch).candidate->point;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+class Certifier final : public RecordTask {
+ public:
+  using RecordTask::RecordTask;
+
+  Unchecked decide(RankedConfigs& configs, const Candidate& candidate, const Request& request) {
+    point_ = candidate.point;
+    look();
+    const RecordPointer record = serving();
+    if (!configs.adopt(record) ||
+        candidate.shapes().coverage(request.arguments.data()) != Coverage::unchecked)
+      return Unchecked::miss;
+    const cache::Digest launch = digest_of(request.arguments);
+    if (!seen_.uncheckable.contains(launch) && adopt_stored(request)) return Unchecked::miss;
+    const std::optional<tune::Point> default_point = find_default(overload_, request);
+    if (default_point == point_ && !overload_.has_checks) {
+      // It is the default for these arguments, and so what a check would compare it with.
+      note_outcome({}, request);
+      return Unchecked::miss;
+    }
+    const bool is_default_wrong = has_default_failed(*record, default_point);
+    const bool has_default = default_point && !is_default_wrong;
+    const bool is_lasting = start_check(request, launch, has_default);
+    if (serving() != record) return Unchecked::miss;
+
+    const auto known = seen_.uncheckable.find(launch);
+    const std::string reason = known != seen_.uncheckable.end() ? known->second
+                               : is_lasting                     ? "too many checks could not run"
+                                                                : capture_reason;
+    // Where there is nothing to do, any config will do.
+    if (reason.empty() && !has_default) return Unchecked::serve;
+    const bool must_trust = !has_default && record->is_from_first_release;
+    if (must_trust) {
+      program_.warn_once(
+          "trusted",
+          "the default config cannot run, so the winner that hone 0.1.0 recorded serves as it did then. "
+          "It cannot be checked again, because " +
+              reason);
+    } else if (is_default_wrong) {
+      throw ConfigError(fmt::format(
+          "{}: {} has not been checked at these sizes, and the default config has failed the caller's "
+          "check. No check can run, because {}. If every config is right at every size, say so with "
+          "'any_shape'",
+          subject(), to_string(candidate.config), reason));
+    }
+    const Unchecked policy = must_trust ? Unchecked::serve : Unchecked::use_default;
+    if (is_lasting) configs.on_unchecked = policy;
+    return policy;
+  }
+
+ private:
+  const RecordPointer& serving() const { return seen_.record ? seen_.record : seen_.borrowed; }
+  std::string config() const { return overload_.config_at(point_).to_json(); }
+
+  bool has_default_failed(const stored::Record& record, const std::optional<tune::Point>& point) const {
+    const stored::Certificate* certificate =
+        point && overload_.has_checks ? record.certificate_of(overload_.config_at(*point).to_json())
+                                      : nullptr;
+    return record.rejects_default() || (certificate != nullptr && !certificate->failures.empty());
+  }
+
+  /// Returns whether later launches that are not covered should do as this one, until the tables change.
+  bool start_check(const Request& request, const cache::Digest& launch, bool has_default) {
+    if (seen_.uncheckable.size() >= max_uncheckable) return true;
+    if (seen_.uncheckable.contains(launch)) {
+      const auto lock = lock_state();
+      return ++slot_.unchecked_launches >= max_unchecked_launches;
+    }
+    if (!request.may_run_trials) return false;
+    is_quiet_ = !has_default;
+    if (const auto reason = obstacle(request)) {
+      give_up(request, "pointer", *reason);
+      return true;
+    }
+    if (is_capturing(request)) {
+      warn_unchecked("capture", capture_reason);
+    } else if (overload_.mode == TuneMode::background && has_default) {
+      return run_later(request, std::make_shared<Certifier>(*this)) && !seen_.uncheckable.contains(launch);
+    } else {
+      run_now(request);
+    }
+    return false;
+  }
+
+  void run_trials(const TrialContext& context) override {
+    const Request& request = context.request;
+    // The launch itself goes on to the next config, unless this is the background and it has gone.
+    do {
+      if (!serving() ||
+          coverage_of(serving()->certificate_of(config()), request.arguments) != Coverage::unchecked)
+        return;
+      runtime_.log(LogLevel::info, "checking {} with {} at new sizes", subject(),
+                   to_string(overload_.config_at(point_)));
+      tune::Result result;
+      try {
+        result = check_config(context, point_);
+      } catch (const NothingToCheck&) {
+        return note_uncheckable(request, "");
+      }
+      if (seen_.is_unjudged && overload_.mode <= TuneMode::background &&
+          (!result.ok() || passes_a_rejected_config(context)))
+        return discard_record();
+      note_outcome(result, request);
+      if (result.ok()) return;
+    } while (context.stop.stop_possible() && go_to_next_config(request));
+  }
+
+  /// False if there is none before the default.
+  bool go_to_next_config(const Request& request) {
+    if (!serving()) return false;
+    for (const stored::Trial& trial : serving()->trials) {
+      if (trial.is_default || trial.status != tune::Status::ok) break;
+      const auto point = point_of(program_.definition, trial.config);
+      if (!point || point == point_ || overload_.rules_out(*point, request) ||
+          coverage_of(serving()->certificate_of(trial.config), request.arguments) == Coverage::ruled_out)
+        continue;
+      point_ = *point;
+      return true;
+    }
+    return false;
+  }
+
+  bool passes_a_rejected_config(const TrialContext& context) const {
+    return std::ranges::any_of(seen_.record->trials, [&](const stored::Trial& trial) {
+      const auto point = trial.status == tune::Status::wrong_result
+                             ? point_of(program_.definition, trial.config)
+                             : std::nullopt;
+      return point && !overload_.rules_out(*point, context.request) && check_config(context, *point).ok();
+    });
+  }
+
+  /// The next launch tunes anew.
+  void discard_record() {
+    change([](RecordState& state) { state = {.ignores_stored = true, .generation = state.generation}; });
+  }
+
+  void note_outcome(const tune::Result& result, const Request& request) {
+    stored::Record record = *serving();
+    const stored::Trial failure{config(), result.status, result.detail};
+    if (failure.status == tune::Status::ok) {
+      note_pass(record, config(), request.arguments);
+      if (const auto work = workload_.work_of(overload_, point_, request)) record.add_work(*work);
+    } else {
+      warn_of(failure, record.certificate_of(config()), request);
+      note_failure(record, failure, request.arguments);
+    }
+    if (!record.has_winner() && seen_.record && overload_.mode <= TuneMode::background)
+      return discard_record();
+    share(record, failure, request);
+    replace_record(std::move(record));
+  }
+
+  void warn_of(const stored::Trial& failure, const stored::Certificate* certificate,
+               const Request& request) const {
+    if (certificate == nullptr || certificate->ranges.empty()) return;
+    const Config values = overload_.config_at(point_);
+    program_.warn_once(
+        "shapes of " + config(),
+        fmt::format("{} is ruled out at sizes like this launch's, where it fails its check ({}: {}). The "
+                    "directive '{}' would say so, though a looser one may do",
+                    to_string(values), to_string(failure.status),
+                    failure.detail.substr(0, failure.detail.find('\n')),
+                    requirement_against(*certificate, values, program_.definition, request.arguments)));
+  }
+
+  void replace_record(stored::Record record) {
+    const RecordPointer earlier = serving();
+    const auto later = std::make_shared<const stored::Record>(std::move(record));
+    const auto lock = lock_state();
+    RecordPointer& current = slot_.record ? slot_.record : slot_.borrowed;
+    // Else another thread came first, and the launch asks again.
+    if (current == earlier) current = later;
+    // A table takes wider certificates when it next misses, and until then the earlier ones hold.
+    if (std::exchange(slot_.is_unjudged, false) || later->trials != earlier->trials)
+      slot_.advance_generation();
+    seen_ = slot_;
+  }
+
+  /// Empty where this process keeps its certificates to itself.
+  RecordStore::Found read_stored(const Request& request) const {
+    if (!seen_.record || slot_.has_unnamed_verifier) return {};
+    RecordStore::Found found = store_.find(key_.traits.key);
+    return found.record && !workload_.why_stale(*found.record, overload_, request) ? found
+                                                                                   : RecordStore::Found();
+  }
+
+  /// Takes over the outcome, if another process has made this check.
+  bool adopt_stored(const Request& request) {
+    stored::Record record = *serving();
+    if (const auto work = workload_.work_of(overload_, point_, request)) {
+      const auto has_work = [&](const RecordPointer& one) {
+        return one && std::ranges::count(one->works, *work) != 0;
+      };
+      if (!has_work(serving()) && !has_work(read_stored(request).record)) return false;
+      note_pass(record, config(), request.arguments);
+    } else {
+      const RecordPointer other = read_stored(request).record;
+      if (!other || coverage_of(other->certificate_of(config()), request.arguments) == Coverage::unchecked)
+        return false;
+      merge_certificates(record, *other);
+    }
+    replace_record(std::move(record));
+    return true;
+  }
+
+  /// It changes only the certificates of the stored record, which may have been extended meanwhile.
+  void share(const stored::Record& own, const stored::Trial& outcome, const Request& request) const {
+    const RecordStore::Found found = read_stored(request);
+    // A debug build's results vouch for no other.
+    if (!found.record || runtime_.settings.debug) return;
+    stored::Record record = *found.record;
+    for (const cache::Digest& work : own.works) record.add_work(work);
+    if (!own.is_of_op()) merge_certificates(record, own);
+    if (own.certificate_of(config()) == nullptr) note_failure(record, outcome, request.arguments);
+    if (record.has_winner()) store_.put(key_.traits.key, found.manifest, std::move(record));
+  }
+
+  void note_uncheckable(const Request& request, const std::string& reason) {
+    const cache::Digest launch = digest_of(request.arguments);
+    const auto lock = lock_state();
+    slot_.uncheckable[launch] = reason;
+    seen_ = slot_;
+  }
+
+  void give_up(const Request& request, const std::string& topic, const std::string& reason) override {
+    note_uncheckable(request, reason);
+    warn_unchecked(topic, reason);
+  }
+
+  void warn_unchecked(const std::string& topic, const std::string& reason) const {
+    if (is_quiet_) return;
+    program_.warn_once(topic,
+                       "the default config serves sizes at which its recorded winner has not been checked. "
+                       "That cannot be checked again, because " +
+                           reason);
+  }
+
+  /// Where the launch gets an error or a warning of another kind.
+  bool is_quiet_ = false;
+  /// Of the config to check.
+  tune::Point point_;
+};
+
+}  // namespace
+
+Unchecked certify(OverloadTable& overload, RankedConfigs& configs, const Candidate& candidate,
+                  const Request& request, ReferenceBuilder build_reference) {
+  return Certifier(overload, *configs.slot, build_reference).decide(configs, candidate, request);
+}
+
+void prepare_for_checks(OverloadTable& overload, const Candidate& candidate, const Request& request) {
+  if (candidate.record != nullptr && candidate.record->is_of_op() && overload.mode <= TuneMode::background)
+    find_default(overload, request);
+}
+
+}  // namespace hone::detail

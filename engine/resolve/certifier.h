@@ -1,0 +1,18 @@
+// A launch lies outside the certificate of the config that would serve it.
+#pragma once
+
+#include "engine/launch_tuning/launch_bench.h"
+
+namespace hone::detail {
+
+/// Checks `candidate` on this launch and notes the outcome in the record, at once or in the background.
+/// Returns what the launch should do: after a `miss` it looks at the tables again. Throws ConfigError if no
+/// check can run and the default must not serve.
+Unchecked certify(OverloadTable& overload, RankedConfigs& configs, const Candidate& candidate,
+                  const Request& request, ReferenceBuilder build_reference);
+
+/// For a launch that is covered. Another process will have to check an op again, so this builds the default
+/// config too, and a bundle then has its binaries.
+void prepare_for_checks(OverloadTable& overload, const Candidate& candidate, const Request& request);
+
+}  // namespace hone::detail
