@@ -41,6 +41,7 @@ TEST_CASE_FIXTURE(Fixture, "integers that share a template parameter take the wi
 
 TEST_CASE_FIXTURE(Fixture, "an annotated integer has one binary per config, whatever its value") {
   const Kernel k = load(R"(
+    #pragma hone any_shape
     #pragma hone tune BLOCK = 64, 128
     #pragma hone block BLOCK
     #pragma hone grid ceil_div(n, BLOCK)
