@@ -4,7 +4,7 @@
 
 namespace hone::detail {
 
-tune::Result check_config(const TrialContext& context, const tune::Point& point) try {
+tune::Result check_config(const TrialContext& context, const tune::Point& point, bool needs_change) try {
   std::optional<LaunchBench> bench(std::in_place, context);
   tune::Result result = bench->build(point);
   if (result.ok()) result = bench->check(point);
@@ -22,7 +22,7 @@ tune::Result check_config(const TrialContext& context, const tune::Point& point)
     if (result.ok()) result = seeded.check(point);
     if (seeded.postponed(point)) throw trial::Unavailable(result.detail);
   });
-  if (result.ok() && changed_nothing) throw NothingToCheck("the reference changes nothing");
+  if (result.ok() && changed_nothing && needs_change) throw NothingToCheck("the reference changes nothing");
   return result;
 } catch (const NotCachedError& error) {
   throw trial::Unavailable(error.what());

@@ -116,7 +116,11 @@ class Certifier final : public RecordTask {
                    to_string(overload_.config_at(point_)));
       tune::Result result;
       try {
-        result = check_config(context, point_);
+        // The first check of an earlier release's config stands for its tuning, which takes the data as it
+        // is.
+        const bool is_first =
+            serving()->is_from_first_release && serving()->certificate_of(config()) == nullptr;
+        result = check_config(context, point_, !is_first);
       } catch (const NothingToCheck&) {
         return note_uncheckable(request, "");
       }

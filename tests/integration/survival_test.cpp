@@ -73,7 +73,8 @@ TEST_CASE_FIXTURE(Fixture, "past the cap on memory, nothing is tuned and the def
   const Kernel k = capped.load(Source{"test.cu", rivals("T* x", "*x += 1;", "*x += 1;")}, "k");
   Buffer<int> small(device(), 16);
   Buffer<int> large(device(), 1 << 20);
-  CHECK(fast_one_wins(k, small));
+  const bool has_won = fast_one_wins(k, small);
+  CHECK_RESULT(has_won);
   k(large);
   CHECK_FALSE(fast_one_wins(k, large));
   CHECK(capped.stats().trials == 2);
