@@ -78,7 +78,8 @@ TEST_CASE_FIXTURE(Fixture, "a capture stays valid in every mode, and beside a ba
       if (message.starts_with("tuning")) capturing.wait();
     };
     const Engine fresh(own);
-    const Kernel k = fresh.load(Source{"test.cu", axpy_source}, "k").on(stream);
+    const Kernel k =
+        fresh.load(Source{"test.cu", axpy_source}, "k", {.directives = {"any_shape"}}).on(stream);
     k.with(TuneMode::background)(small, small, 0, 100);
 
     CUgraph graph = nullptr;
