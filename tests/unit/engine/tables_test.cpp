@@ -12,7 +12,7 @@ using namespace detail;
 /// The arguments of one launch, within one array.
 struct Call {
   Call(float* y, const float* x, int count)
-      : arguments{Argument(Tensor(y, {count})), Argument(Tensor(x, {count})), Argument(count)} {}
+      : arguments{Argument(std::span(y, count)), Argument(std::span(x, count)), Argument(count)} {}
 
   std::span<ArgumentData> span() {
     return {reinterpret_cast<ArgumentData*>(arguments.data()), arguments.size()};
