@@ -1,7 +1,5 @@
 #include "engine/dispatch/shape_test.h"
 
-#include <algorithm>
-
 namespace hone::detail {
 namespace {
 
@@ -63,9 +61,7 @@ bool ShapeTest::add(const Range* range, std::size_t offset, std::optional<int> a
 
 bool ShapeTest::add_argument(std::uint8_t position, const ArgumentData& argument) {
   const auto range_of = [&](Quantity::Kind kind, int axis = 0) {
-    const Quantity quantity{position, kind, static_cast<std::uint8_t>(axis)};
-    const auto found = std::ranges::find(certificate_->ranges, quantity, &Range::quantity);
-    return found != certificate_->ranges.end() ? &*found : nullptr;
+    return find_range(*certificate_, {position, kind, static_cast<std::uint8_t>(axis)});
   };
   const std::size_t offset = position * sizeof(ArgumentData);
   const Range* value = range_of(Quantity::Kind::value);

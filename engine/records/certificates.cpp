@@ -77,11 +77,6 @@ bool holds(const Range& range, std::int64_t value) {
   return range.low <= value && value <= range.high && divides(range.divisor, magnitude(value));
 }
 
-const Range* find_range(const Certificate& certificate, const Quantity& quantity) {
-  const auto found = std::ranges::lower_bound(certificate.ranges, quantity, {}, &Range::quantity);
-  return found != certificate.ranges.end() && found->quantity == quantity ? &*found : nullptr;
-}
-
 /// Whether `value` lies outside what had passed in each way in which the outlier did, and at least as far.
 bool is_like(const Outlier& outlier, std::int64_t value) {
   const auto& [passed, failed] = outlier;
@@ -139,6 +134,11 @@ std::string spelling_of(const Quantity& quantity, const frontend::Definition& de
 }
 
 }  // namespace
+
+const Range* find_range(const Certificate& certificate, const Quantity& quantity) {
+  const auto found = std::ranges::lower_bound(certificate.ranges, quantity, {}, &Range::quantity);
+  return found != certificate.ranges.end() && found->quantity == quantity ? &*found : nullptr;
+}
 
 Coverage coverage_of(const Certificate* certificate, Arguments arguments) {
   if (certificate == nullptr) return Coverage::unchecked;

@@ -16,6 +16,9 @@ using Arguments = std::span<const ArgumentData>;
 /// How a launch stands to a config's certificate.
 enum class Coverage : std::uint8_t { covered, unchecked, ruled_out };
 
+/// Null if the certificate has no range for that quantity.
+const stored::Range* find_range(const stored::Certificate& certificate, const stored::Quantity& quantity);
+
 /// Null covers nothing. It takes no lock and allocates nothing.
 Coverage coverage_of(const stored::Certificate* certificate, Arguments arguments);
 
