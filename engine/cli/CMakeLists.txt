@@ -7,7 +7,7 @@ set(view ${PROJECT_BINARY_DIR}/parts/hone_cli)
 file(MAKE_DIRECTORY ${view}/engine)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${view}/engine/cli SYMBOLIC)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp cache/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp cache/*.cpp report/*.cpp)
 add_executable(hone_cli ${sources})
 set_target_properties(hone_cli PROPERTIES OUTPUT_NAME hone)
 target_include_directories(hone_cli PRIVATE ${view})

@@ -10,7 +10,7 @@
 #include "engine/cli/guards.h"
 #include "engine/cli/input/usage_error.h"
 #include "engine/cli/outputs.h"
-#include "engine/cli/report.h"
+#include "engine/cli/report/report.h"
 
 namespace hone::cli {
 namespace {

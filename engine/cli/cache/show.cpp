@@ -3,7 +3,7 @@
 
 #include "engine/cli/cache/actions.h"
 #include "engine/cli/cache/machine_code.h"
-#include "engine/cli/report.h"
+#include "engine/cli/report/report.h"
 
 namespace hone::cli {
 namespace {

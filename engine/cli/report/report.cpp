@@ -1,4 +1,4 @@
-#include "engine/cli/report.h"
+#include "engine/cli/report/report.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -67,28 +67,30 @@ std::string to_table(const std::vector<Trial>& trials) {
   return rejected.empty() ? table : table + "\nRejected:\n" + rejected;
 }
 
-std::string to_json(const Report& report) {
+Value to_value(const Report& report) {
   const Plan& plan = report.plan;
   std::optional<double> gain = gain_of(plan.trials());
   if (!plan.facts().empty()) gain = gain.value_or(1) * plan.gain();
-  const Value::Object object{{"kernel", report.kernel},
-                             {"device", to_string(plan.device())},
-                             {"types", Value::Object(plan.types().begin(), plan.types().end())},
-                             {"config", Value::Object(plan.config().begin(), plan.config().end())},
-                             {"grid", to_list(plan.grid())},
-                             {"block", to_list(plan.block())},
-                             {"cluster", to_list(plan.cluster())},
-                             {"shared", plan.shared()},
-                             {"compiles", report.stats.compiles},
-                             {"trials", report.stats.trials},
-                             {"disk_hits", report.stats.disk_hits},
-                             {"remote_hits", report.stats.remote_hits},
-                             {"ranking", to_list(plan.trials())},
-                             {"facts", Value::List(plan.facts().begin(), plan.facts().end())},
-                             {"gain", gain ? Value(*gain) : Value()},
-                             {"time_us", report.time_us ? Value(*report.time_us) : Value()}};
-  return to_string(Value(object)) + '\n';
+  return Value::Object{{"kernel", report.kernel},
+                       {"label", printable(report.label)},
+                       {"device", to_string(plan.device())},
+                       {"types", Value::Object(plan.types().begin(), plan.types().end())},
+                       {"config", Value::Object(plan.config().begin(), plan.config().end())},
+                       {"grid", to_list(plan.grid())},
+                       {"block", to_list(plan.block())},
+                       {"cluster", to_list(plan.cluster())},
+                       {"shared", plan.shared()},
+                       {"compiles", report.stats.compiles},
+                       {"trials", report.stats.trials},
+                       {"disk_hits", report.stats.disk_hits},
+                       {"remote_hits", report.stats.remote_hits},
+                       {"ranking", to_list(plan.trials())},
+                       {"facts", Value::List(plan.facts().begin(), plan.facts().end())},
+                       {"gain", gain ? Value(*gain) : Value()},
+                       {"time_us", report.time_us ? Value(*report.time_us) : Value()}};
 }
+
+std::string to_json(const Report& report) { return to_string(to_value(report)) + '\n'; }
 
 std::string to_summary(const Report& report) {
   const Plan& plan = report.plan;
