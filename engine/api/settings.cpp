@@ -11,6 +11,7 @@
 
 #include "cache/io/sizes.h"
 #include "frontend/types/home.h"
+#include "setting_variables.h"
 
 namespace hone {
 namespace {
@@ -18,9 +19,7 @@ namespace {
 /// One environment variable that is set and not blank, without the white space around it.
 class Variable {
  public:
-  explicit Variable(const char* name) : name_(name) {
-    const char* value = std::getenv(name);
-    text_ = value != nullptr ? value : "";
+  Variable(const char* name, const char* value) : name_(name), text_(value != nullptr ? value : "") {
     text_.remove_prefix(std::min(text_.size(), text_.find_first_not_of(" \t\r\n")));
     text_.remove_suffix(text_.size() - (text_.find_last_not_of(" \t\r\n") + 1));
   }
@@ -86,34 +85,39 @@ std::size_t parse_size(std::string_view setting, std::string_view text) {
 }
 
 Settings Settings::from_environment() {
+  return detail::read_settings([](const char* name) { return std::getenv(name); });
+}
+
+Settings detail::read_settings(const std::function<const char*(const char* variable)>& text_of) {
+  const auto variable = [&](const char* name) { return Variable(name, text_of(name)); };
   Settings settings;
-  Variable("HONE_CACHE_DIR").read(settings.cache_dir);
-  Variable("HONE_CACHE_MAX_SIZE").read_bytes(settings.cache_max_size);
-  Variable("HONE_CACHE_MAX_ENTRIES").read_count(settings.cache_max_entries, 0);
-  Variable("HONE_CACHE_LAYERS").read_list(settings.cache_layers);
-  Variable("HONE_REMOTE").read(settings.remote);
-  Variable("HONE_SECRET").read(settings.secret);
-  Variable("HONE_TUNE").read_word(settings.tune, {"on", "background", "off", "cached-only"});
-  Variable("HONE_TUNE_SECONDS").read_seconds(settings.tune_seconds);
-  Variable("HONE_TUNE_TRIALS").read_count(settings.tune_trials, 1);
-  Variable("HONE_TUNE_SHARE").read_share(settings.tune_share);
+  variable("HONE_CACHE_DIR").read(settings.cache_dir);
+  variable("HONE_CACHE_MAX_SIZE").read_bytes(settings.cache_max_size);
+  variable("HONE_CACHE_MAX_ENTRIES").read_count(settings.cache_max_entries, 0);
+  variable("HONE_CACHE_LAYERS").read_list(settings.cache_layers);
+  variable("HONE_REMOTE").read(settings.remote);
+  variable("HONE_SECRET").read(settings.secret);
+  variable("HONE_TUNE").read_word(settings.tune, {"on", "background", "off", "cached-only"});
+  variable("HONE_TUNE_SECONDS").read_seconds(settings.tune_seconds);
+  variable("HONE_TUNE_TRIALS").read_count(settings.tune_trials, 1);
+  variable("HONE_TUNE_SHARE").read_share(settings.tune_share);
   std::size_t search = 0;
-  Variable("HONE_SEARCH").read_word(search, {"auto", "model", "exhaustive", "random", "pattern"});
+  variable("HONE_SEARCH").read_word(search, {"auto", "model", "exhaustive", "random", "pattern"});
   settings.search = std::array<Search::Factory, 5>{nullptr, Search::model, Search::exhaustive, Search::random,
                                                    Search::pattern}[search];
-  Variable("HONE_SPECIALIZE").read_word(settings.specialize, {"off", "auto"});
+  variable("HONE_SPECIALIZE").read_word(settings.specialize, {"off", "auto"});
   bool is_nvcc = false;
-  Variable("HONE_COMPILER").read_word(is_nvcc, {"nvrtc", "nvcc"});
+  variable("HONE_COMPILER").read_word(is_nvcc, {"nvrtc", "nvcc"});
   if (is_nvcc) settings.compiler = "nvcc";
-  Variable("HONE_MAX_TUNINGS").read_count(settings.max_tunings, 0);
-  Variable("HONE_MAX_TABLE_ENTRIES").read_count(settings.max_table_entries, 0);
-  Variable("HONE_MAX_BINARIES").read_count(settings.max_binaries, 0);
-  Variable("HONE_TRIAL_MEMORY").read_bytes(settings.trial_memory);
-  Variable("HONE_ISOLATE").read_word(settings.isolate, {"0", "1"});
-  Variable("HONE_COLD_L2").read_word(settings.cold_l2, {"0", "1"});
-  Variable("HONE_TIMEOUT").read_seconds(settings.timeout);
-  Variable("HONE_DEBUG").read_word(settings.debug, {"0", "1"});
-  Variable("HONE_LOG").read_word(settings.log, {"error", "warn", "info", "debug"});
+  variable("HONE_MAX_TUNINGS").read_count(settings.max_tunings, 0);
+  variable("HONE_MAX_TABLE_ENTRIES").read_count(settings.max_table_entries, 0);
+  variable("HONE_MAX_BINARIES").read_count(settings.max_binaries, 0);
+  variable("HONE_TRIAL_MEMORY").read_bytes(settings.trial_memory);
+  variable("HONE_ISOLATE").read_word(settings.isolate, {"0", "1"});
+  variable("HONE_COLD_L2").read_word(settings.cold_l2, {"0", "1"});
+  variable("HONE_TIMEOUT").read_seconds(settings.timeout);
+  variable("HONE_DEBUG").read_word(settings.debug, {"0", "1"});
+  variable("HONE_LOG").read_word(settings.log, {"error", "warn", "info", "debug"});
   return settings;
 }
 
