@@ -2,6 +2,7 @@
 #pragma once
 
 #include <hone/device.h>
+#include <hone/resources.h>
 
 #include <array>
 #include <cstdint>
@@ -237,6 +238,12 @@ class Device {
 
   /// Loads at once, not at the first launch. Safe while streams are being captured.
   virtual std::unique_ptr<Function> load(const Artifact& artifact) = 0;
+
+  /// What a launch of `function`, loaded from `artifact`, would take. The geometry need not fit it.
+  virtual Resources resources_of(const Function& function, const Artifact& /*artifact*/,
+                                 const Geometry& geometry) const {
+    return {geometry.threads(), info().max_shared - function.max_dynamic_shared, geometry.shared};
+  }
 
   /// Does now the slow part of the first bulk work or `time`.
   virtual void prepare_for_trials() {}

@@ -9,8 +9,8 @@ endif()
 
 # The device, and the description of the compiler.
 add_library(hone_backend_cuda STATIC address_range.cpp backend.cpp context.cpp device.cpp driver.cpp function.cpp
-                                     nvcc/search.cpp releases.cpp scratch.cpp tensor_map.cpp toolkit.cpp utilities.cpp
-                                     textures.cpp variables.cpp virtual_memory.cpp)
+                                     nvcc/search.cpp occupancy.cpp releases.cpp scratch.cpp tensor_map.cpp toolkit.cpp
+                                     utilities.cpp textures.cpp variables.cpp virtual_memory.cpp)
 target_include_directories(hone_backend_cuda SYSTEM PRIVATE ${HONE_CUDA_INCLUDE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(hone_backend_cuda PUBLIC hone_backend_base PRIVATE hone_builtin_headers Threads::Threads)
 

@@ -6,8 +6,10 @@
 #include <cstring>
 #include <map>
 
+#include "backends/cubin.h"
 #include "backends/cuda/address_range.h"
 #include "backends/cuda/backend.h"
+#include "backends/cuda/occupancy.h"
 #include "backends/cuda/scratch.h"
 #include "backends/cuda/tensor_map.h"
 #include "backends/cuda/textures.h"
@@ -265,6 +267,14 @@ class CudaDevice final : public Device {
     if (!artifact.variables.empty()) return load_with_variables(gpu_, info_, artifact);
     const Scope scope(gpu_);
     return make_function(gpu_, info_, std::make_shared<Library>(gpu_, artifact.code), artifact.symbol);
+  }
+
+  Resources resources_of(const Function& function, const Artifact& artifact,
+                         const Geometry& geometry) const override {
+    Resources resources = Device::resources_of(function, artifact, geometry);
+    read_cubin_resources(artifact.code, artifact.symbol, resources);
+    resources.occupancy = occupancy_of(gpu_, info_, function, geometry, resources);
+    return resources;
   }
 
   void prepare_for_trials() override {

@@ -1,4 +1,4 @@
-# Finds cuda.h and nvrtc.h, which are all that the build needs of CUDA. Sets HONE_HAS_CUDA,
+# Finds cuda.h and nvrtc.h, whose folders are all that the build needs of CUDA. Sets HONE_HAS_CUDA,
 # HONE_CUDA_INCLUDE_DIR (the folders of both headers) and nvrtc_root.
 set(HONE_HAS_CUDA OFF CACHE INTERNAL "")
 set(HONE_CUDA_INCLUDE_DIR "" CACHE INTERNAL "")

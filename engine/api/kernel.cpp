@@ -11,10 +11,12 @@ namespace hone {
 namespace detail {
 
 struct PlanBuilder {
-  static Plan build(const LaunchTarget& target, const Request& request, const backend::Geometry& geometry) {
+  static Plan build(const LaunchTarget& target, const Request& request, const Launch& launch) {
+    const backend::Geometry& geometry = launch.geometry;
     Plan plan;
     plan.config_ = target.candidate->config;
     plan.device_ = target.candidate->overload.device;
+    plan.model_ = target.candidate->overload.info.model;
     plan.grid_ = {geometry.grid[0], geometry.grid[1], geometry.grid[2]};
     plan.block_ = {geometry.block[0], geometry.block[1], geometry.block[2]};
     plan.cluster_ = {geometry.cluster[0], geometry.cluster[1], geometry.cluster[2]};
@@ -36,15 +38,16 @@ struct PlanBuilder {
     if (target.callee != nullptr && !target.candidate->scope.definition->host.is_op) {
       plan.facts_ = target.kernel()->facts;
       plan.gain_ = target.kernel()->gain;
+      plan.resources_ = target.candidate->overload.backend.resources_of(
+          *target.kernel()->function, *target.kernel()->binary->content.artifact, geometry);
     }
     const stored::Record* record = record_of(*target.candidate, request);
+    plan.is_exhaustive_ = record != nullptr && record->end == stored::Record::End::complete;
     for (const stored::Trial& trial :
          record != nullptr ? std::span(record->trials) : std::span<const stored::Trial>()) {
       const frontend::Definition& definition = *target.candidate->scope.definition;
       const auto point = point_of(definition, trial.config);
-      if (point)
-        plan.trials_.push_back({frontend::config_at(definition, *point), trial.status, trial.detail,
-                                trial.time_us, trial.is_default});
+      if (point) plan.trials_.push_back(trial.with(frontend::config_at(definition, *point)));
     }
     return plan;
   }
@@ -73,6 +76,16 @@ void refuse_for_op(const detail::Program& program, const char* method) {
                                 program.name(), method));
 }
 
+/// Prepares a launch, and returns `action(target, request, launch)`.
+auto after_preparing(FlatCall&& call, const Overrides& overrides, const auto& action) {
+  detail::Launch launch;
+  detail::TableReader reader(call.dispatcher());
+  const detail::LaunchTarget target =
+      detail::prepare(reader, call.arguments(), call.kinds(), overrides, launch);
+  const detail::Request request{call.arguments(), overrides};
+  return action(detail::prepare_variant(target, request, launch), request, launch);
+}
+
 }  // namespace
 
 [[gnu::hot]] void Kernel::launch_in_place(std::span<Argument> arguments, unsigned kinds) const {
@@ -86,24 +99,18 @@ void Kernel::launch_list(std::span<const Argument> arguments) const {
 }
 
 Plan Kernel::prepare_list(std::span<const Argument> arguments) const {
-  FlatCall call(*dispatcher_, detail::data_of(arguments), kinds_of(arguments));
-  detail::Launch launch;
-  detail::TableReader reader(call.dispatcher());
-  const detail::LaunchTarget target =
-      detail::prepare(reader, call.arguments(), call.kinds(), overrides_, launch);
-  const detail::Request request{call.arguments(), overrides_};
-  return detail::PlanBuilder::build(detail::prepare_variant(target, request, launch), request,
-                                    launch.geometry);
+  return after_preparing(FlatCall(*dispatcher_, detail::data_of(arguments), kinds_of(arguments)), overrides_,
+                         detail::PlanBuilder::build);
 }
 
 double Kernel::measure_list(std::span<const Argument> arguments) const {
-  FlatCall call(*dispatcher_, detail::data_of(arguments), kinds_of(arguments));
-  detail::Launch launch;
-  detail::TableReader reader(call.dispatcher());
-  const detail::LaunchTarget target =
-      detail::prepare(reader, call.arguments(), call.kinds(), overrides_, launch);
-  const detail::Request request{call.arguments(), overrides_};
-  return detail::measure(detail::prepare_variant(target, request, launch), request, launch);
+  return after_preparing(FlatCall(*dispatcher_, detail::data_of(arguments), kinds_of(arguments)), overrides_,
+                         detail::measure);
+}
+
+Profile Kernel::profile_list(std::span<const Argument> arguments) const {
+  return after_preparing(FlatCall(*dispatcher_, detail::data_of(arguments), kinds_of(arguments)), overrides_,
+                         detail::profile);
 }
 
 Kernel Kernel::on(Device device) const {

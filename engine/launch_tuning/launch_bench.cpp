@@ -174,6 +174,11 @@ std::optional<std::uint64_t> LaunchBench::postponed(const tune::Point& point) co
   return found != postponed_.end() ? std::optional(found->second) : std::nullopt;
 }
 
+std::optional<Resources> LaunchBench::resources(const tune::Point& point) const {
+  const auto found = resources_.find(point);
+  return found != resources_.end() ? std::optional(found->second) : std::nullopt;
+}
+
 Result LaunchBench::run(const tune::Point& point,
                         const std::function<trial::Outcome(trial::Runner&)>& trial) {
   const std::vector<std::uint64_t>& regions = call_at(point).scratch;
@@ -187,6 +192,7 @@ Result LaunchBench::run(const tune::Point& point,
   // A config that hangs takes half of the device from the application for as long as it is let.
   trial::Outcome outcome =
       runner_->run(trial, context_.pace != nullptr && baseline_ ? baseline_->time_limit() : INFINITY);
+  if (outcome.resources) resources_.try_emplace(point, std::move(*outcome.resources));
   Result result{status_of(outcome.status), std::move(outcome.detail), std::move(outcome.times)};
   return outcome.is_transient ? postpone(point, std::move(result), wanted) : result;
 }

@@ -100,6 +100,10 @@ class LaunchBench final : public tune::Bench {
   /// For a point whose failure was not its own, the free bytes that it wants on the device.
   std::optional<std::uint64_t> postponed(const tune::Point& point) const;
 
+  /// For a point that has been loaded for a trial.
+  std::optional<Resources> resources(const tune::Point& point) const;
+
+  const std::vector<trial::TensorSpec>& tensors() const { return tensors_; }
   const LaunchTarget& default_config() const { return reference_.default_config; }
   const tune::Point& default_point() const { return reference_.default_config.candidate->point; }
   /// Of the reference, and of all that have been built.
@@ -136,6 +140,8 @@ class LaunchBench final : public tune::Bench {
   mutable std::mutex mutex_;
   std::map<tune::Point, std::uint64_t> postponed_;
   std::map<tune::Point, trial::Call> calls_;
+  /// Only the thread that runs the trials uses it.
+  std::map<tune::Point, Resources> resources_;
 };
 
 }  // namespace hone::detail

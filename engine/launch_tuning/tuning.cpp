@@ -4,6 +4,7 @@
 #include "engine/dispatch/dispatcher.h"
 #include "engine/launch_tuning/checked_shape.h"
 #include "engine/launch_tuning/head_start.h"
+#include "engine/launch_tuning/history.h"
 #include "engine/launch_tuning/progress.h"
 #include "engine/launch_tuning/seeded_check.h"
 #include "engine/tune/tuner.h"
@@ -68,6 +69,7 @@ Tuned tune(const TrialContext& context, const TuningInput& input) {
   Runtime& runtime = *overload.program.runtime;
   const Settings& settings = runtime.settings;
   ProgressReport progress(runtime, overload.program.name(), overload.device, context.pace == nullptr);
+  History history(definition, input.earlier.get());
   // Whatever ends the tuning also ends the compiles that other threads make for it.
   std::stop_source ending;
   const std::stop_callback on_stop(context.stop, [&] { ending.request_stop(); });
@@ -88,8 +90,10 @@ Tuned tune(const TrialContext& context, const TuningInput& input) {
   LaunchBench bench(until_end);
   const tune::Point& default_point = job.default_point = bench.default_point();
   const auto describe = [&](const tune::Trial& trial) {
-    return Trial{frontend::config_at(definition, trial.point), trial.status,
-                 trial.detail.substr(0, max_detail_bytes), trial.time, trial.point == default_point};
+    Trial described{frontend::config_at(definition, trial.point), trial.status,
+                    trial.detail.substr(0, max_detail_bytes), trial.time, trial.point == default_point};
+    history.complete(trial.point, described);
+    return described;
   };
 
   if (input.earlier) job.earlier = trials_of(definition, *input.earlier);
@@ -103,6 +107,7 @@ Tuned tune(const TrialContext& context, const TuningInput& input) {
     ++runtime.trials;
     cache::Heartbeat::beat();
     tried.insert(trial.point);
+    history.add(trial.point, bench);
     note_rejection(trial);
     progress.add(describe(trial), expected);
   };
@@ -164,7 +169,8 @@ Tuned tune(const TrialContext& context, const TuningInput& input) {
   for (const tune::Trial& trial : outcome.trials) {
     const Trial described = describe(trial);
     const stored::Trial& kept = tuned.record.trials.emplace_back(stored::Trial{
-        described.config.to_json(), trial.status, described.detail, trial.time, described.is_default});
+        described.config.to_json(), trial.status, described.detail, trial.time, described.is_default,
+        described.order, described.seconds, described.bytes, described.resources});
     if (trial.status != tune::Status::ok || !tried.contains(trial.point) || uncertified.contains(trial.point))
       continue;
     note_pass(tuned.record, kept.config, checked_shape(overload, trial.point, request, fields));

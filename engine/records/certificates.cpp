@@ -69,7 +69,8 @@ void note_failure(stored::Record& record, const std::string& config_json,
 void note_rejection(stored::Record& record, stored::Trial failure) {
   if (const auto trial = std::ranges::find(record.trials, failure.config, &stored::Trial::config);
       trial != record.trials.end()) {
-    failure.is_default = trial->is_default;
+    failure = {trial->config,  failure.status, std::move(failure.detail), 0, trial->is_default, trial->order,
+               trial->seconds, trial->bytes,   trial->resources};
     record.trials.erase(trial);
   }
   record.trials.push_back(std::move(failure));

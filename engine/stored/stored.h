@@ -67,8 +67,17 @@ struct Trial {
   std::string detail;
   double time_us = 0;
   bool is_default = false;
+  /// These four are as in `hone::Trial`, and are stored at the record's end.
+  std::uint32_t order = 0;
+  double seconds = 0;
+  std::uint64_t bytes = 0;
+  std::optional<Resources> resources;
 
   bool operator==(const Trial&) const = default;
+  /// `parsed` is its config.
+  hone::Trial with(Config parsed) const {
+    return {std::move(parsed), status, detail, time_us, is_default, order, seconds, bytes, resources};
+  }
 };
 
 void fields(auto& archive, Trial& trial) {
@@ -172,6 +181,11 @@ void fields(auto& archive, Record& record) {
     if (archive.at_end()) return;
   }
   archive(record.certificates, record.works, record.wanted_memory, record.is_from_first_release);
+  // Those that know nothing of the order and the resources of their trials end here.
+  if constexpr (requires { archive.at_end(); }) {
+    if (archive.at_end()) return;
+  }
+  for (Trial& trial : record.trials) archive(trial.order, trial.seconds, trial.bytes, trial.resources);
 }
 
 struct RelatedRecords {

@@ -150,15 +150,18 @@ Outcome LocalRunner::attempt(const Call& call,
       if (!function) function = device_.load(*artifact);
       functions.push_back(function.get());
     }
+    const std::optional<Resources> resources = resources_of(device_, call, functions);
     if (!scratch_->arrange(call.scratch))
       return short_of_memory("the device has too little memory for its scratch");
     const Replay replay(device_, call, functions,
                         [this](const Address& address) { return resolve(address); });
-    if (replay.misfit()) return {Status::does_not_fit, *replay.misfit()};
+    if (replay.misfit())
+      return {.status = Status::does_not_fit, .detail = *replay.misfit(), .resources = resources};
     // Stays set if anything is thrown before the copies have been scanned.
     needs_reload_ = true;
     scratch_->poison();
     Outcome outcome = trial([&] { replay.queue(staging_.stream()); });
+    outcome.resources = resources;
     is_tainted_ |= copies_->was_overrun();
     if (std::optional<std::string> stray = scratch_->check_guards()) {
       is_tainted_ = true;

@@ -100,4 +100,12 @@ void Replay::queue(backend::StreamHandle stream) const {
   for (const auto& action : actions_) action(stream);
 }
 
+std::optional<Resources> resources_of(const backend::Device& device, const Call& call,
+                                      std::span<const backend::Function* const> functions) {
+  const auto is_launch = [](const Step& step) { return std::holds_alternative<Launch>(step); };
+  if (std::ranges::count_if(call.steps, is_launch) != 1) return std::nullopt;
+  const Launch& launch = std::get<Launch>(*std::ranges::find_if(call.steps, is_launch));
+  return device.resources_of(*functions[launch.artifact], *call.artifacts[launch.artifact], launch.geometry);
+}
+
 }  // namespace hone::trial

@@ -37,4 +37,8 @@ class Replay {
   std::optional<std::string> misfit_;
 };
 
+/// None unless the call launches exactly one kernel. There is a function for each of its artifacts.
+std::optional<Resources> resources_of(const backend::Device& device, const Call& call,
+                                      std::span<const backend::Function* const> functions);
+
 }  // namespace hone::trial

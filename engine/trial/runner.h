@@ -46,6 +46,8 @@ struct Outcome {
   /// From `probe_ends`: the tensors whose ends play no part in the results, or a far greater one if they hold
   /// extremes.
   std::vector<std::uint32_t> selected_from;
+  /// From `time` and from most failures, if the call is of one kernel, and that could be loaded.
+  std::optional<Resources> resources;
 };
 
 /// Says whether a call's results are right. For each TensorSpec it is given the host address of the

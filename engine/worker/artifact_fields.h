@@ -1,8 +1,24 @@
-// How an artifact is encoded by cache/format/archive.h, for workers and for the cache alike.
+// How an artifact and its resources are encoded by cache/format/archive.h, for workers and for the cache
+// alike.
 #pragma once
+
+#include <hone/resources.h>
 
 #include "backends/compiler.h"
 #include "cache/format/archive.h"
+
+namespace hone {
+
+void fields(auto& archive, Occupancy& occupancy) {
+  archive(occupancy.blocks, occupancy.fraction, occupancy.limits, occupancy.waves);
+}
+
+void fields(auto& archive, Resources& resources) {
+  archive(resources.threads, resources.static_shared, resources.dynamic_shared, resources.registers,
+          resources.local, resources.spill_stores, resources.spill_loads, resources.occupancy);
+}
+
+}  // namespace hone
 
 namespace hone::detail {
 

@@ -121,7 +121,7 @@ void fields(auto& archive, Dullness& dullness) {
 void fields(auto& archive, Outcome& outcome) {
   archive(outcome.status, outcome.detail, outcome.times, outcome.busy, outcome.is_overrun,
           outcome.is_transient, outcome.unwritten, outcome.changed_nothing, outcome.variety, outcome.dullness,
-          outcome.selected_from);
+          outcome.selected_from, outcome.resources);
 }
 
 }  // namespace trial

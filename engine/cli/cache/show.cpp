@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <hone/error.h>
 
+#include "backends/cubin.h"
 #include "engine/cli/cache/actions.h"
 #include "engine/cli/cache/machine_code.h"
 #include "engine/cli/report/report.h"
@@ -69,7 +70,9 @@ void add_binary(Page& page, const stored::Binary& binary) {
   if (!binary.artifact) return;
   const backend::Artifact& artifact = *binary.artifact;
   if (artifact.code.empty()) return page.line("code", "none: this compile tells the fields of structs");
-  if (const auto registers = registers_of(artifact.code)) page.line("registers", *registers);
+  Resources resources;
+  backend::read_cubin_resources(artifact.code, artifact.symbol, resources);
+  if (resources.registers) page.line("registers", *resources.registers);
   page.section(artifact.listing.empty() ? "assembly" : "ptx",
                artifact.listing.empty() ? disassemble(artifact.code) : artifact.listing);
 }
@@ -126,8 +129,7 @@ void add_record(Page& page, const stored::Record& record) {
   std::vector<Trial> trials;
   trials.reserve(record.trials.size());
   for (const stored::Trial& trial : record.trials)
-    trials.push_back(
-        {Config::from_json(trial.config), trial.status, trial.detail, trial.time_us, trial.is_default});
+    trials.push_back(trial.with(Config::from_json(trial.config)));
   page.section("ranking", to_list(trials), to_table(trials));
   page.section("source", record.source);
 }

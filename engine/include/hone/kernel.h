@@ -72,10 +72,17 @@ class HONE_API Kernel {
     return measure_list(std::array<Argument, sizeof...(Args)>{Argument(args)...});
   }
 
-  /// The same three, for arguments gathered at run time.
+  /// The same, with the bytes that the launch moves and the time that a copy takes for as many.
+  template <class... Args>
+  Profile profile(Args&&... args) const {
+    return profile_list(std::array<Argument, sizeof...(Args)>{Argument(args)...});
+  }
+
+  /// The same four, for arguments gathered at run time.
   void launch_list(std::span<const Argument> arguments) const;
   Plan prepare_list(std::span<const Argument> arguments) const;
   double measure_list(std::span<const Argument> arguments) const;
+  Profile profile_list(std::span<const Argument> arguments) const;
 
   /// Launches in `stream`.
   [[nodiscard]] Kernel on(const Stream& stream) const {

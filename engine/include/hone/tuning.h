@@ -3,6 +3,7 @@
 #include <hone/config.h>
 #include <hone/device.h>
 #include <hone/export.h>
+#include <hone/resources.h>
 #include <hone/tensor.h>
 
 #include <cstdint>
@@ -37,6 +38,16 @@ struct Trial {
   /// 0 for a failure.
   double time_us = 0;
   bool is_default = false;
+  /// Its place in the search, from 1, and the seconds of tuning until it ended. Both are 0 in a record of an
+  /// earlier release.
+  std::uint32_t order = 0;
+  double seconds = 0;
+  /// `Traffic::bytes` of the launch that was tuned, which may be a little larger or smaller than another that
+  /// the record serves. 0 if it is not known.
+  std::uint64_t bytes = 0;
+  /// In that launch. None if the config was never loaded, if it is an op's and launches several kernels, and
+  /// in a record of an earlier release.
+  std::optional<Resources> resources{};
 };
 
 /// "ok", "compile failed" and so on.

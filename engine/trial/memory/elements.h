@@ -42,6 +42,11 @@ class Elements {
   std::size_t count() const { return count_; }
   /// Whether the elements form one run with no gaps.
   bool is_dense() const { return outer_.empty() && inner_.step == item_size_; }
+  /// True if each axis steps over all the smaller ones, so that no two elements share a byte.
+  bool are_apart() const {
+    return std::ranges::all_of(outer_,
+                               [&](const Loop& loop) { return loop.step >= loop.inner_reach + item_size_; });
+  }
 
   /// Calls `visit(run)` until it returns false; then so does this. An axis of stride zero counts as
   /// one element. It takes only the elements that begin from offset `begin` on, and before `end`.
