@@ -23,6 +23,7 @@ namespace detail {
 
 class Dispatcher;
 struct Checks;
+struct KernelParts;
 
 /// What a Kernel's modifiers have set, but for options and a config. Not part of the API.
 struct Overrides {
@@ -132,6 +133,7 @@ class HONE_API Kernel {
   friend class Engine;
   friend class Run;
   friend class Variable;
+  friend struct detail::KernelParts;
   Kernel(std::shared_ptr<detail::Dispatcher> dispatcher, detail::Overrides overrides)
       : dispatcher_(std::move(dispatcher)), overrides_(std::move(overrides)) {}
   Kernel(const Kernel& other, std::shared_ptr<detail::Dispatcher> variant)
