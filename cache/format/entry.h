@@ -24,7 +24,7 @@
 namespace hone::cache {
 
 /// What an entry holds. The numbers are stored.
-enum class Kind : std::uint8_t { index = 1, binary = 2, record = 3, family = 4, variants = 5 };
+enum class Kind : std::uint8_t { index = 1, binary = 2, record = 3, family = 4, variants = 5, shipment = 6 };
 
 /// 256 MiB. A larger entry is neither written nor read.
 inline constexpr std::size_t max_entry_size = std::size_t{256} << 20;

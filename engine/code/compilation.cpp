@@ -21,11 +21,23 @@ bool cpu_may_act_as_gpu(const frontend::Definition& definition) {
 
 }  // namespace
 
+frontend::Specialization specialize(const frontend::Scope& scope, std::span<const ArgumentData> arguments,
+                                    Assumed assumed) {
+  using Kind = frontend::Fact::Kind;
+  frontend::Specialization specialization = frontend::specialize(scope, arguments);
+  std::erase_if(specialization.facts, [&](const frontend::Fact& fact) {
+    return assumed > (fact.kind == Kind::aligned    ? Assumed::alignment
+                      : fact.kind == Kind::multiple ? Assumed::divisibility
+                                                    : Assumed::all);
+  });
+  return specialization;
+}
+
 Compilation specialize_and_compile(Program& program, const CompilationRequest& request,
                                    const std::function<void(const backend::Artifact&)>& accept) {
   const frontend::Definition& source =
       request.device.is_cuda() ? program.definition : frontend::without_host_code(program.definition);
-  frontend::Specialization specialization = frontend::specialize(request.scope, request.arguments);
+  frontend::Specialization specialization = specialize(request.scope, request.arguments, request.assumed);
   // The types were deduced for nvcc's source, which misses none.
   for (const auto& [type, problem] : source.file.findings.missed_types) {
     if (&source != &program.definition && std::ranges::count(specialization.types, type) != 0)

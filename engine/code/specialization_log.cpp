@@ -12,11 +12,10 @@ constexpr std::size_t max_specializations = 256;
 
 }  // namespace
 
-std::string SpecializationLog::add(const frontend::Definition& definition,
-                                   const frontend::Specialization& specialization,
-                                   const std::string& target) {
+SpecializationLog::Traits SpecializationLog::traits_of(const frontend::Definition& definition,
+                                                       const frontend::Specialization& specialization) {
   const frontend::Declaration& declaration = definition.declaration;
-  Traits traits{{"the target", target}};
+  Traits traits;
   for (std::size_t i = 0; i < specialization.types.size(); ++i) {
     if (specialization.types[i])
       traits[declaration.template_parameters[i].name] = to_string(*specialization.types[i]);
@@ -34,10 +33,12 @@ std::string SpecializationLog::add(const frontend::Definition& definition,
             ? "aligned"
             : fmt::format("{}{}", fact.kind == Kind::multiple ? "a multiple of " : "", fact.number);
   }
+  return traits;
+}
 
-  const auto lock = lock_state();
+std::string SpecializationLog::difference(const Traits& traits, const std::vector<Traits>& others) {
   std::optional<std::vector<std::string>> fewest;
-  for (const Traits& earlier : specializations_) {
+  for (const Traits& earlier : others) {
     std::vector<std::string> differences;
     for (const auto& [name, value] : traits) {
       const auto other = earlier.find(name);
@@ -46,8 +47,18 @@ std::string SpecializationLog::add(const frontend::Definition& definition,
     }
     if (!fewest || differences.size() < fewest->size()) fewest = std::move(differences);
   }
-  if (specializations_.size() < max_specializations) specializations_.push_back(std::move(traits));
   return fewest ? fmt::to_string(fmt::join(*fewest, ", and ")) : "";
+}
+
+std::string SpecializationLog::add(const frontend::Definition& definition,
+                                   const frontend::Specialization& specialization,
+                                   const std::string& target) {
+  Traits traits = traits_of(definition, specialization);
+  traits["the target"] = target;
+  const auto lock = lock_state();
+  std::string novelty = difference(traits, specializations_);
+  if (specializations_.size() < max_specializations) specializations_.push_back(std::move(traits));
+  return novelty;
 }
 
 bool SpecializationLog::has_too_many_values(const std::string& cause, std::uint64_t value) {

@@ -15,6 +15,13 @@ namespace hone::detail {
 /// Safe to use from many threads.
 class SpecializationLog {
  public:
+  /// All that is compiled in, as people would say it.
+  using Traits = std::map<std::string, std::string>;
+  static Traits traits_of(const frontend::Definition& definition,
+                          const frontend::Specialization& specialization);
+  /// How `traits` differs from the most similar of `others`; empty if there are none.
+  static std::string difference(const Traits& traits, const std::vector<Traits>& others);
+
   /// Notes a specialization. Returns how it differs from the most similar one before it, such as
   /// "Index is i64, not i32"; empty for the first.
   std::string add(const frontend::Definition& definition, const frontend::Specialization& specialization,
@@ -25,8 +32,6 @@ class SpecializationLog {
   static constexpr std::size_t max_values = 32;
 
  private:
-  using Traits = std::map<std::string, std::string>;
-
   std::vector<Traits> specializations_;
   std::map<std::string, std::set<std::uint64_t>> values_;
 };

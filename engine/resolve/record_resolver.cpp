@@ -213,6 +213,7 @@ class RecordResolver final : public RecordTask {
                                  key_.traits.key.low, on_default_rejected});
     ++workload_.tunings;
     tuned.record.traits = key_.traits;
+    tuned.record.target = overload_.info.target;
     // Without a winner the fault may lie with the caller's check, which no key can see mended.
     if (tuned.record.has_winner()) {
       stored::Record lasting = tuned.record;

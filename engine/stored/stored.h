@@ -158,6 +158,8 @@ struct Record {
   std::optional<std::uint64_t> wanted_memory;
   /// The first release tuned it, and its bundles hold no binary that only a check needs.
   bool is_from_first_release = false;
+  /// Of the device that it was tuned on, such as "sm_90a". Empty in the records of earlier releases.
+  std::string target;
 
   bool has_winner() const { return !trials.empty() && trials.front().status == tune::Status::ok; }
   bool is_of_op() const { return !dependencies.descriptions.empty(); }
@@ -186,6 +188,10 @@ void fields(auto& archive, Record& record) {
     if (archive.at_end()) return;
   }
   for (Trial& trial : record.trials) archive(trial.order, trial.seconds, trial.bytes, trial.resources);
+  if constexpr (requires { archive.at_end(); }) {
+    if (archive.at_end()) return;
+  }
+  archive(record.target);
 }
 
 struct RelatedRecords {

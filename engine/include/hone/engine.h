@@ -96,6 +96,9 @@ class HONE_API Engine {
                  detail::OpBody body) const;
 
  private:
+  friend class Builder;
+  explicit Engine(std::shared_ptr<detail::Runtime> runtime) : runtime_(std::move(runtime)) {}
+
   std::shared_ptr<detail::Runtime> runtime_;
 };
 

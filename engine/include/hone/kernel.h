@@ -130,6 +130,7 @@ class HONE_API Kernel {
   std::bitset<detail::max_arguments> written_arguments(std::span<const Argument> arguments) const;
 
  private:
+  friend class Builder;
   friend class Engine;
   friend class Run;
   friend class Variable;
