@@ -10,6 +10,14 @@
 #include "cache/stores/redis_store.h"
 
 namespace hone::cache {
+namespace {
+
+Hit hit_of(const Query& query, Result& result, bool is_remote) {
+  return {result_key(query.kind, result), std::move(result.payload), std::move(result.manifest), is_remote,
+          result.tool};
+}
+
+}  // namespace
 
 struct Cache::State {
   /// Each kind of trouble is told once.
@@ -95,17 +103,27 @@ Cache::~Cache() = default;
 Lookup Cache::find(const Query& query) const {
   FileChecker files(query.folders);
   std::string reason = state_->own ? "it is not in the cache" : "there is no cache folder";
-  const auto hit = [&](Result& result, bool is_remote) {
-    return Lookup{Hit{result_key(query.kind, result), std::move(result.payload), std::move(result.manifest),
-                      is_remote, result.tool}};
-  };
   for (const VerifiedStore& store : state_->local) {
-    if (std::optional<Result> result = store.find(query, files, reason)) return hit(*result, false);
+    if (std::optional<Result> result = store.find(query, files, reason))
+      return {hit_of(query, *result, false)};
   }
   std::optional<Result> result = state_->remote ? state_->remote->find(query, files, reason) : std::nullopt;
   if (!result) return {.reason = reason};
   state_->put_locally(query.kind, *result);
-  return hit(*result, true);
+  return {hit_of(query, *result, true)};
+}
+
+std::vector<Hit> Cache::find_all(const Query& query) const {
+  FileChecker files(query.folders);
+  std::vector<Hit> hits;
+  const auto search = [&](const VerifiedStore& store, bool is_remote) {
+    std::string reason;
+    for (Result& result : store.find(query, files, reason, max_index_size))
+      hits.push_back(hit_of(query, result, is_remote));
+  };
+  for (const VerifiedStore& store : state_->local) search(store, false);
+  if (state_->remote) search(*state_->remote, true);
+  return hits;
 }
 
 Digest Cache::put(const Query& query, const Manifest& manifest, std::string_view payload) const {

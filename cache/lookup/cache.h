@@ -60,6 +60,8 @@ class Cache {
   ~Cache();
 
   Lookup find(const Query& query) const;
+  /// What each store has, in the order of `find`. A query that names no tool gets the results of all tools.
+  std::vector<Hit> find_all(const Query& query) const;
   /// Returns the result's own key.
   Digest put(const Query& query, const Manifest& manifest, std::string_view payload) const;
   /// Copies a result that was found on disk to the remote store, if there is one.

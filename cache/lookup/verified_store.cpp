@@ -47,11 +47,18 @@ Examined VerifiedStore::load(const Digest& key) const {
 }
 
 std::optional<Result> VerifiedStore::find(const Query& query, FileChecker& files, std::string& reason) const {
+  std::vector<Result> results = find(query, files, reason, 1);
+  return results.empty() ? std::nullopt : std::optional(std::move(results.front()));
+}
+
+std::vector<Result> VerifiedStore::find(const Query& query, FileChecker& files, std::string& reason,
+                                        std::size_t most) const {
+  std::vector<Result> results;
   const Examined listed = load(index_key(query.kind, query.request, query.folders.user.size()));
   const std::optional<Index> index = index_in(listed);
   if (!index) {
     if (listed.standing != Standing::absent) reason = describe(listed.standing);
-    return std::nullopt;
+    return results;
   }
   const bool any_tool = query.tool.empty();
   // The newest result of this tool is the likeliest to be the one that the user expected.
@@ -64,11 +71,15 @@ std::optional<Result> VerifiedStore::find(const Query& query, FileChecker& files
     }
     const Examined examined = load(listing.key);
     const bool is_sound = examined.standing == Standing::sound && examined.entry.kind == query.kind;
-    if (std::optional<Result> result = is_sound ? result_in(examined.entry) : std::nullopt) return result;
-    own_reason = describe(examined.standing);
+    if (std::optional<Result> result = is_sound ? result_in(examined.entry) : std::nullopt) {
+      results.push_back(std::move(*result));
+      if (results.size() == most) return results;
+    } else {
+      own_reason = describe(examined.standing);
+    }
   }
   reason = own_reason.empty() ? "it was made by another build of the compiler" : own_reason;
-  return std::nullopt;
+  return results;
 }
 
 bool VerifiedStore::has(Kind kind, const Result& result) const {

@@ -38,6 +38,9 @@ class VerifiedStore {
 
   /// The first result that `query` could use, or in `reason` why there is none.
   std::optional<Result> find(const Query& query, FileChecker& files, std::string& reason) const;
+  /// The same for the first `most` of them.
+  std::vector<Result> find(const Query& query, FileChecker& files, std::string& reason,
+                           std::size_t most) const;
   /// Stores the result, and lists it first in its index. Throws StoreError.
   void put(Kind kind, const Result& result) const;
   /// Whether both the result and its index are there.

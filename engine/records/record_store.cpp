@@ -69,9 +69,25 @@ std::vector<stored::RecordTraits> RecordStore::members(const cache::Digest& fami
   return related ? related->members : std::vector<stored::RecordTraits>();
 }
 
+std::vector<stored::RecordTraits> RecordStore::all_members(const cache::Digest& family,
+                                                           bool any_compiler) const {
+  cache::Query listing = query(cache::Kind::family, family);
+  if (any_compiler) listing.tool.clear();
+  std::vector<stored::RecordTraits> all;
+  std::set<cache::Digest> keys;
+  for (const cache::Hit& hit : program_.runtime->cache.find_all(listing)) {
+    stored::RelatedRecords related = stored::decode_family(hit.payload).value_or(stored::RelatedRecords());
+    for (stored::RecordTraits& member : related.members) {
+      if (keys.insert(member.key).second) all.push_back(std::move(member));
+    }
+  }
+  return all;
+}
+
 void RecordStore::join(const RecordKey& key) const {
   const KeyLock joining(key.family);
-  std::vector<stored::RecordTraits> all = members(key.family);
+  // The remote list is replaced too, and other hosts have added to it.
+  std::vector<stored::RecordTraits> all = all_members(key.family, false);
   std::erase_if(all, [&](const stored::RecordTraits& traits) { return traits.key == key.traits.key; });
   all.insert(all.begin(), key.traits);
   all.resize(std::min(all.size(), max_members));

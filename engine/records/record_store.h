@@ -40,6 +40,8 @@ class RecordStore {
 
   /// The records that are listed under a key's family, the newest first.
   std::vector<stored::RecordTraits> members(const cache::Digest& family) const;
+  /// The same from all stores, and with `any_compiler` also those that other compilers have led to.
+  std::vector<stored::RecordTraits> all_members(const cache::Digest& family, bool any_compiler) const;
   /// Lists a record under its family. Of two processes at once, one may drop the other's.
   void join(const RecordKey& key) const;
 
