@@ -43,7 +43,11 @@ void Memory::write(const void* host, std::size_t bytes, const Stream& stream) {
 
 void Memory::read(void* host, std::size_t bytes, const Stream& stream) const {
   check_size(bytes_, bytes, "range");
-  if (bytes > 0) backend::open_device(device_).download(host, data(), bytes, stream.handle());
+  download(host, data(), bytes, device_, stream);
+}
+
+void download(void* host, const void* from, std::size_t bytes, Device device, const Stream& stream) {
+  if (bytes > 0) backend::open_device(device).download(host, from, bytes, stream.handle());
 }
 
 Tensor Memory::check_whole(const Tensor& view) const {

@@ -33,28 +33,6 @@ void check_for_op(const Directive& directive) {
        "readonly, strided, extent, tolerance and any_shape");
 }
 
-std::vector<Directive> read_directives(const Declaration& declaration, const HostInput& host) {
-  std::vector<Directive> from_file;
-  std::vector<Directive> from_host;
-  for (const auto& [where, tokens] : declaration.pragmas) {
-    std::ranges::move(parse_directive(tokens, where), std::back_inserter(from_file));
-  }
-  for (const std::string& text : host.directives) {
-    // One text may hold several lines.
-    const std::vector<Token> tokens = tokenize(text);
-    for (Tokens line : split_into_lines(tokens)) {
-      if (line.size() > 3 && is_hone_pragma(line)) line = line.subspan(3);
-      const Location where{fmt::format("{}: directive '{}'", declaration.name, spell(line))};
-      std::ranges::move(parse_directive(line, where), std::back_inserter(from_host));
-    }
-  }
-  if (host.is_op) std::ranges::for_each(from_host, check_for_op);
-  if (from_file.size() + from_host.size() > max_directives) {
-    fail(declaration.location, "a kernel has at most {} directives", max_directives);
-  }
-  return merge_directives(std::move(from_file), from_host);
-}
-
 std::pair<std::string, std::string> read_define(const SourceFile& file, const std::string& define) {
   const std::size_t equals = define.find('=');
   const std::string name = define.substr(0, equals);
@@ -219,15 +197,6 @@ void check_template_parameters(Definition& definition) {
   }
 }
 
-std::shared_ptr<const Classes> read_classes(Definition& definition) {
-  Words templates;
-  for (const TemplateParameter& parameter : definition.declaration.template_parameters)
-    templates.insert(parameter.name);
-  const Unit unit = preprocess(definition.file, definition.host);
-  return std::make_shared<const Classes>(Outline(unit, definition.declaration.name),
-                                         definition.declaration.name, std::move(templates));
-}
-
 Definition load_in_form(SourceFile source, std::string_view name, HostInput host, const Form* form) {
   Definition definition{std::move(source), std::move(host)};
   Declaration& declaration = definition.declaration = read_kernel(definition.file, name, definition.host);
@@ -237,8 +206,8 @@ Definition load_in_form(SourceFile source, std::string_view name, HostInput host
   std::vector<Directive> directives = read_directives(declaration, definition.host);
   NamedPaths paths = paths_in(directives);
   if (form != nullptr) {
-    definition.flattening =
-        std::make_shared<const Flattening>(flatten(declaration, *form, paths, read_classes(definition)));
+    definition.flattening = std::make_shared<const Flattening>(
+        flatten(declaration, *form, paths, read_classes(definition.file, definition)));
     directives = spread_over_items(directives, declaration);
   }
   definition.kernel_parameters = declaration.parameters.size();
@@ -349,6 +318,37 @@ const std::optional<Definition>& widened(const Definition& definition, Words wan
 }
 
 }  // namespace
+
+std::vector<Directive> read_directives(const Declaration& declaration, const HostInput& host) {
+  std::vector<Directive> from_file;
+  std::vector<Directive> from_host;
+  for (const auto& [where, tokens] : declaration.pragmas) {
+    std::ranges::move(parse_directive(tokens, where), std::back_inserter(from_file));
+  }
+  for (const std::string& text : host.directives) {
+    // One text may hold several lines.
+    const std::vector<Token> tokens = tokenize(text);
+    for (Tokens line : split_into_lines(tokens)) {
+      if (line.size() > 3 && is_hone_pragma(line)) line = line.subspan(3);
+      const Location where{fmt::format("{}: directive '{}'", declaration.name, spell(line))};
+      std::ranges::move(parse_directive(line, where), std::back_inserter(from_host));
+    }
+  }
+  if (host.is_op) std::ranges::for_each(from_host, check_for_op);
+  if (from_file.size() + from_host.size() > max_directives) {
+    fail(declaration.location, "a kernel has at most {} directives", max_directives);
+  }
+  return merge_directives(std::move(from_file), from_host);
+}
+
+std::shared_ptr<const Classes> read_classes(SourceFile& file, const Definition& definition) {
+  Words templates;
+  for (const TemplateParameter& parameter : definition.declaration.template_parameters)
+    templates.insert(parameter.name);
+  const Unit unit = preprocess(file, definition.host);
+  return std::make_shared<const Classes>(Outline(unit, definition.declaration.name),
+                                         definition.declaration.name, std::move(templates));
+}
 
 Definition load_definition(SourceFile source, std::string_view name, HostInput host) {
   return load_in_form(std::move(source), name, std::move(host), nullptr);

@@ -8,6 +8,11 @@ namespace hone::frontend {
 /// Throws SourceError.
 Definition load_definition(SourceFile source, std::string_view name, HostInput host);
 
+/// The file's and the host's, as they are written. Throws SourceError.
+std::vector<Directive> read_directives(const Declaration& declaration, const HostInput& host);
+/// Preprocesses `file`, which is the definition's or a copy of that.
+std::shared_ptr<const Classes> read_classes(SourceFile& file, const Definition& definition);
+
 /// The same kernel, read anew from the same snapshot, for the calls of one form. Throws ArgumentError if no
 /// call can have that form, and SourceError.
 Definition fit_to_form(const Definition& definition, const Form& form);

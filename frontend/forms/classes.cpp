@@ -14,14 +14,22 @@ using Spelling = std::vector<Token>;
 
 Spelling copy_of(Tokens tokens) { return {tokens.begin(), tokens.end()}; }
 
-/// Leaves out all that makes no other class of a type.
+/// Leaves out all that makes no other class of a type, except for a `const` before each `*` that points to
+/// const. That one keeps its meaning when the type is put in the place of an alias.
 Spelling plain_type(Tokens tokens) {
   static const WordList ignored(
       "__restrict __restrict__ class const enum mutable private protected public struct template typedef "
       "typename "
       "union virtual volatile");
   Spelling kept;
+  // For each list of template arguments that is open, the `const` since its last `*` or comma.
+  std::vector<const Token*> qualifiers(1);
   for (std::size_t i = 0; i < tokens.size(); ++i) {
+    if (tokens[i] == "<") qualifiers.push_back(nullptr);
+    if (tokens[i] == ">" && qualifiers.size() > 1) qualifiers.pop_back();
+    if (tokens[i] == "const") qualifiers.back() = &tokens[i];
+    if (tokens[i] == "*" && qualifiers.back() != nullptr) kept.push_back(*qualifiers.back());
+    if (tokens[i] == "*" || tokens[i] == ",") qualifiers.back() = nullptr;
     const bool has_arguments = i + 1 < tokens.size() && tokens[i + 1] == "(";
     if (has_arguments &&
         (tokens[i] == "alignas" || tokens[i] == "__align__" || tokens[i] == "__attribute__")) {
@@ -33,6 +41,17 @@ Spelling plain_type(Tokens tokens) {
     }
   }
   return kept;
+}
+
+/// Moves what `plain_type` has kept of `const` from the tokens to `constness`.
+Classes::Type settled(Classes::Type type) {
+  for (std::size_t i = 1; i < type.tokens.size(); ++i) {
+    if (type.tokens[i] == "<") i = find_closing(type.tokens, i);
+    if (i < type.tokens.size() && type.tokens[i] == "*")
+      type.constness = type.constness << 1 | (type.tokens[i - 1] == "const" ? 1 : 0);
+  }
+  std::erase_if(type.tokens, [](const Token& token) { return token == "const"; });
+  return type;
 }
 
 Spelling substituted(Tokens tokens, const Classes::Bindings& bindings) {
@@ -87,10 +106,10 @@ bool Classes::Type::is_pointer() const {
 }
 
 Classes::Type Classes::Type::element() const {
-  if (rank > 0) return {tokens, rank - 1, outer};
+  if (rank > 0) return {tokens, rank - 1, outer, constness};
   if (is_pointer()) {
     const auto star = std::ranges::find(tokens.rbegin(), tokens.rend(), std::string_view("*"), &Token::text);
-    return {{tokens.begin(), std::next(star).base()}, 0, outer};
+    return {{tokens.begin(), std::next(star).base()}, 0, outer, constness >> 1};
   }
   const TypeName parts(tokens);
   const bool is_array = (parts.name == "array" || parts.name == "Array") && !parts.arguments.empty();
@@ -189,14 +208,14 @@ void Classes::add_members(const Code& code, const Item& item, Class& owner) {
     };
     const Spelling base = is_class
                               ? tokenize(unnamed_class(member))
-                              : plain_type(code.tokens({member.all.begin, start_of(member.declarators[0])}));
+                              : copy_of(code.tokens({member.all.begin, start_of(member.declarators[0])}));
     for (std::size_t i = 0; i < member.declarators.size(); ++i) {
       const Declarator& declarator = member.declarators[i];
       const std::size_t end =
           i + 1 < member.declarators.size() ? start_of(member.declarators[i + 1]) : member.all.end;
-      Type type{base, static_cast<std::size_t>(declarator.rank)};
-      std::ranges::move(plain_type(code.tokens({start_of(declarator), declarator.name})),
-                        std::back_inserter(type.tokens));
+      Spelling written = base;
+      std::ranges::copy(code.tokens({start_of(declarator), declarator.name}), std::back_inserter(written));
+      Type type{plain_type(written), static_cast<std::size_t>(declarator.rank)};
       // As for a pointer to a function.
       if (code.is(declarator.name + 1, ")")) type = {};
       const std::size_t rest = declarator.name + (code.is(declarator.name + 1, ")") ? 2 : 1);
@@ -204,6 +223,18 @@ void Classes::add_members(const Code& code, const Item& item, Class& owner) {
           {code[declarator.name].text, std::move(type), initializer_in(code, {rest, end - 1})});
     }
   }
+}
+
+Classes::Type Classes::resolve(Tokens type) const { return settled(expand({copy_of(type)}, 0)); }
+
+std::vector<std::string> Classes::field_names(const Type& type) const {
+  std::vector<std::string> names;
+  for (const Instance& instance : instances_of(type, 0)) {
+    for (const Member& member : instance.definition->members) {
+      if (std::ranges::count(names, member.name) == 0) names.push_back(member.name);
+    }
+  }
+  return names;
 }
 
 Classes::Type Classes::expand(Type type, int depth) const {
@@ -265,9 +296,10 @@ std::vector<Classes::Member> Classes::find(const Type& type, std::string_view na
   const auto add = [&](const Class& owner, const Bindings* bindings, const auto& has_member) {
     const auto named = [&](const Member& member) { return member.name == name; };
     for (Member member : owner.members | std::views::filter(named)) {
-      member.type = bindings != nullptr
-                        ? expand({substituted(member.type.tokens, *bindings), member.type.rank, *bindings}, 1)
-                        : Type();
+      member.type =
+          bindings != nullptr
+              ? settled(expand({substituted(member.type.tokens, *bindings), member.type.rank, *bindings}, 1))
+              : Type();
       for (std::size_t i = 0; member.initializer && i < member.initializer->size(); ++i) {
         const Spelling& value = *member.initializer;
         member.is_derived |=

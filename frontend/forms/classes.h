@@ -20,6 +20,8 @@ class Classes {
     std::size_t rank = 0;
     /// The template arguments of the classes around it.
     Bindings outer;
+    /// A bit for each `*`, the outermost lowest: whether it surely points to const.
+    std::uint32_t constness = 0;
 
     bool is_pointer() const;
     /// What `[i]` gives of it, as far as that is known.
@@ -41,7 +43,9 @@ class Classes {
   Classes(const Outline& outline, std::string_view kernel, Words opaque);
 
   /// With its aliases written out.
-  Type resolve(Tokens type) const { return expand({{type.begin(), type.end()}}, 0); }
+  Type resolve(Tokens type) const;
+  /// Of the classes that `type` may be, and then of their bases.
+  std::vector<std::string> field_names(const Type& type) const;
   /// The field of that name in each class that `type` may be or point to. If none is known, those of all
   /// classes, without their types.
   std::vector<Member> find(const Type& type, std::string_view name) const;

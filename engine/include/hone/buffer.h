@@ -48,6 +48,9 @@ class HONE_API Memory {
   Device device_;
 };
 
+/// Copies bytes from any memory of `device`. It is ordered in `stream`, and complete when it returns.
+HONE_API void download(void* host, const void* from, std::size_t bytes, Device device, const Stream& stream);
+
 }  // namespace detail
 
 /// Owns elements on a device, aligned to 256 bytes. As an argument it is a tensor of one dimension.

@@ -24,6 +24,7 @@ namespace detail {
 class Dispatcher;
 struct Checks;
 struct KernelParts;
+struct Interface;
 
 /// What a Kernel's modifiers have set, but for options and a config. Not part of the API.
 struct Overrides {
@@ -123,6 +124,8 @@ class HONE_API Kernel {
   std::vector<std::string> parameters() const;
   /// Those of them that have defaults.
   std::vector<std::string> optional_parameters() const;
+  /// For bindings that must declare its arguments before they see any. <hone/interface.h> has the type.
+  detail::Interface interface() const;
   /// Of its source and its headers as they were loaded, in hexadecimal.
   std::string source_digest() const;
   /// A bit for each argument that a launch so far could write through: a pointer that is neither const nor
