@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <hone/error.h>
-#include <spawn.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -13,6 +12,7 @@
 
 #include "backends/cores.h"
 #include "cache/io/descriptor.h"
+#include "cache/io/spawn.h"
 #include "engine/worker/protocol.h"
 
 namespace hone::worker {
@@ -20,34 +20,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
+static_assert(socket_number == cache::spawned_socket);
+
 /// Tearing down a GPU context takes a moment. A process stuck in a driver for longer is left behind.
 constexpr auto kill_limit = 10s;
-
-/// Returns an error number, or 0.
-int spawn(pid_t& id, char* const* arguments, int socket, int errors) {
-  posix_spawn_file_actions_t actions;
-  posix_spawnattr_t attributes;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawnattr_init(&attributes);
-  sigset_t signals;
-  sigfillset(&signals);
-  posix_spawnattr_setsigdefault(&attributes, &signals);
-  sigemptyset(&signals);
-  posix_spawnattr_setsigmask(&attributes, &signals);
-  // A group of its own keeps the terminal's Ctrl-C away: the application may handle that and go on.
-  posix_spawnattr_setflags(&attributes,
-                           POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETPGROUP);
-
-  // `errors` goes first, since it may be the descriptor that the socket replaces.
-  int error = posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
-  if (error == 0) error = posix_spawn_file_actions_adddup2(&actions, socket, socket_number);
-  if (error == 0) error = posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  if (error == 0) error = posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-  if (error == 0) error = posix_spawn(&id, arguments[0], &actions, &attributes, arguments, environ);
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  return error;
-}
 
 std::string signal_name(int number) {
   switch (number) {
@@ -73,7 +49,7 @@ Child::Child(const std::filesystem::path& program, std::vector<std::string> argu
   const backend::CoreSet own_cores = backend::CoreSet::of_thread();
   const backend::CoreSet all_cores = backend::CoreSet::of_process();
   if (own_cores != all_cores) all_cores.apply();
-  const int error = spawn(id_, pointers.data(), socket, errors);
+  const int error = cache::spawn(id_, pointers.data(), socket, errors);
   if (own_cores != all_cores) own_cores.apply();
   if (error != 0) {
     throw DeviceError(fmt::format("cannot start the worker {}: {}{}", program.string(),
