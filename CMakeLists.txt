@@ -3,6 +3,7 @@ project(hone VERSION 0.2.0 LANGUAGES C CXX DESCRIPTION "Runtime specialization a
 
 option(HONE_CPU "Build the CPU back end if LLVM 19 is found" ON)
 option(HONE_CUDA "Build the CUDA back end if the toolkit's headers are found" ON)
+option(HONE_REMOTE_CACHE "Build the client of the remote cache, for which pip downloads libvalkey" ON)
 option(HONE_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(HONE_PYTHON "Build the Python package, which needs nanobind" OFF)
 option(HONE_WERROR "Treat compiler warnings as errors" OFF)
@@ -21,15 +22,13 @@ find_package(nlohmann_json 3.10)
 find_package(CLI11 2.1)
 find_path(HONE_XXHASH_INCLUDE_DIR xxhash.h)
 find_path(HONE_UTFCPP_INCLUDE_DIR utf8cpp/utf8.h)
-find_path(HONE_HIREDIS_INCLUDE_DIR hiredis/hiredis.h)
-find_library(HONE_HIREDIS_LIBRARY hiredis)
 find_path(HONE_SODIUM_INCLUDE_DIR sodium.h)
 find_library(HONE_SODIUM_LIBRARY sodium)
-if(NOT (fmt_FOUND AND nlohmann_json_FOUND AND CLI11_FOUND AND HONE_XXHASH_INCLUDE_DIR AND HONE_HIREDIS_INCLUDE_DIR
+if(NOT (fmt_FOUND AND nlohmann_json_FOUND AND CLI11_FOUND AND HONE_XXHASH_INCLUDE_DIR
         AND HONE_SODIUM_INCLUDE_DIR AND HONE_UTFCPP_INCLUDE_DIR))
   message(FATAL_ERROR "A library that hone needs is missing. On Debian or Ubuntu:\n"
-                      " apt-get install libfmt-dev nlohmann-json3-dev libcli11-dev libxxhash-dev libhiredis-dev libsodium-dev"
-                      " libutfcpp-dev\n"
+                      " apt-get install libfmt-dev nlohmann-json3-dev libcli11-dev libxxhash-dev libsodium-dev libutfcpp-dev"
+                      " libssl-dev python3-pip\n"
                       "and for the CPU back end:\n"
                       " apt-get install llvm-19-dev libclang-19-dev libclang-cpp19-dev libtbb-dev")
 endif()

@@ -6,11 +6,11 @@ deps=${root:?}/.deps
 cuda_wheels_root=$deps/cuda/nvidia/cu13
 
 build_packages=(g++ cmake ninja-build libfmt-dev nlohmann-json3-dev libxxhash-dev libcli11-dev doctest-dev
-  libhiredis-dev libsodium-dev libutfcpp-dev python3)
+  libssl-dev libsodium-dev libutfcpp-dev python3 python3-pip)
 cpu_packages=(llvm-19-dev libclang-19-dev libclang-cpp19-dev libclang-common-19-dev libtbb-dev zlib1g-dev libzstd-dev)
 # shellcheck disable=SC2034 # ./dev and its other parts use these.
 {
-  test_packages=(ccache redis-server gdb)
+  test_packages=(ccache redis-server openssl gdb)
   packaging_packages=(git make dpkg-dev file python3-dev python3-venv)
   sanitizer_packages=(clang-19 libclang-rt-19-dev)
   lint_packages=(clang-format-19 shellcheck ocl-icd-opencl-dev)
@@ -30,7 +30,7 @@ is_installed() {
     libfmt-dev) has_header fmt/format.h ;;
     nlohmann-json3-dev) has_header nlohmann/json.hpp ;;
     libxxhash-dev) has_header xxhash.h ;;
-    libhiredis-dev) has_header hiredis/hiredis.h ;;
+    libssl-dev) has_header openssl/ssl.h ;;
     libsodium-dev) has_header sodium.h ;;
     libutfcpp-dev) has_header utf8cpp/utf8.h ;;
     libclang-rt-19-dev) compgen -G "$llvm/lib/clang/19/lib/*/libclang_rt.fuzzer*" >/dev/null ;;
@@ -45,6 +45,7 @@ is_installed() {
     libclang-19-dev) [[ -e $llvm/include/clang/Basic/Version.h ]] ;;
     libclang-cpp19-dev) [[ -e $llvm/lib/libclang-cpp.so ]] ;;
     libclang-common-19-dev) [[ -e $llvm/lib/clang/19/include/stddef.h ]] ;;
+    python3-pip) python3 -c 'import pip' 2>/dev/null ;;
     python3-venv) python3 -c 'import ensurepip' 2>/dev/null ;;
     python3-dev) python3 -c 'import os, sysconfig; os.stat(sysconfig.get_path("include") + "/Python.h")' 2>/dev/null ;;
     dpkg-dev) has dpkg-shlibdeps ;;

@@ -8,6 +8,7 @@
 #include "cache/lookup/claim.h"
 #include "cache/stores/disk_store.h"
 #include "cache/stores/redis_store.h"
+#include "cache/stores/sealed_store.h"
 
 namespace hone::cache {
 namespace {
@@ -21,7 +22,7 @@ Hit hit_of(const Query& query, Result& result, bool is_remote) {
 
 struct Cache::State {
   /// Each kind of trouble is told once.
-  enum Trouble : std::uint8_t { unwritable = 1, untrusted = 2, remote_failed = 4 };
+  enum Trouble : std::uint8_t { unwritable = 1, untrusted = 2, remote_failed = 4, other_secret = 8 };
 
   explicit State(Options given) : options(std::move(given)) {
     if (!own && !options.folder.empty())
@@ -38,11 +39,14 @@ struct Cache::State {
       return;
     }
     redis.emplace(std::move(address), [this](const std::string& text) { warn(remote_failed, text); });
-    remote.emplace(*redis, options.secret, [this, name] {
+    sealed.emplace(*redis, options.secret, [this](const std::string& text) { warn(other_secret, text); });
+    const auto warn_unsigned = [this, name] {
       warn(
-          remote_failed,
+          other_secret,
           fmt::format("the remote cache {} has an entry that HONE_SECRET did not sign; it is ignored", name));
-    });
+    };
+    remote.emplace(*sealed, options.secret, warn_unsigned);
+    unencrypted.emplace(*redis, options.secret, warn_unsigned);
   }
 
   void add_local(const Store& store, const std::string& folder) {
@@ -90,9 +94,12 @@ struct Cache::State {
   std::shared_ptr<const DiskStore> disk;
   std::deque<Layer> layers;
   std::optional<RedisStore> redis;
+  std::optional<SealedStore> sealed;
   /// `own`, then the layers.
   std::vector<VerifiedStore> local;
   std::optional<VerifiedStore> remote;
+  /// What hosts with release 0.1 put on the server. It is read after `remote`, and never written.
+  std::optional<VerifiedStore> unencrypted;
   std::atomic<unsigned> told = 0;
 };
 
@@ -108,6 +115,7 @@ Lookup Cache::find(const Query& query) const {
       return {hit_of(query, *result, false)};
   }
   std::optional<Result> result = state_->remote ? state_->remote->find(query, files, reason) : std::nullopt;
+  if (!result && state_->unencrypted) result = state_->unencrypted->find(query, files, reason);
   if (!result) return {.reason = reason};
   state_->put_locally(query.kind, *result);
   return {hit_of(query, *result, true)};

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <charconv>
+#include <filesystem>
 #include <stdexcept>
 
 namespace hone::cache {
@@ -10,7 +11,7 @@ namespace {
 
 [[noreturn]] void refuse(std::string_view problem) {
   throw std::invalid_argument(fmt::format(
-      "{}; write redis://[[user]:password@]host[:port][/database][?expire=SECONDS&timeout=SECONDS]",
+      "{}; write redis://[[user]:password@]host[:port][/database][?option=value&...], or rediss:// for TLS",
       problem));
 }
 
@@ -34,7 +35,7 @@ std::string percent_decoded(std::string_view text) {
     if (byte == '%') {
       const std::string_view digits = text.substr(i + 1, 2);
       if (digits.size() != 2 || std::from_chars(digits.begin(), digits.end(), byte, 16).ptr != digits.end()) {
-        refuse("a % in its user or password must be written %25");
+        refuse("a % in its user, password or options must be written %25");
       }
       i += 2;
     }
@@ -43,47 +44,82 @@ std::string percent_decoded(std::string_view text) {
   return decoded;
 }
 
+RedisNode read_node(std::string_view text) {
+  RedisNode node;
+  if (text.starts_with('[')) {
+    node.host = take_until(text, ']').substr(1);
+    if (!take_until(text, ':').empty()) refuse("its host is not well formed");
+  } else {
+    node.host = take_until(text, ':');
+  }
+  if (node.host.empty()) refuse("it names no host");
+  if (!text.empty()) read(text, node.port, "port");
+  return node;
+}
+
+void read_option(std::string_view name, std::string_view value, RedisAddress& address) {
+  if (name == "expire") return read(value, address.expire, name);
+  if (name == "timeout") return read(value, address.timeout, name);
+  std::string* text = name == "cacert" ? &address.tls.authorities
+                      : name == "cert" ? &address.tls.certificate
+                      : name == "key"  ? &address.tls.key
+                      : name == "sni"  ? &address.tls.server_name
+                                       : nullptr;
+  if (text == nullptr) refuse("it has an option other than expire, timeout, cacert, cert, key and sni");
+  if (!address.uses_tls) refuse(fmt::format("its option {} is for TLS", name));
+  if (value.empty()) refuse(fmt::format("its option {} is empty", name));
+  *text = percent_decoded(value);
+  // The application may change its directory later.
+  if (name != "sni") *text = std::filesystem::absolute(*text);
+}
+
 }  // namespace
 
+std::string RedisNode::describe() const {
+  return fmt::format("{}:{}", host.find(':') == std::string::npos ? host : "[" + host + "]", port);
+}
+
 RedisAddress RedisAddress::parse(std::string_view url) {
-  if (url.starts_with("rediss://")) refuse("TLS is not supported, so reach the server through a tunnel");
-  if (!url.starts_with("redis://") && !url.starts_with("valkey://"))
-    refuse("it is not a redis:// or valkey:// address");
-  url.remove_prefix(url.find("//") + 2);
   RedisAddress address;
+  address.uses_tls = url.starts_with("rediss://") || url.starts_with("valkeys://");
+  if (!address.uses_tls && !url.starts_with("redis://") && !url.starts_with("valkey://"))
+    refuse("it does not begin with redis://, rediss://, valkey:// or valkeys://");
+  url.remove_prefix(url.find("//") + 2);
   // The last one, since a password may hold others.
   if (const std::size_t at = url.rfind('@'); at != std::string_view::npos) {
     std::string_view credentials = url.substr(0, at);
-    if (credentials.find(':') != std::string_view::npos)
-      address.user = percent_decoded(take_until(credentials, ':'));
+    for (const char* option : {"cert=", "key="}) {
+      if (address.uses_tls && credentials.find(option, credentials.find('?')) != std::string_view::npos)
+        refuse("an @ in the name of a file must be written %40");
+    }
+    const bool has_colon = credentials.find(':') != std::string_view::npos;
+    if (has_colon) address.user = percent_decoded(take_until(credentials, ':'));
     address.password = percent_decoded(credentials);
+    address.may_be_user = !has_colon;
     url.remove_prefix(at + 1);
   }
   std::string_view path = take_until(url, '?');
-  std::string_view port = take_until(path, '/');
-  if (port.starts_with('[')) {
-    address.host = take_until(port, ']').substr(1);
-    if (!take_until(port, ':').empty()) refuse("its host is not well formed");
-  } else {
-    address.host = take_until(port, ':');
-  }
-  if (address.host.empty()) refuse("it names no host");
-  if (!port.empty()) read(port, address.port, "port");
+  std::string_view hosts = take_until(path, '/');
+  do {
+    address.nodes.push_back(read_node(take_until(hosts, ',')));
+  } while (!hosts.empty());
   if (!path.empty()) read(path, address.database, "database");
   while (!url.empty()) {
     std::string_view value = take_until(url, '&');
     const std::string_view name = take_until(value, '=');
-    if (name != "expire" && name != "timeout") refuse("it has a parameter other than expire and timeout");
-    name == "expire" ? read(value, address.expire, name) : read(value, address.timeout, name);
+    read_option(name, value, address);
   }
   if (!(address.timeout >= 0.001 && address.timeout <= 3600))
     refuse("its timeout must be from 0.001 to 3600 seconds");
+  if (!address.tls.key.empty() && address.tls.certificate.empty())
+    refuse("it has the option key without cert");
   return address;
 }
 
 std::string RedisAddress::describe() const {
-  return fmt::format("redis://{}:{}/{}", host.find(':') == std::string::npos ? host : "[" + host + "]", port,
-                     database);
+  std::string hosts;
+  for (const RedisNode& node : nodes) hosts += (hosts.empty() ? "" : ",") + node.describe();
+  return fmt::format("{}://{}/{}", uses_tls ? "rediss" : "redis", hosts, database);
 }
 
 }  // namespace hone::cache

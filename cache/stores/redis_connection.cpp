@@ -1,89 +1,100 @@
 #include "cache/stores/redis_connection.h"
 
-#include <hiredis/hiredis.h>
-#include <poll.h>
+#include <fmt/format.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 
+#include <array>
+#include <csignal>
 #include <system_error>
 
-#include "cache/format/entry.h"
-#include "cache/io/descriptor.h"
+#include "backends/installation.h"
+#include "cache/format/archive.h"
+#include "cache/io/spawn.h"
 
 namespace hone::cache {
+namespace {
 
-RedisConnection::RedisConnection(const RedisAddress& address, Deadline deadline)
-    : context_(redisConnectNonBlock(address.host.c_str(), address.port), redisFree) {
-  if (!context_ || context_->err != 0) throw StoreError(context_ ? context_->errstr : "out of memory");
-  fcntl(context_->fd, F_SETFD, FD_CLOEXEC);
-  if (!address.password.empty()) {
-    try {
-      call(address.user.empty() ? std::vector<std::string_view>{"AUTH", address.password}
-                                : std::vector<std::string_view>{"AUTH", address.user, address.password},
-           deadline);
-    } catch (const ServerRefusal&) {
-      // Its words are left out: a server may quote what it was sent.
-      throw StoreError("it refused the user or password");
+/// The most that the program gets to load itself and its certificates.
+constexpr double start_seconds = 10;
+
+/// What the program has written to standard error, as when the loader lacks a library.
+std::string last_words(const Descriptor& errors) {
+  std::array<char, 300> bytes{};
+  const ssize_t count = read(errors.get(), bytes.data(), bytes.size());
+  const std::string text = count > 0 ? std::string(bytes.data(), count) : "it gave no answer";
+  return text.substr(0, text.find('\n'));
+}
+
+}  // namespace
+
+RedisReply RedisConnection::start() {
+  std::string program = backend::private_folder() / "hone-remote";
+  const auto fail = [&](const std::string& cause) {
+    stop();
+    return RedisReply{RedisFault::lasting, fmt::format("cannot start {}: {}", program, cause)};
+  };
+  std::array<int, 2> sockets{-1, -1};
+  std::array<int, 2> pipes{-1, -1};
+  const bool is_open = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets.data()) == 0 &&
+                       pipe2(pipes.data(), O_CLOEXEC | O_NONBLOCK) == 0;
+  socket_ = Descriptor(sockets[0]);
+  const Descriptor errors(pipes[0]);
+  {
+    const Descriptor its_socket(sockets[1]);
+    const Descriptor its_errors(pipes[1]);
+    std::string version = redis_messages_version;
+    const std::array<char*, 3> arguments{program.data(), version.data(), nullptr};
+    parent_ = getpid();
+    const int error = is_open ? spawn(program_, arguments.data(), its_socket.get(), its_errors.get()) : errno;
+    if (error == ENOENT)
+      return fail("it is missing; install a hone that was built with HONE_REMOTE_CACHE=ON");
+    if (error != 0) return fail(std::generic_category().message(error));
+  }
+  const std::optional<RedisReply> reply = exchange(encode(address_), seconds_from_now(start_seconds));
+  if (!reply) return fail(last_words(errors));
+  if (reply->fault != RedisFault::none) stop();
+  return *reply;
+}
+
+void RedisConnection::stop() {
+  const pid_t program = std::exchange(program_, 0);
+  // If the application has reaped it, the id may be another process's.
+  if (program != 0 && parent_ == getpid() && waitpid(program, nullptr, WNOHANG) == 0) {
+    kill(program, SIGKILL);
+    uninterrupted([&] { return waitpid(program, nullptr, 0); });
+  }
+  socket_ = {};
+}
+
+std::optional<RedisReply> RedisConnection::exchange(std::string_view message, Deadline deadline) {
+  const std::optional<std::string> answer =
+      send_frame(socket_.get(), message, deadline) ? receive_frame(socket_.get(), deadline) : std::nullopt;
+  return answer ? try_decode<RedisReply>(*answer) : std::nullopt;
+}
+
+RedisConnection::Outcome RedisConnection::call(RedisRequest request) {
+  if (parent_ != getpid()) stop();
+  request.nodes = nodes_;
+  const double allowed = request.seconds;
+  for (;; request.is_repeat = true) {
+    const bool is_new = program_ == 0;
+    if (is_new) {
+      if (RedisReply reply = start(); reply.fault != RedisFault::none) return {std::move(reply)};
     }
+    const Deadline deadline = seconds_from_now(request.seconds);
+    std::optional<RedisReply> reply = exchange(encode(request), deadline);
+    request.seconds = seconds_until(deadline);
+    const double taken = allowed - request.seconds;
+    if (reply) {
+      nodes_ = reply->nodes;
+      return {std::move(*reply), taken};
+    }
+    stop();
+    if (request.seconds <= 0) return {{RedisFault::timed_out, redis_timed_out}, taken};
+    // One that is not new has most likely left because it was idle.
+    if (is_new) return {{RedisFault::unreachable, "the program hone-remote ended without an answer"}, taken};
   }
-  if (address.database != 0) call({"SELECT", std::to_string(address.database)}, deadline);
-}
-
-bool RedisConnection::is_usable() const {
-  pollfd socket{context_->fd, POLLIN};
-  return owner_ == getpid() && poll(&socket, 1, 0) == 0;
-}
-
-void RedisConnection::wait_for(short events, Deadline deadline) const {
-  pollfd socket{context_->fd, events};
-  const int ready = uninterrupted([&] {
-    const auto left =
-        std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now()).count();
-    return left > 0 ? poll(&socket, 1, static_cast<int>(left)) : 0;
-  });
-  if (ready <= 0) throw StoreError("it did not answer in time");
-}
-
-std::optional<std::string> RedisConnection::call(const std::vector<std::string_view>& words,
-                                                 Deadline deadline) {
-  std::vector<const char*> starts;
-  std::vector<std::size_t> sizes;
-  for (const std::string_view word : words) {
-    starts.push_back(word.data());
-    sizes.push_back(word.size());
-  }
-  char* text = nullptr;
-  const auto size =
-      redisFormatCommandArgv(&text, static_cast<int>(words.size()), starts.data(), sizes.data());
-  if (size < 0) throw StoreError("out of memory");
-  const std::unique_ptr<char, void (*)(char*)> command(text, redisFreeCommand);
-
-  // Not by hiredis, whose writes raise SIGPIPE in the application.
-  for (std::string_view rest(text, static_cast<std::size_t>(size)); !rest.empty();) {
-    wait_for(POLLOUT, deadline);
-    const ssize_t sent = send(context_->fd, rest.data(), rest.size(), MSG_NOSIGNAL);
-    if (sent < 0 && errno != EAGAIN && errno != EINTR)
-      throw StoreError(std::generic_category().message(errno));
-    if (sent > 0) rest.remove_prefix(static_cast<std::size_t>(sent));
-  }
-
-  void* answer = nullptr;
-  for (bool is_first = true; answer == nullptr; is_first = false) {
-    wait_for(POLLIN, deadline);
-    if (redisBufferRead(context_.get()) != REDIS_OK) throw StoreError(context_->errstr);
-    // No request here is answered by an array, for which hiredis would allocate whatever the count says.
-    const redisReader& reader = *context_->reader;
-    if (is_first && reader.pos < reader.len && reader.buf[reader.pos] == '*')
-      throw StoreError("its answer makes no sense");
-    if (reader.len > max_entry_size + 1024) throw StoreError("its answer is past the limit for one entry");
-    if (redisGetReplyFromReader(context_.get(), &answer) != REDIS_OK)
-      throw StoreError("its answer is not Redis's protocol");
-  }
-  const std::unique_ptr<redisReply, void (*)(void*)> reply(static_cast<redisReply*>(answer), freeReplyObject);
-  if (reply->type == REDIS_REPLY_NIL) return std::nullopt;
-  std::string result =
-      reply->str != nullptr ? std::string(reply->str, reply->len) : std::to_string(reply->integer);
-  if (reply->type == REDIS_REPLY_ERROR) throw ServerRefusal("it says: " + result.substr(0, 100));
-  return result;
 }
 
 }  // namespace hone::cache

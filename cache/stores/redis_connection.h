@@ -1,46 +1,42 @@
-// One connection to a Redis or Valkey server, on which no request outlasts its deadline.
+// The way to a Redis or Valkey server or cluster, on which no request outlasts its time.
+//
+// The client library runs in a program of its own, hone-remote (cache/client). So an application loads no
+// OpenSSL beside its own, gets no SIGPIPE and forks with no library's lock held, and a request that is stuck
+// anywhere, even in looking up a name, can be ended.
 #pragma once
 
-#include <unistd.h>
-
-#include <chrono>
-#include <memory>
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "cache/stores/redis_address.h"
-#include "cache/stores/store.h"
-
-struct redisContext;
+#include "cache/stores/redis_messages.h"
 
 namespace hone::cache {
 
-/// The server answered with an error.
-class ServerRefusal : public StoreError {
- public:
-  using StoreError::StoreError;
-};
-
-/// Every failure throws StoreError, after which the connection is of no more use.
+/// For one thread at a time. The child of a fork may use it, and gets a program of its own.
 class RedisConnection {
  public:
-  using Deadline = std::chrono::steady_clock::time_point;
+  explicit RedisConnection(RedisAddress address) : address_(std::move(address)) {}
+  RedisConnection(const RedisConnection&) = delete;
+  RedisConnection& operator=(const RedisConnection&) = delete;
+  ~RedisConnection() { stop(); }
 
-  /// Also logs in, and selects the database.
-  RedisConnection(const RedisAddress& address, Deadline deadline);
-
-  /// The text of the reply; none for nil.
-  std::optional<std::string> call(const std::vector<std::string_view>& words, Deadline deadline);
-
-  /// Whether it is this process's own, and the server has not closed it while it was idle.
-  bool is_usable() const;
+  struct Outcome {
+    RedisReply reply;
+    /// How long it took, apart from starting the program, which is not the server's doing.
+    double seconds = 0;
+  };
+  /// Starts the program if none is running. Failures are replies, and the next call starts afresh.
+  Outcome call(RedisRequest request);
 
  private:
-  void wait_for(short events, Deadline deadline) const;
+  RedisReply start();
+  void stop();
+  /// None if the program is gone or the deadline has passed.
+  std::optional<RedisReply> exchange(std::string_view message, Deadline deadline);
 
-  const pid_t owner_ = getpid();
-  std::unique_ptr<redisContext, void (*)(redisContext*)> context_;
+  RedisAddress address_;
+  std::vector<RedisNode> nodes_;
+  pid_t parent_ = 0;
+  /// 0 if there is none.
+  pid_t program_ = 0;
+  Descriptor socket_;
 };
 
 }  // namespace hone::cache

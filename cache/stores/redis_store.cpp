@@ -2,79 +2,109 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <memory>
+
 namespace hone::cache {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-using Seconds = std::chrono::duration<double>;
+using Action = RedisRequest::Action;
 
-/// How long a server that has failed is left alone.
-constexpr std::chrono::minutes rest{5};
-/// Of the time-out, the share that a request may take before the rest counts as delay.
+/// Seconds for which a server that has failed is left alone. They double with each failure in a row.
+struct Rest {
+  double first;
+  double longest;
+};
+/// A restart or a failover is soon over, and costs next to nothing to ask about.
+constexpr Rest short_rest{0.25, 8};
+constexpr Rest long_rest{30, 300};
+/// A rest is also so many times as long as the request that failed.
+constexpr double rest_per_wait = 15;
+
+/// Of the time-out, the share that a request may take before the remainder counts as delay.
 constexpr double healthy_share = 0.1;
 
-/// An expiry of 0 deletes.
-constexpr std::string_view expire_if_own =
-    "return redis.call('GET', KEYS[1]) == ARGV[1] and redis.call('PEXPIRE', KEYS[1], ARGV[2])";
+std::string lease_name(const Digest& key) { return "hone:lease:" + key.hex(); }
 
 }  // namespace
 
 RedisStore::RedisStore(RedisAddress address, std::function<void(const std::string&)> report)
     : address_(std::move(address)), report_(std::move(report)) {}
 
-RedisStore::~RedisStore() { delete idle_.load(); }
+RedisStore::~RedisStore() {
+  for (const auto& slot : idle_) delete slot.load();
+}
 
-RedisStore::Answer RedisStore::call(const std::vector<std::string_view>& words, bool is_write) const {
-  const Clock::time_point start = Clock::now();
-  if (start < retry_at_.load()) return {};
+RedisConnection::Outcome RedisStore::call_on_idle_connection(RedisRequest request) const {
+  std::unique_ptr<RedisConnection> connection;
+  for (auto slot = idle_.begin(); !connection && slot != idle_.end(); ++slot)
+    connection.reset(slot->exchange(nullptr));
+  if (!connection) connection = std::make_unique<RedisConnection>(address_);
+  RedisConnection::Outcome outcome = connection->call(std::move(request));
+  // The latest goes first, so that those which are not needed stay idle and end.
+  for (auto slot = idle_.begin(); connection && slot != idle_.end(); ++slot)
+    connection.reset(slot->exchange(connection.release()));
+  return outcome;
+}
+
+void RedisStore::rest_after(const RedisConnection::Outcome& failure) const {
+  // Requests that fail together count as one.
+  if (seconds_until(retry_at_) > 0) return;
+  const RedisFault fault = failure.reply.fault;
+  const Rest rest = fault == RedisFault::unreachable || fault == RedisFault::down ? short_rest : long_rest;
+  rest_ = std::clamp(rest_per_wait * failure.seconds, std::clamp(2 * rest_, rest.first, rest.longest),
+                     long_rest.longest);
+  retry_at_ = seconds_from_now(rest_);
+}
+
+std::optional<RedisReply> RedisStore::call(RedisRequest request) const {
+  if (seconds_until(retry_at_) > 0) return std::nullopt;
+  const bool is_write = request.action != Action::get;
+  const double healthy = address_.timeout * healthy_share;
   // One time-out serves all requests in a row that are slow, as it serves one that is never answered.
-  const double allowed = std::max(address_.timeout - delay_, address_.timeout * healthy_share);
-  const auto deadline = start + std::chrono::duration_cast<Clock::duration>(Seconds(allowed));
-  std::unique_ptr<RedisConnection> connection(idle_.exchange(nullptr));
-  bool is_connected = false;
-  try {
-    if (!connection || !connection->is_usable())
-      connection = std::make_unique<RedisConnection>(address_, deadline);
-    is_connected = true;
-    Answer answer{true, connection->call(words, deadline)};
-    delay_ = std::max(0.0, delay_ + Seconds(Clock::now() - start).count() - address_.timeout * healthy_share);
-    delete idle_.exchange(connection.release());
-    return answer;
-  } catch (const StoreError& error) {
-    const bool is_read_only =
-        is_write && is_connected && dynamic_cast<const ServerRefusal*>(&error) != nullptr;
-    if (!is_read_only) retry_at_ = Clock::now() + rest;
-    delay_ = 0;
-    report_(fmt::format("the remote cache {} {}: {}", address_.describe(),
-                        is_read_only ? "takes no writes" : "is not used", error.what()));
-    return {};
+  request.seconds = std::max(address_.timeout - delay_, healthy);
+  RedisConnection::Outcome outcome = call_on_idle_connection(std::move(request));
+  const RedisFault fault = outcome.reply.fault;
+  if (fault == RedisFault::none) {
+    delay_ = std::max(0.0, delay_ + outcome.seconds - healthy);
+    if (delay_ == 0) rest_ = 0;
+    return std::move(outcome.reply);
   }
+  // A server that refuses a write may still serve reads.
+  const bool is_read_only = is_write && is_refusal(fault);
+  if (!is_read_only) rest_after(outcome);
+  delay_ = 0;
+  report_(fmt::format("the remote cache {} {}: {}", address_.describe(),
+                      is_read_only ? "takes no writes" : "is not used", outcome.reply.text.value_or("")));
+  return std::nullopt;
+}
+
+std::optional<std::string> RedisStore::read(const std::string& name) const {
+  return call({Action::get, name}).value_or(RedisReply()).text;
+}
+
+void RedisStore::write(const std::string& name, std::string bytes) const {
+  call({Action::put, name, std::move(bytes), std::int64_t{1000} * address_.expire});
 }
 
 std::optional<Fetched> RedisStore::get(const Digest& key) const {
-  Answer answer = call({"GET", "hone:" + key.hex()}, false);
-  return answer.text ? std::optional(Fetched{std::move(*answer.text)}) : std::nullopt;
+  std::optional<std::string> bytes = read("hone:" + key.hex());
+  return bytes ? std::optional(Fetched{std::move(*bytes)}) : std::nullopt;
 }
 
 void RedisStore::put(const Digest& key, std::string_view bytes) const {
-  const std::string name = "hone:" + key.hex();
-  const std::string seconds = std::to_string(address_.expire);
-  std::vector<std::string_view> words{"SET", name, bytes};
-  if (address_.expire != 0) words.insert(words.end(), {"EX", seconds});
-  call(words, true);
+  write("hone:" + key.hex(), std::string(bytes));
 }
 
 bool RedisStore::try_lease(const Digest& key, const std::string& token,
                            std::chrono::milliseconds duration) const {
-  const Answer answer =
-      call({"SET", "hone:lease:" + key.hex(), token, "NX", "PX", std::to_string(duration.count())}, true);
-  return !answer.is_given || answer.text.has_value();
+  const std::optional<RedisReply> reply = call({Action::lease, lease_name(key), token, duration.count()});
+  return !reply || reply->text.has_value();
 }
 
 void RedisStore::renew_lease(const Digest& key, const std::string& token,
                              std::chrono::milliseconds duration) const {
-  call({"EVAL", expire_if_own, "1", "hone:lease:" + key.hex(), token, std::to_string(duration.count())},
-       true);
+  call({Action::renew, lease_name(key), token, duration.count()});
 }
 
 void RedisStore::release_lease(const Digest& key, const std::string& token) const {

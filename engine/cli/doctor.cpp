@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "cache/io/files.h"
-#include "cache/stores/redis_store.h"
+#include "cache/stores/sealed_store.h"
 #include "engine/cli/cache/catalog.h"
 #include "engine/cli/commands.h"
 
@@ -82,17 +82,20 @@ std::string try_layer(const fs::path& folder, const Settings& settings) {
 }
 
 std::string try_remote(const Settings& settings) {
-  std::string problem;
+  // Enough to reach every node of all but the largest clusters.
+  constexpr int probes = 64;
+  // Each report ends with its remedy.
   const cache::RedisStore store(cache::RedisAddress::parse(settings.remote),
-                                [&](const std::string& text) { problem = text; });
+                                [](const std::string& problem) { throw Error(problem); });
+  const std::string token = std::to_string(getpid());
   const cache::Digest key = cache::key_of("doctor");
   store.get(key);
-  if (store.try_lease(key, "doctor", std::chrono::seconds(5))) store.release_lease(key, "doctor");
-  if (!problem.empty())
-    throw Error(problem + "; check HONE_REMOTE, and that its user may GET, SET, PEXPIRE and EVAL");
-  if (settings.secret.empty())
-    throw Error(store.address().describe() + " answers, but is not used until HONE_SECRET is set");
-  return store.address().describe() + " answers";
+  if (store.try_lease(key, token, std::chrono::seconds(5))) store.release_lease(key, token);
+  for (int i = 0; i < probes; ++i) store.get(cache::key_of("doctor", i));
+  std::string found = store.address().describe() + " answers";
+  if (settings.secret.empty()) throw Error(found + ", but is not used until HONE_SECRET is set");
+  cache::SealedStore(store, settings.secret, [&](const std::string& note) { found += "; " + note; }).get(key);
+  return found;
 }
 
 Answer examine_all() {

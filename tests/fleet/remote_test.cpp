@@ -1,70 +1,127 @@
 // A cache shared through a real Redis server.
 #include <hone/hone.h>
 
-#include "cache/format/payloads.h"
-#include "cache/lookup/cache.h"
-#include "cache/stores/redis_connection.h"
-#include "support/processes.h"
-#include "support/testing.h"
+#include <thread>
+
+#include "fleet/servers.h"
 
 namespace hone::testing {
 namespace {
 
 using namespace cache;
 
-struct Fleet {
-  static std::string installed(const std::string& password) {
-    if (RedisServer::is_installed()) return password;
-    std::puts("skipped: redis-server is not installed");
-    std::exit(77);
-  }
+struct Fleet : Hosts {
+  Fleet() { url = server.url(":p%40ss word@") + "/3?expire=500&timeout=20"; }
+  std::string ask(const std::string& words) const { return tell(server, "-a 'p@ss word' -n 3 " + words); }
 
-  Cache host(const std::string& name, const std::string& secret = "our secret") {
-    return Cache({.folder = root / name,
-                  .warn = [this](const std::string& text) { warnings.push_back(text); },
-                  .remote = url,
-                  .secret = secret});
-  }
-  std::optional<std::string> ask(const std::vector<std::string_view>& words) const {
-    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(30);
-    return RedisConnection(RedisAddress::parse(url), deadline).call(words, deadline);
-  }
-
-  TemporaryFolder root;
-  RedisServer server{installed("p@ss word")};
-  std::string url = server.url(":p%40ss word@") + "/3?expire=500&timeout=20";
-  std::vector<std::string> warnings;
-  Query query{Kind::binary, key_of(1), "tool"};
+  RedisServer server{"p@ss word"};
 };
 
 TEST_CASE_FIXTURE(Fleet, "a result goes through the server to another host's disk") {
   const Digest key = host("a").put(query, {}, "code");
-  CHECK(std::stoi(*ask({"TTL", "hone:" + key.hex()})) > 400);
+  CHECK(std::stoi(ask("TTL " + Seal("our secret").name(key))) > 400);
   const Cache other = host("b");
   CHECK(other.find(query).hit->is_remote);
   CHECK_FALSE(other.find(query).hit->is_remote);
   CHECK(other.find(query).hit->payload == "code");
-  // A connection that the server has closed is made anew.
-  ask({"CLIENT", "KILL", "TYPE", "normal"});
-  CHECK_FALSE(other.find({Kind::binary, key_of(2), "tool"}).hit);
   CHECK(warnings.empty());
 }
 
-TEST_CASE_FIXTURE(Fleet,
-                  "an entry that is unsigned, altered or signed by others is a miss, with one warning") {
-  const std::string name = "hone:" + host("a").put(query, {}, "code").hex();
-  Entry entry = decode_entry(*ask({"GET", name})).entry;
-  std::string secret = "our secret";
-  SUBCASE("unsigned") { entry.signature.clear(); }
-  SUBCASE("altered, under a right checksum") { entry.payload.back() = 'a'; }
-  SUBCASE("another secret") { secret = "theirs"; }
-  SUBCASE("no secret") { secret.clear(); }
-  ask({"SET", name, encode_entry(entry)});
-  const Cache other = host("b", secret);
-  CHECK_FALSE(other.find(query).hit);
-  CHECK_FALSE(other.find(query).hit);
-  REQUIRE(warnings.size() == 1);
-  CHECK(contains(warnings[0], "HONE_SECRET"));
+TEST_CASE_FIXTURE(Fleet, "a connection that has gone stale is made anew, with no warning") {
+  const RedisStore remote = store();
+  remote.write("hone:a", "before");
+  std::optional<RedisServer> restarted;
+  SUBCASE("killed") { CHECK(ask("CLIENT KILL TYPE normal") == "1"); }
+  SUBCASE("idle for too long") {
+    ask("CONFIG SET timeout 1");
+    REQUIRE(eventually([&] { return contains(ask("INFO clients"), "connected_clients:1\r"); }));
+  }
+  SUBCASE("restarted") {
+    server.process.signal(SIGKILL);
+    server.process.wait();
+    restarted.emplace("p@ss word", std::vector<std::string>(), server.port);
+  }
+  SUBCASE("its program has ended") {
+    std::istringstream children(read_file(fmt::format("/proc/self/task/{}/children", getpid())));
+    int killed = 0;
+    for (pid_t child = 0; children >> child;) {
+      if (read_file(fmt::format("/proc/{}/comm", child)) == "hone-remote\n")
+        killed += kill(child, SIGKILL) + 1;
+    }
+    CHECK(killed == 1);
+  }
+  remote.write("hone:a", "after");
+  CHECK(ask("GET hone:a") == "after");
+  CHECK(warnings.empty());
+}
+
+TEST_CASE_FIXTURE(Fleet, "a server that was found down is used again soon after it is back") {
+  const RedisStore remote = store();
+  server.process.signal(SIGKILL);
+  server.process.wait();
+  CHECK_FALSE(remote.read("hone:a"));
+  CHECK(contains(warned(), "Connection refused"));
+  const RedisServer restarted("p@ss word", {}, server.port);
+  ask("SET hone:a back");
+  CHECK(eventually([&] { return remote.read("hone:a") == "back"; }));
+}
+
+TEST_CASE_FIXTURE(Fleet, "threads and the children of a fork each get their own answers") {
+  const RedisStore remote = store();
+  const auto wrong_answers = [&](int number) {
+    const std::string name = fmt::format("hone:{}", number);
+    int wrong = 0;
+    for (int i = 0; i < 50; ++i) {
+      const std::string bytes = std::string(i * 5000, '\0') + name;
+      remote.write(name, bytes);
+      wrong += remote.read(name) != bytes ? 1 : 0;
+    }
+    return wrong;
+  };
+  std::atomic<int> wrong = wrong_answers(0);
+  Child child([&] { return wrong_answers(1); });
+  {
+    std::vector<std::jthread> threads;
+    for (int number = 2; number < 6; ++number)
+      threads.emplace_back([&, number] { wrong += wrong_answers(number); });
+  }
+  CHECK(wrong == 0);
+  CHECK(child.wait() == 0);
+  // The client library and OpenSSL stay out of the application.
+  CHECK_FALSE(contains(read_file("/proc/self/maps"), "libssl"));
+}
+
+TEST_CASE_FIXTURE(Fleet, "a server that takes no writes still serves reads") {
+  host("a").put(query, {}, "code");
+  std::string remedy;
+  SUBCASE("a user who may only read") {
+    ask("ACL SETUSER default -set");
+    remedy = "+set";
+  }
+  SUBCASE("a full server") {
+    ask("CONFIG SET maxmemory 1");
+    remedy = "maxmemory-policy";
+  }
+  const Cache other = host("b");
+  other.put({Kind::binary, key_of(2), "tool"}, {}, "more");
+  CHECK(other.find(query).hit);
+  const std::string warning = warned();
+  CHECK(contains(warning, "takes no writes"));
+  CHECK(contains(warning, remedy));
+}
+
+TEST_CASE_FIXTURE(Fleet, "a user needs no password, and only GET and SET") {
+  ask("ACL SETUSER ann on nopass '~hone:*' +get +set");
+  for (const std::string login : {"ann:@", "ann@"}) {
+    url = server.url(login);
+    query.request = key_of(login);
+    host("a").put(query, {}, "code");
+    CHECK(host("b").find(query).hit);
+  }
+  // As in redis-cli, a word alone is first of all a password.
+  url = server.url("p%40ss word@");
+  CHECK(host("c").find(query).hit);
+  CHECK(warnings.empty());
 }
 
 TEST_CASE_FIXTURE(Fleet, "a server that is dead, stuck or refuses the password is asked once") {
@@ -94,11 +151,50 @@ TEST_CASE_FIXTURE(Fleet, "a lease whose holder has died is waited for only so lo
   });
   CHECK(holder.wait() == -1);
   CHECK(host("b").claim(query, 1e5));
-  CHECK(ask({"DBSIZE"}) == "0");
+  CHECK(ask("DBSIZE") == "0");
 
   const Cache cache = host("c");
   const auto claim = cache.claim(query, 1e5);
-  CHECK(std::stoi(*ask({"PTTL", *ask({"RANDOMKEY"})})) <= 6000);
+  CHECK(std::stoi(ask("PTTL " + ask("RANDOMKEY"))) <= 6000);
+}
+
+TEST_CASE_FIXTURE(Fleet, "only its holder renews or releases a lease, whatever the user may run") {
+  SUBCASE("a script") { ask("ACL SETUSER ann on '>pw' '~hone:*' +get +set +select +pexpire +eval"); }
+  SUBCASE("a transaction") { ask("ACL SETUSER ann on '>pw' '~hone:*' +@all -@scripting"); }
+  SUBCASE("half of a transaction") {
+    ask("ACL SETUSER ann on '>pw' '~hone:*' +get +set +select +watch +multi");
+  }
+  SUBCASE("GET and SET") { ask("ACL SETUSER ann on '>pw' '~hone:*' +get +set +select"); }
+  url = server.url("ann:pw@") + "/3?timeout=20";
+  check_leases(store(), key_of(1), [&](const std::string& words) { return ask(words); });
+  CHECK(warnings.empty());
+}
+
+TEST_CASE_FIXTURE(Fleet, "without a script or a transaction, a lease that is near its end is left alone") {
+  ask("ACL SETUSER default -@scripting -@transaction");
+  const std::string name = "hone:lease:" + key_of(1).hex();
+  ask("SET " + name + " mine@0000000000000001 PX 60000");
+  store().release_lease(key_of(1), "mine");
+  CHECK(std::stoi(ask("PTTL " + name)) > 1000);
+  // A transaction is safe to the last moment.
+  ask("ACL SETUSER default +@transaction");
+  store().release_lease(key_of(1), "mine");
+  CHECK(eventually([&] { return ask("EXISTS " + name) == "0"; }));
+}
+
+TEST_CASE_FIXTURE(Fleet, "hone doctor names a wrong login or a missing permission, and its remedy") {
+  CHECK(contains(doctor(), "/3 answers"));
+  url = server.url();
+  CHECK(contains(doctor(), "put its password in HONE_REMOTE"));
+  for (const char* login : {":hunter2@", "ann:hunter2@", "hunter2@"}) {
+    url = server.url(login);
+    const std::string finding = doctor();
+    CHECK(contains(finding, "refused the user or password"));
+    CHECK_FALSE(contains(finding, "hunter2"));
+  }
+  ask("ACL SETUSER ann on nopass '~other:*' +get +set");
+  url = server.url("ann:@");
+  CHECK(contains(doctor(), "give its user the permissions ~hone:*"));
 }
 
 TEST_CASE_FIXTURE(Fleet, "a result from before the server can be shared") {
@@ -139,10 +235,17 @@ TEST_CASE("addresses are read, and a bad one is refused without being quoted") {
   CHECK(address.user == "me");
   CHECK(address.password == "a@b/c");
   CHECK(address.expire == 60);
-  CHECK(RedisAddress::parse("redis://localhost").port == 6379);
+  CHECK(RedisAddress::parse("redis://localhost").nodes.at(0).port == 6379);
+  const RedisAddress secure = RedisAddress::parse("valkeys://me:@a:1,[::1],c/0?cacert=my%40ca.pem&sni=cache");
+  CHECK(secure.describe() == "rediss://a:1,[::1]:6379,c:6379/0");
+  CHECK(secure.tls.authorities == std::filesystem::current_path() / "my@ca.pem");
+  CHECK(secure.tls.server_name == "cache");
   for (const char* url :
        {"hunter2", "redis://:hunter2", "redis://:hunter2@localhost:99999", "redis://:hunter2%@localhost",
-        "rediss://:hunter2@localhost", "redis://localhost?hunter2=1"}) {
+        "http://:hunter2@localhost", "redis://:hunter2@localhost?cacert=a",
+        "rediss://:hunter2@localhost?key=a",
+        "rediss://:hunter2@localhost?cacert=", "rediss://:hunter2@localhost?cacert=/a@localhost",
+        "redis://:hunter2@localhost,,b", "redis://localhost?hunter2=1"}) {
     try {
       const Engine engine({.remote = url});
       FAIL_CHECK(url);

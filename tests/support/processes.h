@@ -58,12 +58,17 @@ class RedisServer {
  public:
   static bool is_installed() { return std::system("command -v redis-server >/dev/null") == 0; }
 
-  explicit RedisServer(const std::string& password = "")
-      : port(free_port()), process([&] {
+  /// `options` are further words for its command line, which prevail.
+  explicit RedisServer(const std::string& password = "", std::vector<std::string> options = {},
+                       std::uint16_t number = free_port())
+      : port(number), process([&] {
           dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
-          return execlp("redis-server", "redis-server", "--bind", "127.0.0.1", "--port",
-                        std::to_string(port).c_str(), "--save", "", "--dir", "/", "--requirepass",
-                        password.c_str(), nullptr);
+          options.insert(options.begin(),
+                         {"redis-server", "--bind", "127.0.0.1", "--port", std::to_string(port), "--save", "",
+                          "--dir", "/", "--requirepass", password});
+          std::vector<char*> words(options.size() + 1);
+          for (std::size_t i = 0; i < options.size(); ++i) words[i] = options[i].data();
+          return execvp(words[0], words.data());
         }) {
     for (int attempt = 0; !answers(); ++attempt) {
       if (attempt == 1000) throw std::runtime_error("redis-server did not start");
@@ -75,14 +80,6 @@ class RedisServer {
     return "redis://" + credentials + "127.0.0.1:" + std::to_string(port);
   }
 
-  const std::uint16_t port;
-  Child process;
-
- private:
-  static sockaddr_in loopback(std::uint16_t number) {
-    return {AF_INET, htons(number), {htonl(INADDR_LOOPBACK)}};
-  }
-
   static std::uint16_t free_port() {
     sockaddr_in address = loopback(0);
     socklen_t size = sizeof address;
@@ -92,6 +89,14 @@ class RedisServer {
       throw std::runtime_error("no port is free");
     close(probe);
     return ntohs(address.sin_port);
+  }
+
+  const std::uint16_t port;
+  Child process;
+
+ private:
+  static sockaddr_in loopback(std::uint16_t number) {
+    return {AF_INET, htons(number), {htonl(INADDR_LOOPBACK)}};
   }
 
   bool answers() const {

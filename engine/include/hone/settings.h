@@ -39,10 +39,10 @@ struct Settings {
   std::size_t cache_max_entries = 0;
   /// HONE_CACHE_LAYERS, separated by colons: caches that are read after that folder, and never written.
   std::vector<std::filesystem::path> cache_layers;
-  /// HONE_REMOTE: `redis://[[user]:password@]host[:port][/database][?expire=SECONDS&timeout=SECONDS]`.
+  /// HONE_REMOTE: `redis://[[user]:password@]host[:port][/database][?options]`, or `rediss://` for TLS.
   std::string remote;
-  /// HONE_SECRET: the key that signs entries. A remote cache needs it, as does a folder that others can
-  /// write.
+  /// HONE_SECRET: the key that signs entries, and encrypts remote ones. A remote cache needs it, as does a
+  /// folder that others can write.
   std::string secret;
   /// HONE_TUNE.
   TuneMode tune = TuneMode::on;
