@@ -34,8 +34,8 @@ list(TRANSFORM sources REPLACE ".+" "${valkey}/src/\\0.c")
 add_library(hone_valkey STATIC ${sources})
 target_include_directories(hone_valkey SYSTEM PUBLIC ${valkey}/include PRIVATE ${valkey}/include/valkey ${valkey}/src)
 target_link_libraries(hone_valkey PRIVATE OpenSSL::SSL)
-# Its warnings are not ours to mend.
-target_compile_options(hone_valkey PRIVATE -w)
+# Its warnings, and what UBSan finds in it, are not ours to mend.
+target_compile_options(hone_valkey PRIVATE -w -fno-sanitize=undefined)
 set_target_properties(hone_valkey PROPERTIES C_STANDARD 99 C_COMPILER_LAUNCHER "${CMAKE_CXX_COMPILER_LAUNCHER}")
 # Its licence asks to go wherever its code does.
 install(FILES ${valkey}/COPYING DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/hone RENAME libvalkey-license)

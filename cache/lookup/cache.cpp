@@ -131,6 +131,7 @@ std::vector<Hit> Cache::find_all(const Query& query) const {
   };
   for (const VerifiedStore& store : state_->local) search(store, false);
   if (state_->remote) search(*state_->remote, true);
+  if (state_->unencrypted) search(*state_->unencrypted, true);
   return hits;
 }
 

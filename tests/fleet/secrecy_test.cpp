@@ -88,6 +88,7 @@ TEST_CASE_FIXTURE(Shared, "unencrypted entries still open, and hosts that write 
   host("a").put(query, {}, "new");
   CHECK(host("b").find(query).hit->payload == "new");
   CHECK(found_as_released() == "old");
+  CHECK(host("c").find_all(query).size() == 2);
   // The encrypted index does not hide what they add later.
   put_as_released("later tool", "later");
   CHECK(host("b").find({Kind::binary, query.request, "later tool"}).hit->payload == "later");
