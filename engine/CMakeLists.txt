@@ -26,6 +26,9 @@ target_link_libraries(hone_records PUBLIC hone_code hone_binding)
 hone_part(hone_dispatch dispatch)
 target_link_libraries(hone_dispatch PUBLIC hone_records hone_trial)
 
+hone_part(hone_recording recording)
+target_link_libraries(hone_recording PUBLIC hone_dispatch)
+
 hone_part(hone_launch_tuning launch_tuning)
 target_link_libraries(hone_launch_tuning PUBLIC hone_dispatch)
 
@@ -49,7 +52,7 @@ target_include_directories(hone PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_
                                        $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/frontend/types/include>)
 # These two hold public functions that the engine itself may not call.
 target_link_libraries(hone PRIVATE -Wl,--whole-archive $<TARGET_FILE:hone_types> $<TARGET_FILE:hone_tune> -Wl,--no-whole-archive
-                                   hone_kernel hone_op)
+                                   hone_kernel hone_op hone_recording)
 # Fork handlers and loaded kernels point into the library, so it is never unloaded.
 target_link_options(hone PRIVATE LINKER:--no-undefined LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
 # A wheel cannot hold the links that go with a version.

@@ -68,6 +68,18 @@ struct Cache::State {
   /// Whether what is written there could be read back.
   bool is_disk_useful() const { return disk && (!options.secret.empty() || !disk->is_open_to_strangers()); }
 
+  /// Empty if there is no use in locks.
+  std::string folder_for_locks() const {
+    try {
+      if (!is_disk_useful()) return "";
+      disk->create();
+      return disk->folder();
+    } catch (const StoreError&) {
+      // The write that follows will say so.
+      return "";
+    }
+  }
+
   void put_locally(Kind kind, const Result& result) {
     try {
       if (!own) throw StoreError("there is no cache folder");
@@ -153,18 +165,15 @@ void Cache::share(const Query& query) const {
 }
 
 std::shared_ptr<Claim> Cache::claim(const Query& query, double seconds, const std::stop_token& stop) const {
-  std::string folder;
-  try {
-    if (state_->is_disk_useful()) {
-      state_->disk->create();
-      folder = state_->disk->folder();
-    }
-  } catch (const StoreError&) {
-    // The write that follows will say so.
-    folder.clear();
-  }
   const Digest key = key_of(index_key(query.kind, query.request, query.folders.user.size()), query.tool);
-  return std::make_shared<Claim>(folder, state_->redis ? &*state_->redis : nullptr, key, seconds, stop);
+  return std::make_shared<Claim>(state_->folder_for_locks(), state_->redis ? &*state_->redis : nullptr, key,
+                                 seconds, stop);
+}
+
+std::shared_ptr<Claim> Cache::try_claim(const Digest& work) const {
+  auto claim =
+      std::make_shared<Claim>(state_->folder_for_locks(), state_->redis ? &*state_->redis : nullptr, work);
+  return claim->is_held() ? claim : nullptr;
 }
 
 }  // namespace hone::cache

@@ -70,6 +70,8 @@ class Cache {
   /// claim until the result is put.
   [[nodiscard]] std::shared_ptr<Claim> claim(const Query& query, double seconds,
                                              const std::stop_token& stop = {}) const;
+  /// The same for any work, without a wait. Null if another process has it.
+  [[nodiscard]] std::shared_ptr<Claim> try_claim(const Digest& work) const;
 
  private:
   struct State;

@@ -12,10 +12,19 @@
 #include "cache/stores/shards.h"
 
 namespace hone::cache {
+namespace {
+
+constexpr std::chrono::milliseconds longest_lease = std::chrono::seconds(6);
+
+std::string lock_file(const std::string& folder, const Digest& key) {
+  return folder.empty() ? "" : fmt::format("{}/{}.lock", folder, key.hex());
+}
+
+}  // namespace
 
 Claim::Claim(const std::string& folder, const RedisStore* remote, const Digest& key, double seconds,
              const std::stop_token& stop)
-    : key_(key) {
+    : path_(lock_file(folder, key)), key_(key) {
   using namespace std::chrono_literals;
   using Clock = std::chrono::steady_clock;
   const auto patience = std::chrono::duration_cast<std::chrono::milliseconds>(
@@ -30,16 +39,24 @@ Claim::Claim(const std::string& folder, const RedisStore* remote, const Digest& 
     }
     return true;
   };
-  if (!folder.empty()) {
-    path_ = fmt::format("{}/{}.lock", folder, key.hex());
-    wait_until([&] { return try_lock(); });
-  }
+  if (!folder.empty()) is_held_ = wait_until([&] { return try_lock(); });
   if (remote == nullptr) return;
-  std::random_device random;
-  token_ = fmt::format("{:x}-{:x}-{:x}", random(), random(), owner_);
-  const std::chrono::milliseconds lease = std::clamp<std::chrono::milliseconds>(patience, 100ms, 6s);
-  if (!wait_until([&] { return remote->try_lease(key, token_, lease); })) return;
-  remote_ = remote;
+  const auto lease = std::clamp<std::chrono::milliseconds>(patience, 100ms, longest_lease);
+  is_held_ &= wait_until([&] { return try_lease(*remote, lease); });
+}
+
+Claim::Claim(const std::string& folder, const RedisStore* remote, const Digest& key)
+    : path_(lock_file(folder, key)), key_(key) {
+  is_held_ = (folder.empty() || try_lock()) && (remote == nullptr || try_lease(*remote, longest_lease));
+}
+
+bool Claim::try_lease(const RedisStore& remote, std::chrono::milliseconds lease) {
+  if (token_.empty()) {
+    std::random_device random;
+    token_ = fmt::format("{:x}-{:x}-{:x}", random(), random(), owner_);
+  }
+  if (!remote.try_lease(key_, token_, lease)) return false;
+  remote_ = &remote;
   renewer_ = std::make_unique<std::jthread>([this, lease](const std::stop_token& released) {
     std::mutex mutex;
     std::unique_lock lock(mutex);
@@ -47,6 +64,7 @@ Claim::Claim(const std::string& folder, const RedisStore* remote, const Digest& 
     while (!alarm.wait_for(lock, released, lease / 3, [&] { return released.stop_requested(); }))
       remote_->renew_lease(key_, token_, lease);
   });
+  return true;
 }
 
 bool Claim::try_lock() {

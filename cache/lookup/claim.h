@@ -4,6 +4,7 @@
 // the wait runs out, each does the work itself, and whichever result is stored last is as good as any.
 #pragma once
 
+#include <chrono>
 #include <memory>
 #include <stop_token>
 #include <string>
@@ -22,15 +23,23 @@ class Claim {
   /// `remote` (unless that is null). A lease is short and renewed, so that it soon ends with its holder.
   Claim(const std::string& folder, const RedisStore* remote, const Digest& key, double seconds,
         const std::stop_token& stop);
+  /// Does not wait.
+  Claim(const std::string& folder, const RedisStore* remote, const Digest& key);
   Claim(const Claim&) = delete;
   Claim& operator=(const Claim&) = delete;
   ~Claim();
 
+  /// False if someone else has the lock or the lease.
+  bool is_held() const { return is_held_; }
+
  private:
+  /// False if another host holds it. Else it is renewed from now on.
+  bool try_lease(const RedisStore& remote, std::chrono::milliseconds lease);
   /// False if another process holds it. A lock that cannot be had at all is not waited for.
   bool try_lock();
 
   const pid_t owner_ = getpid();
+  bool is_held_ = true;
   std::string path_;
   Descriptor file_;
   const RedisStore* remote_ = nullptr;

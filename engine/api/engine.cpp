@@ -10,6 +10,8 @@
 #include "engine/dispatch/dispatcher.h"
 #include "engine/kernel/kernel_workload.h"
 #include "engine/op/op_workload.h"
+#include "engine/recording/file_recorder.h"
+#include "engine/recording/load_call.h"
 #include "frontend/directives/load.h"
 #include "frontend/types/home.h"
 
@@ -67,6 +69,7 @@ std::shared_ptr<detail::Dispatcher> load_program(const std::shared_ptr<detail::R
                                                  frontend::SourceFile file, std::string_view name,
                                                  const LoadOptions& options, std::vector<std::string> folders,
                                                  const std::map<std::string, std::string>& headers = {}) {
+  const bool is_in_memory = folders.empty();
   for (const fs::path& folder : options.includes) folders.push_back(folder_name(folder));
   for (const std::string& flag : options.flags) {
     for (const std::string_view prefix :
@@ -86,8 +89,9 @@ std::shared_ptr<detail::Dispatcher> load_program(const std::shared_ptr<detail::R
   host.is_for_nvcc = compiler == "nvcc";
   for (const fs::path& linked : options.link) host.link.push_back(read_linked(detail::expand_home(linked)));
   frontend::Definition definition = frontend::load_definition(std::move(file), name, std::move(host));
-  return handle_of(
-      {runtime, detail::make_kernel(*runtime, std::move(definition), std::move(folders), options.flags)});
+  auto kernel = detail::make_kernel(*runtime, std::move(definition), std::move(folders), options.flags);
+  if (runtime->recorder) kernel->program.load_call = detail::note_load(kernel->program, name, is_in_memory);
+  return handle_of({runtime, std::move(kernel)});
 }
 
 }  // namespace
@@ -96,6 +100,7 @@ Engine::Engine() : Engine(Settings::from_environment()) {}
 
 Engine::Engine(Settings settings) {
   auto runtime = std::make_shared<detail::Runtime>(std::move(settings));
+  if (!runtime->settings.record.empty()) runtime->recorder = detail::make_recorder(runtime->settings);
   runtime_ = {runtime.get(), [runtime](detail::Runtime*) { runtime->background.close(); }};
 }
 

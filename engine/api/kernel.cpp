@@ -2,6 +2,7 @@
 
 #include "engine/dispatch/checks.h"
 #include "engine/dispatch/dispatcher.h"
+#include "engine/dispatch/recorder.h"
 #include "engine/kernel/specializer.h"
 #include "engine/launch_tuning/measure.h"
 #include "engine/records/record_store.h"
@@ -80,8 +81,15 @@ void refuse_for_op(const detail::Program& program, const char* method) {
 auto after_preparing(FlatCall&& call, const Overrides& overrides, const auto& action) {
   detail::Launch launch;
   detail::TableReader reader(call.dispatcher());
-  const detail::LaunchTarget target =
-      detail::prepare(reader, call.arguments(), call.kinds(), overrides, launch);
+  detail::LaunchTarget target;
+  const auto prepare = [&] {
+    target = detail::prepare(reader, call.arguments(), call.kinds(), overrides, launch);
+  };
+  if (const auto& recorder = call.dispatcher().program().runtime->recorder) {
+    recorder->record(call.dispatcher(), call.arguments(), call.kinds(), overrides, prepare);
+  } else {
+    prepare();
+  }
   const detail::Request request{call.arguments(), overrides};
   return action(detail::prepare_variant(target, request, launch), request, launch);
 }
@@ -215,16 +223,7 @@ std::bitset<detail::max_arguments> Kernel::written_arguments(std::span<const Arg
   return written_by(FlatCall(*dispatcher_, detail::data_of(arguments), kinds).dispatcher().program());
 }
 
-std::vector<std::string> Kernel::parameters() const {
-  const frontend::Definition& definition = dispatcher_->program().definition;
-  std::vector<std::string> names;
-  names.reserve(definition.passed.size());
-  for (const std::size_t index : definition.passed) {
-    const frontend::Parameter& parameter = definition.declaration.parameters[index];
-    names.push_back(parameter.name + (parameter.is_pack ? "..." : ""));
-  }
-  return names;
-}
+std::vector<std::string> Kernel::parameters() const { return passed_names(dispatcher_->program()); }
 
 std::vector<std::string> Kernel::optional_parameters() const {
   const frontend::Definition& definition = dispatcher_->program().definition;

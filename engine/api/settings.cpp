@@ -117,6 +117,8 @@ Settings detail::read_settings(const std::function<const char*(const char* varia
   variable("HONE_COLD_L2").read_word(settings.cold_l2, {"0", "1"});
   variable("HONE_TIMEOUT").read_seconds(settings.timeout);
   variable("HONE_DEBUG").read_word(settings.debug, {"0", "1"});
+  variable("HONE_RECORD").read(settings.record);
+  variable("HONE_RECORD_DATA").read_word(settings.record_data, {"0", "1"});
   variable("HONE_LOG").read_word(settings.log, {"error", "warn", "info", "debug"});
   return settings;
 }

@@ -15,6 +15,8 @@ namespace hone::detail {
 using frontend::ArgumentData;
 using frontend::ArgumentKind;
 
+struct TrialsNeeded {};
+
 struct Request {
   std::span<const ArgumentData> arguments;
   const Overrides& overrides;
@@ -23,6 +25,8 @@ struct Request {
   std::exception_ptr scratch_failure;
   /// False for the reference of a trial, whose tensors may be gone.
   bool may_run_trials = true;
+  /// Its tensors have no memory, so TrialsNeeded is thrown where trials would begin.
+  bool is_dry_run = false;
 
   frontend::Inputs inputs() const { return {arguments.data(), overrides.geometry.data()}; }
 };

@@ -10,6 +10,10 @@
 
 namespace hone::detail {
 
+/// The largest allocation that stands in for a raw pointer's size. Each tuning and each check copies all of
+/// it, however little the kernel reaches.
+inline constexpr std::uint64_t max_allocation_bytes = std::uint64_t{256} << 20;
+
 /// Whether it is a raw pointer that is not null, and that no `extent` has made a tensor.
 inline bool is_unsized(const ArgumentData& argument) {
   // An op's trials pass an empty tensor as a pointer to no bytes.

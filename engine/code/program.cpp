@@ -97,4 +97,15 @@ void Program::warn_once(const std::string& topic, const std::string& message) {
   runtime->log(LogLevel::warn, "{}: {}", name(), message);
 }
 
+std::vector<std::string> passed_names(const Program& program) {
+  const frontend::Definition& definition = program.definition;
+  std::vector<std::string> names;
+  names.reserve(definition.passed.size());
+  for (const std::size_t index : definition.passed) {
+    const frontend::Parameter& parameter = definition.declaration.parameters[index];
+    names.push_back(parameter.name + (parameter.is_pack ? "..." : ""));
+  }
+  return names;
+}
+
 }  // namespace hone::detail

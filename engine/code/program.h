@@ -13,6 +13,8 @@
 
 namespace hone::detail {
 
+struct LoadCall;
+
 struct Program {
   const std::string& name() const { return definition.declaration.name; }
   stored::Label label(const frontend::Types& types, const std::string& device) const;
@@ -55,6 +57,8 @@ struct Program {
   const LoadedHeaders headers{definition.file.snapshot};
   /// Equal for the kernels of one source, which share its variables unless a header differs.
   cache::Digest source = identify_source();
+  /// Only a kernel has it, and only while launches are recorded.
+  std::shared_ptr<const LoadCall> load_call;
 
   /// For each argument, whether a launch so far could write through it.
   std::array<std::atomic<bool>, max_arguments> written{};
@@ -70,5 +74,8 @@ struct Program {
   std::set<cache::Digest> variants;
   std::size_t variant_trials = 0;
 };
+
+/// As `Kernel::parameters`.
+std::vector<std::string> passed_names(const Program& program);
 
 }  // namespace hone::detail

@@ -15,6 +15,7 @@
 namespace hone::detail {
 
 struct Program;
+class Recorder;
 class SharedVariables;
 
 /// The application's handles share one owner, whose end closes `background`. Its jobs are owners too.
@@ -44,6 +45,9 @@ class Runtime : public Services, public std::enable_shared_from_this<Runtime> {
   std::shared_ptr<SharedVariables> variables_of(const cache::Digest& source, const cache::Contents& headers);
   /// Whether any kernel that has been loaded has some.
   bool has_variables() const;
+
+  /// Null without `Settings::record`. It is set before any kernel is loaded.
+  std::shared_ptr<Recorder> recorder;
 
  private:
   virtual backend::CompilerInfo find_compiler(Device device);

@@ -226,6 +226,17 @@ void SharedVariables::write_later(LaterWrite write) {
   later_writes_.push_back(std::move(write));
 }
 
+std::set<std::string> SharedVariables::filled(const Place& place) const {
+  const KeyLock lock(lock_key("instances"));
+  std::set<std::string> names;
+  if (const auto instances = instances_.find(context_of(place)); instances != instances_.end()) {
+    for (const Instance& instance : instances->second) {
+      if (instance.is_filled) names.insert(instance.name);
+    }
+  }
+  return names;
+}
+
 std::vector<Device> SharedVariables::devices() const {
   const KeyLock lock(lock_key("opening"));
   std::vector<Device> devices;

@@ -82,6 +82,8 @@ class SharedVariables {
   void write(const Place& place, Instance& instance, const backend::Filling& value);
   /// Keeps a write of so many elements for the contexts that are opened later.
   void write_later(LaterWrite write);
+  /// The names of those that are filled there.
+  std::set<std::string> filled(const Place& place) const;
   /// Those on which it has been opened.
   std::vector<Device> devices() const;
 

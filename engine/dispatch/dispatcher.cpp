@@ -1,5 +1,7 @@
 #include "engine/dispatch/dispatcher.h"
 
+#include "engine/dispatch/recorder.h"
+
 namespace hone::detail {
 namespace {
 
@@ -12,13 +14,6 @@ constexpr std::size_t max_idle_forms = 64;
 
 /// Never destroyed: other threads may launch while the process exits.
 [[gnu::constructor(101)]] void create_no_tables() { Tables::none = new Tables; }
-
-cache::Digest digest_of(const DispatchOptions& options) {
-  cache::Writer writer;
-  writer(options.pinned ? options.pinned->to_json() : "", options.fixed ? options.fixed->to_json() : "");
-  for (const auto& [name, literal] : options.options) writer(literal.value.to_json(), literal.own_type);
-  return cache::digest_of(writer.take());
-}
 
 frontend::Scope scope_of(const frontend::Definition& definition, const DispatchOptions& options) {
   const frontend::Scope scope{&definition, options.options};
@@ -45,29 +40,48 @@ std::shared_ptr<Dispatcher> find_change(Tables& tables, std::uint64_t hash, cons
   }
 }
 
+void launch_and_record(Dispatcher& dispatcher, std::span<ArgumentData> arguments, unsigned kinds,
+                       const Overrides& overrides) {
+  dispatcher.program().runtime->recorder->record(dispatcher, arguments, kinds, overrides, [&] {
+    dispatcher.workload().launcher()(dispatcher, arguments, kinds, overrides);
+  });
+}
+
+/// So a launch that is not recorded pays nothing for those that are.
+Workload::Launcher launcher_of(const Workload& workload) {
+  return workload.program.runtime->recorder ? launch_and_record : workload.launcher();
+}
+
 }  // namespace
 
 Tables* Tables::none = nullptr;
+
+cache::Digest DispatchOptions::digest() const {
+  cache::Writer writer;
+  writer(pinned ? pinned->to_json() : "", fixed ? fixed->to_json() : "");
+  for (const auto& [name, literal] : options) writer(literal.value.to_json(), literal.own_type);
+  return cache::digest_of(writer.take());
+}
 
 Dispatcher::Dispatcher(Workload& workload, DispatchOptions options)
     : workload_(workload),
       hazards_(program().runtime->hazards),
       options_(std::move(options)),
       argument_count_(program().definition.passed.size()),
-      launcher_(program().definition.is_variadic() ? launch_variadic : workload.launcher()),
+      launcher_(program().definition.is_variadic() ? launch_variadic : launcher_of(workload)),
       counts_processors_(workload.counts_processors()),
       placed_kinds_(counts_processors_ ? ~0U : static_cast<unsigned>(ArgumentKind::tensor)),
       raw_pointers_(scope_of(program().definition, options_)),
       is_variadic_(program().definition.is_variadic()),
       plain_count_(program().definition.needs_form ? SIZE_MAX : argument_count_),
-      plain_launcher_(workload.launcher()) {
+      plain_launcher_(launcher_of(workload)) {
   const frontend::Definition& definition = program().definition;
   for (std::size_t i = 0; i < argument_count_; ++i)
     takes_number_[i] = definition.takes_number(definition.passed[i]);
 }
 
 std::shared_ptr<Dispatcher> Dispatcher::of(Workload& workload, DispatchOptions options) {
-  const cache::Digest key = digest_of(options);
+  const cache::Digest key = options.digest();
   auto fresh = std::make_shared<Dispatcher>(workload, std::move(options));
   const auto lock = lock_state();
   if (std::shared_ptr<Dispatcher> known = workload.dispatchers.find(key)) return known;

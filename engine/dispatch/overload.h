@@ -17,6 +17,8 @@ struct DispatchOptions {
   std::optional<Config> pinned;
   /// Within an op, the tunables that it sets. The others take their first eligible values.
   std::optional<Config> fixed;
+
+  cache::Digest digest() const;
 };
 
 struct Overload {

@@ -57,7 +57,9 @@ class Workload : public std::enable_shared_from_this<Workload> {
   /// The same kernel as `declared`, with the definition for one form of call.
   Workload(const Program& declared, frontend::Definition fitted)
       : program{declared.runtime, std::move(fitted), declared.include_folders, declared.flags,
-                declared.headers} {}
+                declared.headers} {
+    program.load_call = declared.load_call;
+  }
   virtual ~Workload() = default;
 
   /// It keeps all this alive.

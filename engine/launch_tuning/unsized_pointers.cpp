@@ -8,9 +8,6 @@ namespace {
 using backend::AddressRange;
 using trial::TensorSpec;
 
-/// Each tuning and each check copies all of it, however little the kernel reaches.
-constexpr std::uint64_t max_allocation_bytes = std::uint64_t{256} << 20;
-
 AddressRange span_of(const TensorSpec& tensor) {
   AddressRange span{tensor.address, tensor.address + tensor.item_size};
   for (std::size_t axis = 0; axis < tensor.shape.size(); ++axis) {

@@ -55,6 +55,10 @@ void RecordStore::put(const cache::Query& place, const cache::Manifest& manifest
   program_.runtime->cache.put(place, manifest, cache::encode(record));
 }
 
+void RecordStore::share(const cache::Digest& key) const {
+  program_.runtime->cache.share(query(cache::Kind::record, key));
+}
+
 std::shared_ptr<cache::Claim> RecordStore::claim(const cache::Digest& key,
                                                  const std::stop_token& stop) const {
   const Runtime& runtime = *program_.runtime;

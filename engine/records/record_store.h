@@ -34,6 +34,8 @@ class RecordStore {
   void put(const cache::Digest& key, const cache::Manifest& manifest, stored::Record record) const;
   /// Stores it where `found` was, so that those hosts find it too whose compiler this one lacks.
   void replace(const cache::Digest& key, const Found& found, stored::Record record) const;
+  /// As `Cache::share`.
+  void share(const cache::Digest& key) const;
   /// As `Cache::claim`, for a tuning.
   [[nodiscard]] std::shared_ptr<cache::Claim> claim(const cache::Digest& key,
                                                     const std::stop_token& stop) const;

@@ -23,24 +23,9 @@ bool can_extend(const stored::Record& record, const Overload& overload) {
           settings.tune_trials > record.trials.size());
 }
 
-RecordKey key_of(OverloadTable& overload, const Request& request) {
-  const Checks* checks = request.overrides.checks.get();
-  KeyParts parts{overload.scope, overload.info.model, overload.entries.selectors(),
-                 checks != nullptr ? checks->identity : cache::Digest(),
-                 overload.workload.key_part(overload, request)};
-  if (checks != nullptr && checks->reference && checks->reference->workload().identity != 0) {
-    HeldArguments arguments(request.arguments);
-    const Overrides overrides = checks->overrides_on(overload.device);
-    TableReader reader(*checks->reference);
-    OverloadTable& reference = reader.overload_for(arguments.span(), 0, overrides);
-    parts.reference_kernels = reference.workload.key_part(reference, {arguments.span(), overrides});
-  }
-  return record_key(overload.program, parts, request);
-}
-
 RecordSlot& slot_of(OverloadTable& overload, TuningEntry& entry, const Request& request) {
   const std::uint64_t verifier = request.overrides.checks ? request.overrides.checks->unnamed_verifier : 0;
-  return overload.workload.records.slot_for(entry, key_of(overload, request), verifier);
+  return overload.workload.records.slot_for(entry, record_key_of(overload, request), verifier);
 }
 
 /// One record's way from unknown to settled.
@@ -274,6 +259,21 @@ class RecordResolver final : public RecordTask {
 };
 
 }  // namespace
+
+RecordKey record_key_of(OverloadTable& overload, const Request& request) {
+  const Checks* checks = request.overrides.checks.get();
+  KeyParts parts{overload.scope, overload.info.model, overload.entries.selectors(),
+                 checks != nullptr ? checks->identity : cache::Digest(),
+                 overload.workload.key_part(overload, request)};
+  if (checks != nullptr && checks->reference && checks->reference->workload().identity != 0) {
+    HeldArguments arguments(request.arguments);
+    const Overrides overrides = checks->overrides_on(overload.device);
+    TableReader reader(*checks->reference);
+    OverloadTable& reference = reader.overload_for(arguments.span(), 0, overrides);
+    parts.reference_kernels = reference.workload.key_part(reference, {arguments.span(), overrides});
+  }
+  return record_key(overload.program, parts, request);
+}
 
 RankedConfigs& resolve_record(OverloadTable& overload, TuningEntry& entry, const Request& request,
                               ReferenceBuilder build_reference) {

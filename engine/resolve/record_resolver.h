@@ -11,4 +11,7 @@ namespace hone::detail {
 RankedConfigs& resolve_record(OverloadTable& overload, TuningEntry& entry, const Request& request,
                               ReferenceBuilder build_reference);
 
+/// The key of the record that the launch has, or would have.
+RecordKey record_key_of(OverloadTable& overload, const Request& request);
+
 }  // namespace hone::detail

@@ -29,7 +29,10 @@ class RecordTask {
     give_up(request, "trials", reason);
   }
 
-  void run_now(const Request& request) { run(in_stream(request)); }
+  void run_now(const Request& request) {
+    if (request.is_dry_run) throw TrialsNeeded();
+    run(in_stream(request));
+  }
   /// Hands `copy` the launch's tensors as they are now. Returns false if a later launch should try again.
   bool run_later(const Request& request, const std::shared_ptr<RecordTask>& copy);
 

@@ -43,6 +43,15 @@ struct Overrides {
   std::shared_ptr<const Checks> checks;
 };
 
+/// The launches that share a record. Not part of the API.
+struct TuningGroup {
+  /// The same on every host with that model of device.
+  std::string key;
+  std::string model;
+  /// If not, they have no record.
+  bool is_tunable = false;
+};
+
 }  // namespace detail
 
 /// A loaded kernel, or an op. It is a small handle: copies share what was compiled and tuned, and each
@@ -131,6 +140,13 @@ class HONE_API Kernel {
   /// A bit for each argument that a launch so far could write through: a pointer that is neither const nor
   /// `readonly`. Fields and lists count as their members, in order. An op has none; its kernels do.
   std::bitset<detail::max_arguments> written_arguments(std::span<const Argument> arguments) const;
+
+  // These two are for `hone tune`, and not part of the API. They touch no tensor's memory.
+
+  /// Reads no record.
+  detail::TuningGroup tuning_group(std::span<const Argument> arguments) const;
+  /// Whether `prepare` may run trials. If not, this has done all else that it would.
+  bool needs_trials(std::span<const Argument> arguments) const;
 
  private:
   friend class Builder;

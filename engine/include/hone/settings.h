@@ -86,6 +86,10 @@ struct Settings {
   Specialize specialize = Specialize::off;
   /// HONE_COMPILER: "nvrtc" or "nvcc", for kernels whose `LoadOptions` name neither.
   std::string compiler = "nvrtc";
+  /// HONE_RECORD: a launch file, to which each distinct launch is added, for `hone tune` and `hone build`.
+  std::filesystem::path record;
+  /// HONE_RECORD_DATA: whether the values of those launches' tensors are saved beside it.
+  bool record_data = false;
 
   /// The defaults, changed by the variables that are set. Throws ConfigError for a bad value.
   HONE_API static Settings from_environment();

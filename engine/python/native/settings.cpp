@@ -107,6 +107,8 @@ Settings settings_of(const nb::dict& given) {
   reader.read("timeout", settings.timeout, seconds);
   reader.read("debug", settings.debug, "a bool");
   reader.read("compiler", settings.compiler, "a string");
+  reader.read("record", settings.record, "a path");
+  reader.read("record_data", settings.record_data, "a bool");
   std::string word;
   if (reader.read("tune", word, "a string")) settings.tune = mode_named(word);
   if (reader.read("specialize", word, "a string"))
