@@ -61,6 +61,9 @@ if(NOT SKBUILD)
 endif()
 add_dependencies(hone hone-worker)
 
+hone_part(hone_sweep sweep)
+target_link_libraries(hone_sweep PUBLIC hone_cache)
+
 add_subdirectory(cli)
 if(HONE_PYTHON)
   add_subdirectory(python)

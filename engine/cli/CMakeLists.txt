@@ -1,15 +1,15 @@
-# The readers of the command line and of .npy files. They take only headers from hone_types: the
-# program gets its code from libhone.so, as any user does.
+# The readers of the command line, of launch files and of .npy files.
 hone_part(hone_cli_input input)
-target_include_directories(hone_cli_input PUBLIC $<TARGET_PROPERTY:hone_types,INTERFACE_INCLUDE_DIRECTORIES>)
+target_include_directories(hone_cli_input PUBLIC ../include)
+target_link_libraries(hone_cli_input PUBLIC hone_frontend_expressions)
 
 set(view ${PROJECT_BINARY_DIR}/parts/hone_cli)
 file(MAKE_DIRECTORY ${view}/engine)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${view}/engine/cli SYMBOLIC)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp cache/*.cpp report/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp cache/*.cpp report/*.cpp tune/*.cpp)
 add_executable(hone_cli ${sources})
 set_target_properties(hone_cli PROPERTIES OUTPUT_NAME hone)
 target_include_directories(hone_cli PRIVATE ${view})
 target_compile_definitions(hone_cli PRIVATE HONE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(hone_cli PRIVATE hone_cli_input hone::hone hone_stored CLI11::CLI11)
+target_link_libraries(hone_cli PRIVATE hone_cli_input hone::hone hone_stored hone_sweep CLI11::CLI11)

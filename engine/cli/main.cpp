@@ -31,6 +31,7 @@ ExitStatus run_program(int count, char** words) {
   program.set_version_flag("--version", "hone " HONE_VERSION);
   program.require_subcommand(0, 1);
   hone::cli::add_run_command(program);
+  hone::cli::add_tune_command(program);
   hone::cli::add_cache_command(program);
   hone::cli::add_doctor_command(program);
   // Set last, or the subcommands would inherit it.

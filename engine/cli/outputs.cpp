@@ -3,10 +3,13 @@
 #include <fmt/format.h>
 #include <hone/error.h>
 
+#include <csignal>
+#include <cstdio>
 #include <set>
 
 #include "engine/cli/input/npy.h"
 #include "engine/cli/input/usage_error.h"
+#include "engine/cli/report/report.h"
 #include "frontend/types/home.h"
 
 namespace hone::cli {
@@ -33,7 +36,7 @@ Outputs::Outputs(const std::vector<std::string>& saves, const NamedValues& value
     const auto [name, path] = parse_assignment(save, "--save NAME=FILE");
     const auto found = values.find(name);
     if (found == values.end() || !(std::holds_alternative<FileTensor>(found->second) ||
-                                   std::holds_alternative<RandomTensor>(found->second))) {
+                                   std::holds_alternative<TensorValue>(found->second))) {
       throw UsageError(fmt::format("--save {}: no tensor argument is named '{}'", save, name));
     }
     if (path.starts_with('@')) {
@@ -66,6 +69,26 @@ void Outputs::stage() {
 
 void Outputs::commit() {
   for (Output& output : outputs_) saving(output.path, [&] { output.file->commit(); });
+}
+
+Page::Page(const std::optional<std::string>& file) : path_(detail::expand_home(file.value_or(""))) {
+  if (file) saving(path_, [&] { const detail::StagedFile probe(path_); });
+}
+
+void Page::write(const Value::List& reports) const {
+  saving(path_, [&] {
+    detail::StagedFile file(path_);
+    file.write({to_page(reports)});
+    file.commit();
+  });
+}
+
+void print_output(const std::string& text) {
+  // A closed pipe must be an error like any other, or staged files would be left behind.
+  std::signal(SIGPIPE, SIG_IGN);
+  if (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
+    throw Error("cannot write to standard output: " + std::generic_category().message(errno));
+  }
 }
 
 }  // namespace hone::cli

@@ -31,4 +31,18 @@ class Outputs {
   std::list<Output> outputs_;
 };
 
+/// The file that `--report` asks for.
+class Page {
+ public:
+  /// Throws Error now for a file that cannot be written.
+  explicit Page(const std::optional<std::string>& file);
+  void write(const Value::List& reports) const;
+
+ private:
+  std::filesystem::path path_;
+};
+
+/// Throws Error if standard output does not take it.
+void print_output(const std::string& text);
+
 }  // namespace hone::cli

@@ -1,30 +1,13 @@
 #include "engine/launch_tuning/progress.h"
 
-#include <sys/ioctl.h>
-#include <unistd.h>
-
-#include <cstdio>
-#include <cstdlib>
+#include "frontend/types/terminal.h"
 
 namespace hone::detail {
 namespace {
 
-constexpr const char* wipe_line = "\r\033[K";
-
 /// At `info` and `debug` the log says more, and its lines would tear this one.
 bool can_draw(const Settings& settings) {
-  const char* terminal = std::getenv("TERM");
-  return settings.log == LogLevel::warn && !settings.on_log && !settings.on_progress &&
-         isatty(STDERR_FILENO) != 0 && terminal != nullptr && std::string_view(terminal) != "dumb";
-}
-
-/// A line that wrapped could not be wiped.
-void draw(std::string line) {
-  winsize size{};
-  const std::size_t columns =
-      ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
-  line.resize(std::min(line.size(), columns - 1));
-  std::fputs((wipe_line + line).c_str(), stderr);
+  return settings.log == LogLevel::warn && !settings.on_log && !settings.on_progress && has_status_line();
 }
 
 }  // namespace
@@ -32,11 +15,11 @@ void draw(std::string line) {
 ProgressReport::ProgressReport(const Services& services, const std::string& kernel, Device device,
                                bool is_awaited)
     : services_(services), draws_line_(is_awaited && can_draw(services.settings)), progress_{kernel, device} {
-  if (draws_line_) draw(fmt::format("hone: tuning {}: compiling", kernel));
+  if (draws_line_) draw_status_line(fmt::format("hone: tuning {}: compiling", kernel));
 }
 
 ProgressReport::~ProgressReport() {
-  if (draws_line_) std::fputs(wipe_line, stderr);
+  if (draws_line_) draw_status_line("");
 }
 
 void ProgressReport::add(const Trial& trial, std::size_t expected) {
@@ -65,7 +48,7 @@ void ProgressReport::show() {
   if (services_.settings.on_progress) services_.settings.on_progress(progress_);
   if (!draws_line_) return;
   const std::optional<Trial>& best = progress_.best;
-  draw(fmt::format(
+  draw_status_line(fmt::format(
       "hone: tuning {}: {}/{} in {:.1f} s{}", progress_.kernel, progress_.done, progress_.expected,
       progress_.seconds,
       best ? fmt::format(", best {:.1f} us with {}", best->time_us, to_string(best->config)) : ""));

@@ -135,16 +135,17 @@ class Speller {
     const ArgumentData::Type& type = argument.type;
     if (type.kind == ArgumentKind::number)
       return spell_number(type.dtype, argument.bits, argument.own_type());
+    std::string marks = kind == Form::Kind::pointer_to_const ? " const" : "";
+    if (type.dtype == DType::opaque && argument.described() != nullptr) marks += " checked";
     if (type.kind == ArgumentKind::object)
-      return spell_bytes(type.dtype, {reinterpret_cast<const char*>(argument.bits), type.item_size});
-    const std::string constness = kind == Form::Kind::pointer_to_const ? " const" : "";
+      return spell_bytes(type.dtype, {reinterpret_cast<const char*>(argument.bits), type.item_size}) + marks;
     if (!has_memory(argument)) {
       // It may still decide a template parameter.
       const bool is_typed = type.kind == ArgumentKind::pointer && type.item_size != 0;
-      return is_typed ? spell_elements(type.dtype, type.item_size) + "[0] pointer" + constness : "null";
+      return is_typed ? spell_elements(type.dtype, type.item_size) + "[0] pointer" + marks : "null";
     }
     backend::AddressRange span{argument.footprint.begin, argument.footprint.end};
-    std::string text = (is_unsized(argument) ? spell_pointer(i, span) : spell_tensor(argument)) + constness;
+    std::string text = (is_unsized(argument) ? spell_pointer(i, span) : spell_tensor(argument)) + marks;
     std::string& memory = places_[places_[i].lowest].memory;
     if (!memory.empty()) text += " in=" + memory;
     if (memory.empty()) memory = path;

@@ -10,6 +10,8 @@ namespace {
 
 // The standard fixes what its engines return but not what its distributions do, so none is used.
 std::uint64_t random_element(DType dtype, std::uint64_t random) {
+  // Its low half is a finite 16-bit float too, and two of them are a finite double.
+  if (dtype == DType::opaque) return random_element(DType::f32, random) & ~std::uint64_t{0x4000};
   if (dtype == DType::boolean) return random >> 63;
   if (is_integer(dtype)) return random >> 60;
   if (dtype == DType::f8e8m0fnu)
@@ -27,19 +29,23 @@ std::optional<std::size_t> count_bytes(DType dtype, const Shape& shape) {
   return std::ranges::count(shape, 0) > 0 ? 0 : bytes;
 }
 
-Array random_array(DType dtype, const Shape& shape, std::string_view name) {
+std::string random_bytes(DType dtype, std::size_t count, std::string_view name) {
   // Whether `char` has a sign differs between machines.
   const std::vector<unsigned char> letters(name.begin(), name.end());
   std::seed_seq seed(letters.begin(), letters.end());
   std::mt19937_64 generator(seed);
 
-  Array array{dtype, shape, std::string(count_bytes(dtype, shape).value(), '\0')};
-  const std::size_t item_size = size_of(part_of(dtype));
-  for (std::size_t offset = 0; offset < array.bytes.size(); offset += item_size) {
+  std::string bytes(count, '\0');
+  const std::size_t item_size = dtype == DType::opaque ? sizeof(float) : size_of(part_of(dtype));
+  // Drawing gigabytes would take longer than their tuning. A prime period agrees with no stride.
+  const std::size_t period = 1'048'573 * item_size;
+  for (std::size_t offset = 0; offset < std::min(count, period); offset += item_size) {
     const std::uint64_t bits = random_element(part_of(dtype), generator());
-    std::memcpy(&array.bytes[offset], &bits, item_size);
+    std::memcpy(&bytes[offset], &bits, std::min(item_size, count - offset));
   }
-  return array;
+  for (std::size_t offset = period; offset < count; offset += period)
+    std::memcpy(&bytes[offset], bytes.data(), std::min(period, count - offset));
+  return bytes;
 }
 
 }  // namespace hone::cli

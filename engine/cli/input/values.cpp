@@ -70,20 +70,75 @@ DType dtype_named(std::string_view name) {
   throw Error(fmt::format("'{}' is not a dtype; there are{}", name, names));
 }
 
-RandomTensor read_random_tensor(DType dtype, Scanner& scanner) {
-  constexpr const char* form = "a random tensor is a dtype and integers from 0 up, such as f32[1024,64]";
-  Shape shape;
+/// The 12 of `bytes12`; else 0.
+std::uint16_t struct_size_of(std::string_view name) {
+  constexpr std::string_view prefix = "bytes";
+  std::uint16_t size = 0;
+  if (!name.starts_with(prefix)) return 0;
+  return std::from_chars(name.begin() + prefix.size(), name.end(), size).ptr == name.end() ? size : 0;
+}
+
+std::int64_t take_integer(Scanner& scanner, const char* form) {
+  const std::optional<ArgumentValue> number = parse_integer(scanner.take_until(",]) "));
+  const auto* const integer = number ? std::get_if<std::int64_t>(&*number) : nullptr;
+  if (integer == nullptr) throw Error(form);
+  return *integer;
+}
+
+/// Takes `closing` too.
+Shape take_integers(Scanner& scanner, std::string_view closing, const char* form) {
+  Shape numbers;
   do {
-    if (scanner.rest().starts_with(']')) break;
-    const std::optional<ArgumentValue> number = parse_integer(scanner.take_until(",] "));
-    const auto* const dimension = number ? std::get_if<std::int64_t>(&*number) : nullptr;
-    if (dimension == nullptr || *dimension < 0) throw Error(form);
-    shape.push_back(*dimension);
+    if (scanner.rest().starts_with(closing)) break;
+    numbers.push_back(take_integer(scanner, form));
   } while (scanner.take(","));
-  if (!scanner.take("]") || !scanner.rest().empty()) throw Error(form);
-  if (shape.size() > max_rank) throw Error(fmt::format("a tensor has at most {} dimensions", max_rank));
-  if (!count_bytes(dtype, shape)) throw Error("the tensor is too large: it has 2^63 bytes or more");
-  return {dtype, shape};
+  if (!scanner.take(closing)) throw Error(form);
+  return numbers;
+}
+
+void read_layout(TensorValue& tensor, Scanner& scanner) {
+  constexpr const char* form =
+      "a tensor such as f32[1024,64] may be followed only by strides=(64,1), in=NAME, offset=BYTES, pointer, "
+      "void, "
+      "const, checked and data=FILE";
+  while (!scanner.rest().empty()) {
+    if (scanner.take("strides=(")) {
+      tensor.strides = take_integers(scanner, ")", form);
+      if (tensor.strides.size() != tensor.shape.size()) throw Error("it needs one stride for each dimension");
+    } else if (scanner.take("in=")) {
+      tensor.memory = scanner.take_until(" ");
+    } else if (scanner.take("offset=")) {
+      const std::int64_t offset = take_integer(scanner, form);
+      if (offset < 0) throw Error("an offset is that of the lowest element, and cannot be negative");
+      tensor.offset = static_cast<std::size_t>(offset);
+    } else if (scanner.take("data=")) {
+      tensor.data = detail::expand_home(scanner.advance(std::string_view::npos));
+    } else if (const std::string_view word = scanner.take_until(" "); word == "pointer" || word == "void") {
+      tensor.passing = word == "void" ? TensorValue::Passing::void_pointer : TensorValue::Passing::pointer;
+    } else if (word == "const" || word == "checked") {
+      (word == "const" ? tensor.is_const : tensor.is_checked) = true;
+    } else {
+      throw Error(form);
+    }
+  }
+}
+
+TensorValue read_tensor(std::string_view elements, Scanner& scanner) {
+  constexpr const char* form = "a random tensor is a dtype and integers from 0 up, such as f32[1024,64]";
+  const std::size_t struct_size = struct_size_of(elements);
+  TensorValue tensor{.dtype = struct_size != 0 ? DType::opaque : dtype_named(elements),
+                     .struct_size = struct_size,
+                     .is_unsized = scanner.take("?]")};
+  tensor.shape = tensor.is_unsized ? Shape{1} : take_integers(scanner, "]", form);
+  if (std::ranges::any_of(tensor.shape, [](std::int64_t dimension) { return dimension < 0; }))
+    throw Error(form);
+  if (tensor.shape.size() > max_rank)
+    throw Error(fmt::format("a tensor has at most {} dimensions", max_rank));
+  read_layout(tensor, scanner);
+  if (tensor.is_unsized && tensor.passing == TensorValue::Passing::tensor)
+    throw Error("only a pointer can have the size ?");
+  tensor.span();
+  return tensor;
 }
 
 /// `1.5-2j` or `2j`, as Python writes them.
@@ -97,6 +152,56 @@ std::optional<ArgumentValue> parse_complex(std::string_view text) {
     if (real && imaginary) return std::complex(std::get<double>(*real), std::get<double>(*imaginary));
   }
   return std::nullopt;
+}
+
+ObjectValue read_object(std::string_view digits, bool is_checked) {
+  ObjectValue object{DType::opaque, std::string(digits.size() / 2, '\0'), is_checked};
+  bool is_valid = !digits.empty() && digits.size() % 2 == 0 && object.bytes.size() <= UINT16_MAX;
+  for (std::size_t i = 0; is_valid && i < object.bytes.size(); ++i) {
+    unsigned char byte = 0;
+    const char* const pair = digits.data() + 2 * i;
+    is_valid = std::from_chars(pair, pair + 2, byte, 16).ptr == pair + 2;
+    object.bytes[i] = static_cast<char>(byte);
+  }
+  if (!is_valid)
+    throw Error("a struct has two hexadecimal digits for each of its 1 to 65,535 bytes, as in bytes(01ff)");
+  return object;
+}
+
+ArgumentValue read_typed(DType dtype, const std::string& text) {
+  const std::string problem = fmt::format("{} is no {}", text, to_string(dtype));
+  if (is_complex(dtype)) {
+    const std::optional<ArgumentValue> number = parse_complex(text);
+    if (!number) throw Error(problem);
+    if (dtype == DType::c128) return *number;
+    const std::complex<float> narrow(std::get<std::complex<double>>(*number));
+    return ObjectValue{dtype, std::string(reinterpret_cast<const char*>(&narrow), sizeof narrow)};
+  }
+  const std::optional<ArgumentValue> number = is_floating(dtype) ? parse_float(text) : parse_integer(text);
+  if (!number || dtype == DType::boolean) throw Error(problem);
+  if (is_floating(dtype)) return TypedNumber{dtype, detail::encode_float(dtype, std::get<double>(*number))};
+  const auto* const small = std::get_if<std::int64_t>(&*number);
+  const std::uint64_t bits =
+      small != nullptr ? static_cast<std::uint64_t>(*small) : std::get<std::uint64_t>(*number);
+  const std::size_t width = 8 * size_of(dtype);
+  const bool fits = is_signed_integer(dtype)
+                        ? small != nullptr && (*small < 0 ? ~bits : bits) >> (width - 1) == 0
+                        : (small == nullptr || *small >= 0) && bits >> (width - 1) <= 1;
+  if (!fits) throw Error(problem);
+  return TypedNumber{dtype, bits};
+}
+
+/// `f32(2.5)` or `bytes(01ff)`.
+std::optional<ArgumentValue> parse_call(std::string_view text) {
+  Scanner scanner(text);
+  const std::string_view name = scanner.take_until("(");
+  const std::optional<DType> dtype = parse_dtype(name);
+  if ((!dtype && name != "bytes") || !scanner.take("(")) return std::nullopt;
+  const std::string inside(scanner.take_until(")"));
+  const bool is_closed = scanner.take(")");
+  const bool is_checked = !dtype && scanner.take("checked");
+  if (!is_closed || !scanner.rest().empty()) return std::nullopt;
+  return dtype ? read_typed(*dtype, inside) : read_object(inside, is_checked);
 }
 
 std::string_view take_item(Scanner& scanner);
@@ -117,6 +222,8 @@ Tuple read_tuple(std::string_view inside) {
 ArgumentValue read_argument(std::string_view text) {
   if (std::optional<ArgumentValue> scalar = parse_scalar(text)) return *scalar;
   if (std::optional<ArgumentValue> number = parse_complex(text)) return *number;
+  if (std::optional<ArgumentValue> value = parse_call(text)) return *value;
+  if (text == "default") return Omitted();
   if (text == "{}") return Tuple{.has_fields = true};
   if (text.starts_with('(') && text.ends_with(')')) return read_tuple(text.substr(1, text.size() - 2));
   Scanner scanner(text);
@@ -127,7 +234,7 @@ ArgumentValue read_argument(std::string_view text) {
     return FileTensor{detail::expand_home(path),
                       dtype.empty() ? std::nullopt : std::optional(dtype_named(dtype))};
   }
-  if (!dtype.empty() && scanner.take("[")) return read_random_tensor(dtype_named(dtype), scanner);
+  if (!dtype.empty() && scanner.take("[")) return read_tensor(dtype, scanner);
   if (text.ends_with(".npy")) throw Error(fmt::format("to read a file, write @{}", text));
   throw Error(
       "a value is a number, true, false, null, @file.npy, a random tensor such as f32[1024,64], or a list "
@@ -184,6 +291,26 @@ Value read_option(Scanner& scanner, int depth) {
 }
 
 }  // namespace
+
+TensorValue::Span TensorValue::span() const {
+  constexpr const char* too_large = "the tensor is too large: it has 2^63 bytes or more";
+  Shape with_bytes = shape;
+  with_bytes.push_back(static_cast<std::int64_t>(item_size()));
+  const std::optional<std::size_t> packed = count_bytes(DType::u8, with_bytes);
+  if (!packed) throw Error(too_large);
+  if (strides.empty() || *packed == 0) return {*packed};
+  std::int64_t bytes = with_bytes.back(), origin = 0;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    std::int64_t reach = 0;
+    if (__builtin_mul_overflow((shape[axis] - 1) * with_bytes.back(), strides[axis], &reach) ||
+        reach == INT64_MIN || __builtin_add_overflow(bytes, std::abs(reach), &bytes))
+      throw Error(too_large);
+    origin += std::max<std::int64_t>(-reach, 0);
+  }
+  return {static_cast<std::size_t>(bytes), static_cast<std::size_t>(origin)};
+}
+
+bool is_element_type(std::string_view name) { return parse_dtype(name) || struct_size_of(name) != 0; }
 
 Assignment parse_assignment(std::string_view text, std::string_view form) {
   const std::size_t equals = text.find('=');

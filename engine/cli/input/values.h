@@ -26,11 +26,59 @@ struct FileTensor {
   bool operator==(const FileTensor&) const = default;
 };
 
-/// `f32[1024,64]`.
-struct RandomTensor {
+/// `f32[1024,64]`, and the words that may follow it.
+struct TensorValue {
+  /// The bytes from the lowest element to the end of the highest.
+  struct Span {
+    std::size_t bytes = 0;
+    /// Where among them the element lies whose indices are all zero.
+    std::size_t origin = 0;
+  };
+  enum class Passing : std::uint8_t { tensor, pointer, void_pointer };
+
+  std::size_t item_size() const { return dtype == DType::opaque ? struct_size : size_of(dtype); }
+  /// Throws Error if it is too large.
+  Span span() const;
+
   DType dtype;
   Shape shape;
-  bool operator==(const RandomTensor&) const = default;
+  /// Of `bytes12[…]`, whose dtype is opaque.
+  std::size_t struct_size = 0;
+  /// Empty for row-major.
+  Shape strides;
+  /// The tensor whose memory it shares, if any.
+  std::string memory;
+  /// Of its span in that memory or its own, in bytes.
+  std::size_t offset = 0;
+  /// The file of its span. Without one, that is random.
+  std::filesystem::path data;
+  Passing passing = Passing::tensor;
+  bool is_const = false;
+  bool is_checked = false;
+  /// Of `f32[?]`, which counts as one element.
+  bool is_unsized = false;
+
+  bool operator==(const TensorValue&) const = default;
+};
+
+/// `f32(2.5)` or `u64(7)`. An integer's bits are extended to 64.
+struct TypedNumber {
+  DType dtype;
+  std::uint64_t bits;
+  bool operator==(const TypedNumber&) const = default;
+};
+
+/// `bytes(01ff)` for a struct, or `c64(1-2j)`.
+struct ObjectValue {
+  DType dtype;
+  std::string bytes;
+  bool is_checked = false;
+  bool operator==(const ObjectValue&) const = default;
+};
+
+/// `default`.
+struct Omitted {
+  bool operator==(const Omitted&) const = default;
 };
 
 /// `(2,3,4)`, or `{}` for a struct that needs no field.
@@ -42,10 +90,14 @@ struct Tuple {
 };
 
 /// An integer is unsigned only from 2^63 up.
-using ArgumentValue = std::variant<std::nullptr_t, bool, std::int64_t, std::uint64_t, double, FileTensor,
-                                   RandomTensor, std::complex<double>, Tuple>;
+using ArgumentValue =
+    std::variant<std::nullptr_t, bool, std::int64_t, std::uint64_t, double, FileTensor, TensorValue,
+                 std::complex<double>, Tuple, TypedNumber, ObjectValue, Omitted>;
 
 ArgumentValue parse_argument(const Assignment& assignment);
+
+/// Whether `name[…]` is a tensor.
+bool is_element_type(std::string_view name);
 
 /// What a directive takes: a number, `true`, `false`, `null`, a list, a quoted string or a C++ name.
 Value parse_option(const Assignment& assignment);

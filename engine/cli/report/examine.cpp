@@ -20,12 +20,12 @@ std::optional<double> try_to_time(const Engine& engine, const Kernel& kernel,
   }
 }
 
+}  // namespace
+
 Stats since(const Stats& before, const Stats& now) {
   return {now.compiles - before.compiles, now.trials - before.trials, now.memory_hits - before.memory_hits,
           now.disk_hits - before.disk_hits, now.remote_hits - before.remote_hits};
 }
-
-}  // namespace
 
 Report examine(const Engine& engine, const Kernel& kernel, std::span<const Argument> arguments) {
   const Stats before = engine.stats();

@@ -19,6 +19,9 @@ struct Report {
   std::string label;
 };
 
+/// What an engine has done between two of its `stats`.
+Stats since(const Stats& before, const Stats& now);
+
 /// Compiles and tunes as a launch would, and then measures on copies. The caller's memory is left alone.
 Report examine(const Engine& engine, const Kernel& kernel, std::span<const Argument> arguments);
 

@@ -59,7 +59,8 @@ TEST_CASE("writes the bytes that NumPy writes") {
 TEST_CASE("every dtype round-trips") {
   for (auto number = static_cast<int>(DType::boolean); number <= static_cast<int>(DType::f8e8m0fnu);
        ++number) {
-    const Array array = random_array(static_cast<DType>(number), {3, 5}, "x");
+    const auto dtype = static_cast<DType>(number);
+    const Array array{dtype, {3, 5}, random_bytes(dtype, 15 * size_of(dtype), "x")};
     const Array copy = read_bytes(npy_preamble(array) + array.bytes, array.dtype);
     CHECK(copy.dtype == array.dtype);
     CHECK(copy.bytes == array.bytes);

@@ -55,9 +55,9 @@ TEST_CASE("tensors") {
   CHECK(argument("bf16@x.npy") == ArgumentValue(FileTensor{"x.npy", DType::bf16}));
   setenv("HOME", "/home/ada", 1);
   CHECK(argument("@~/x.npy") == ArgumentValue(FileTensor{"/home/ada/x.npy"}));
-  CHECK(argument("f32[1024, 64]") == ArgumentValue(RandomTensor{DType::f32, {1024, 64}}));
-  CHECK(argument("bool[]") == ArgumentValue(RandomTensor{DType::boolean, {}}));
-  CHECK(argument("u8[0,]") == ArgumentValue(RandomTensor{DType::u8, {0}}));
+  CHECK(argument("f32[1024, 64]") == ArgumentValue(TensorValue{DType::f32, {1024, 64}}));
+  CHECK(argument("bool[]") == ArgumentValue(TensorValue{DType::boolean, {}}));
+  CHECK(argument("u8[0,]") == ArgumentValue(TensorValue{DType::u8, {0}}));
   CHECK_ERROR(UsageError, argument("x.npy"), "write @x.npy");
   CHECK_ERROR(UsageError, argument("@"), "file's name");
   CHECK_ERROR(UsageError, argument("float32[4]"), "'float32' is not a dtype", " f32 ");
@@ -84,8 +84,8 @@ TEST_CASE("options") {
 }
 
 TEST_CASE("a random tensor depends on its name alone") {
-  CHECK(random_array(DType::f32, {64}, "x").bytes == random_array(DType::f32, {8, 8}, "x").bytes);
-  CHECK(random_array(DType::f32, {64}, "xy").bytes != random_array(DType::f32, {64}, "yx").bytes);
+  CHECK(random_bytes(DType::f32, 512, "x").starts_with(random_bytes(DType::f32, 256, "x")));
+  CHECK(random_bytes(DType::f32, 256, "xy") != random_bytes(DType::f32, 256, "yx"));
 }
 
 TEST_CASE("random elements are varied, finite and small") {
@@ -93,7 +93,7 @@ TEST_CASE("random elements are varied, finite and small") {
        ++number) {
     const auto dtype = static_cast<DType>(number);
     CAPTURE(std::string(to_string(dtype)));
-    const Array array = random_array(dtype, {1000}, "x");
+    const Array array{dtype, {1000}, random_bytes(dtype, 1000 * size_of(dtype), "x")};
     std::set<double> values;
     for (std::size_t offset = 0; offset < array.bytes.size(); offset += size_of(dtype)) {
       std::uint64_t bits = 0;
