@@ -30,6 +30,7 @@ seed() {
       echo '{"block_sizes": [8], "loop_orders": [[1, 0]], "indexing": ["pointer"], "reduction_loops": [null],
         "load_eviction_policies": ["first"], "range_flattens": [true], "pid_type": "xyz", "A": {"b": -1.5e3}}' >"$2/all"
       ;;
+    launches) grep -h '^{"version"' docs/*.md | sed 's|kernels/||' | split -l 1 - "$2/docs-" ;;
     npy) cp tests/unit/cli/fixtures/*.npy "$2" ;;
   esac
 }
