@@ -1,6 +1,6 @@
 # What both back ends stand on. As with hone_part, those who link it can include "backends/...".
-add_library(hone_backend_base STATIC control_groups.cpp cores.cpp cubin.cpp device.cpp diagnostics.cpp fit.cpp
-                                     installation.cpp)
+add_library(hone_backend_base STATIC architectures.cpp control_groups.cpp cores.cpp cubin.cpp device.cpp diagnostics.cpp
+                                     fit.cpp installation.cpp)
 target_include_directories(hone_backend_base SYSTEM PRIVATE ${HONE_XXHASH_INCLUDE_DIR})
 set_source_files_properties(device.cpp PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
 set(view ${PROJECT_BINARY_DIR}/parts/hone_backend_base)

@@ -14,6 +14,9 @@ namespace hone::backend {
 namespace {
 
 enum class Attribute : std::uint8_t {
+  /// Each of these two is three extents.
+  launch_bounds = 0x05,
+  cluster = 0x3d,
   /// Each of these three is the index of a function's symbol, and then a number.
   frame_size = 0x11,
   stack_size = 0x12,
@@ -40,13 +43,9 @@ class Cubin {
   explicit Cubin(std::string_view code) : code_(code), header_(read_at<Elf64_Ehdr>(code, 0)) {}
 
   /// Empty if there is none.
-  std::string_view section(std::string_view name) const {
-    const std::string_view names = content(header_.e_shstrndx);
-    for (std::size_t i = 0; header_.e_machine == EM_CUDA && i < header_.e_shnum; ++i) {
-      if (string_at(names, entry(i).sh_name) == name) return content(i);
-    }
-    return {};
-  }
+  std::string_view section(std::string_view name) const { return content(entry(name)); }
+  /// Also of a section that has no content in the file.
+  std::uint64_t size_of(std::string_view name) const { return entry(name).sh_size; }
 
   /// A number that .nv.info has for the function.
   std::optional<std::uint32_t> number(Attribute name, std::string_view symbol) const {
@@ -80,8 +79,14 @@ class Cubin {
   Elf64_Shdr entry(std::size_t index) const {
     return read_at<Elf64_Shdr>(code_, header_.e_shoff + index * sizeof(Elf64_Shdr));
   }
-  std::string_view content(std::size_t index) const {
-    const Elf64_Shdr found = entry(index);
+  Elf64_Shdr entry(std::string_view name) const {
+    const std::string_view names = content(entry(header_.e_shstrndx));
+    for (std::size_t i = 0; header_.e_machine == EM_CUDA && i < header_.e_shnum; ++i) {
+      if (string_at(names, entry(i).sh_name) == name) return entry(i);
+    }
+    return {};
+  }
+  std::string_view content(const Elf64_Shdr& found) const {
     return code_.substr(std::min(found.sh_offset, code_.size()), found.sh_size);
   }
 
@@ -124,6 +129,26 @@ void read_cubin_resources(std::string_view code, std::string_view symbol, Resour
   if (resources.local == 0U) resources.spill_stores = resources.spill_loads = 0;
   const std::string name(symbol);
   count_spills(cubin.section(".nv.info." + name), cubin.section(".text." + name), resources);
+}
+
+void read_cubin_limits(const Artifact& artifact, const DeviceInfo& device, Function& function) {
+  using Extents = std::array<std::uint32_t, 3>;
+  const Cubin cubin(artifact.code);
+  // A processor has four quarters of 16,384 registers, and gives them to whole warps, eight to a thread.
+  const std::uint32_t registers = cubin.number(Attribute::register_count, artifact.symbol).value_or(0);
+  const std::uint32_t warps = 4 * (16384 / (32 * std::max((registers + 7) / 8 * 8, 8U)));
+  function.max_threads = std::min(device.max_threads, 32 * warps);
+  const std::string_view info = cubin.section(".nv.info." + artifact.symbol);
+  for (const std::string_view value : Cubin::values_of(Attribute::launch_bounds, info)) {
+    const auto bounds = read_at<Extents>(value, 0);
+    function.max_threads = std::min(function.max_threads, bounds[0] * bounds[1] * bounds[2]);
+  }
+  for (const std::string_view value : Cubin::values_of(Attribute::cluster, info))
+    function.required_cluster = read_at<Extents>(value, 0);
+  // From Hopper on, the section begins with the 1 KiB that the system keeps for itself.
+  const std::uint64_t reserved = device.cc >= 90 ? 1024 : 0;
+  const std::uint64_t shared = std::max(cubin.size_of(".nv.shared." + artifact.symbol), reserved) - reserved;
+  function.max_dynamic_shared = device.max_shared - std::min<std::uint64_t>(shared, device.max_shared);
 }
 
 }  // namespace hone::backend

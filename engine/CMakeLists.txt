@@ -38,6 +38,9 @@ target_link_libraries(hone_resolve PUBLIC hone_launch_tuning)
 hone_part(hone_kernel kernel)
 target_link_libraries(hone_kernel PUBLIC hone_resolve)
 
+hone_part(hone_shipping shipping)
+target_link_libraries(hone_shipping PUBLIC hone_kernel)
+
 hone_part(hone_op op)
 target_link_libraries(hone_op PUBLIC hone_resolve)
 
@@ -52,7 +55,7 @@ target_include_directories(hone PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_
                                        $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/frontend/types/include>)
 # These two hold public functions that the engine itself may not call.
 target_link_libraries(hone PRIVATE -Wl,--whole-archive $<TARGET_FILE:hone_types> $<TARGET_FILE:hone_tune> -Wl,--no-whole-archive
-                                   hone_kernel hone_op hone_recording)
+                                   hone_kernel hone_op hone_recording hone_shipping)
 # Fork handlers and loaded kernels point into the library, so it is never unloaded.
 target_link_options(hone PRIVATE LINKER:--no-undefined LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
 # A wheel cannot hold the links that go with a version.

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <map>
 
+#include "backends/architectures.h"
 #include "backends/cubin.h"
 #include "backends/cuda/address_range.h"
 #include "backends/cuda/backend.h"
@@ -29,19 +30,17 @@ DeviceInfo describe(const Gpu& gpu) {
   const int processors = gpu.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
   const int cc = 10 * gpu.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
                  gpu.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
-  // No attribute tells which chips go beyond the portable 8. Whether a cluster fits is asked for each kernel.
-  const int largest_cluster = cc / 10 == 9 || cc / 10 == 10 ? 16 : 8;
+  const DeviceInfo architecture = describe_architecture(cc);
   int driver_version = 0;
   gpu.api.version(&driver_version);
   return {
       .model = fmt::format("{}, {} processors", name.data(), processors),
-      // From Hopper on, each chip has instructions of its own, and every NVRTC that knows the chip has them.
-      .target = fmt::format("sm_{}{}", cc, cc >= 90 ? "a" : ""),
+      .target = architecture.target,
       .cc = cc,
       .driver_version = driver_version,
       .processors = processors,
       .max_shared = limit(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
-      .max_cluster = gpu.attribute(CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH) != 0 ? largest_cluster : 1,
+      .max_cluster = gpu.attribute(CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH) != 0 ? architecture.max_cluster : 1,
       .max_threads = limit(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
       .max_block = {limit(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X), limit(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y),
                     limit(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)},

@@ -60,8 +60,8 @@ void add_filters(CLI::App& command, Filter& filter, bool by_kernel_alone = false
       ->option_text("TEXT");
   command
       .add_option("--kind", filter.sort,
-                  "Only binaries, refusals of the compiler, tuning records, or folded facts")
-      ->check(CLI::IsMember({"binary", "refusal", "record", "facts"}));
+                  "Only binaries, refusals of the compiler, tuning records, folded facts, or shipments")
+      ->check(CLI::IsMember({"binary", "refusal", "record", "facts", "shipment"}));
 }
 
 }  // namespace

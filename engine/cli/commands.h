@@ -8,6 +8,7 @@ namespace hone::cli {
 
 void add_run_command(CLI::App& program);
 void add_tune_command(CLI::App& program);
+void add_build_command(CLI::App& program);
 void add_cache_command(CLI::App& program);
 void add_doctor_command(CLI::App& program);
 

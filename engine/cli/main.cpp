@@ -32,6 +32,7 @@ ExitStatus run_program(int count, char** words) {
   program.require_subcommand(0, 1);
   hone::cli::add_run_command(program);
   hone::cli::add_tune_command(program);
+  hone::cli::add_build_command(program);
   hone::cli::add_cache_command(program);
   hone::cli::add_doctor_command(program);
   // Set last, or the subcommands would inherit it.

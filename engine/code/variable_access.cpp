@@ -100,27 +100,33 @@ std::shared_ptr<Program> probe_for(Program& program, std::string_view name) {
   return program.probes.try_emplace(key, std::move(probe)).first->second;
 }
 
-std::shared_ptr<Binary> VariableAccess::compile_probe(std::string_view ending) const {
+std::shared_ptr<Binary> compile_probe(Program& probe, std::string_view name, Device device,
+                                      const std::string& target, std::string_view ending, bool may_compile) {
   const frontend::Definition& source =
-      place_.device.is_cuda() ? probe_.definition : frontend::without_host_code(probe_.definition);
+      device.is_cuda() ? probe.definition : frontend::without_host_code(probe.definition);
   const frontend::Specialization none;
   frontend::Generated generated = frontend::generate(source, none);
   generated.append(ending);
-  std::shared_ptr<Binary> binary = obtain_binary(probe_,
-                                                 {place_.device,
+  std::shared_ptr<Binary> binary = obtain_binary(probe,
+                                                 {device,
                                                   std::move(generated),
                                                   source,
-                                                  probe_.label({}, place_.backend.info().target),
+                                                  probe.label({}, target),
                                                   {},
-                                                  may_compile_,
+                                                  may_compile,
                                                   none,
                                                   {.is_for_trial = false}},
                                                  [](const backend::Artifact&) {});
   if (!binary->compiled()) {
-    throw CompileError(fmt::format("the variable '{}' does not compile for {}:\n{}", name_,
-                                   to_string(place_.device), diagnostics_of(probe_, *binary)));
+    throw CompileError(fmt::format("the variable '{}' does not compile for {}:\n{}", name, to_string(device),
+                                   diagnostics_of(probe, *binary)));
   }
   return binary;
+}
+
+std::shared_ptr<Binary> VariableAccess::compile_probe(std::string_view ending) const {
+  return detail::compile_probe(probe_, name_, place_.device, place_.backend.info().target, ending,
+                               may_compile_);
 }
 
 VariableAccess::VariableAccess(Program& probe, std::string name, const Place& place, bool may_compile)

@@ -26,6 +26,10 @@ struct VariableValue {
 /// ConfigError unless the source has a shared variable of that name.
 std::shared_ptr<Program> probe_for(Program& program, std::string_view name);
 
+/// The binary of the probe for the variable `name`, with `ending` after its source. Throws CompileError.
+std::shared_ptr<Binary> compile_probe(Program& probe, std::string_view name, Device device,
+                                      const std::string& target, std::string_view ending, bool may_compile);
+
 /// One variable in one context.
 class VariableAccess {
  public:

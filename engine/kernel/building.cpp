@@ -5,6 +5,7 @@
 #include "engine/binding/structs.h"
 #include "engine/binding/true_types.h"
 #include "engine/kernel/probing.h"
+#include "engine/kernel/shipped_binaries.h"
 #include "engine/kernel/variant_setup.h"
 
 namespace hone::detail {
@@ -44,12 +45,28 @@ std::string row_hint_of(const Candidate& candidate,
 }
 
 Compilation compile(const Candidate& candidate, const Request& request, const worker::CompileOptions& options,
-                    std::string_view ending, const std::function<void(const backend::Artifact&)>& accept) {
+                    Assumed assumed, std::string_view ending,
+                    const std::function<void(const backend::Artifact&)>& accept) {
   const Overload& overload = candidate.overload;
-  return specialize_and_compile(overload.program,
-                                {overload.device, overload.info.target, candidate.config, candidate.scope,
-                                 request.arguments, ending, overload.mode != TuneMode::cached_only, options},
-                                accept);
+  return obtain_or_fall_back(candidate, request, assumed, [&](Assumed level) {
+    return specialize_and_compile(
+        overload.program,
+        {overload.device, overload.info.target, candidate.config, candidate.scope, request.arguments, ending,
+         overload.mode != TuneMode::cached_only, options, nullptr, nullptr, level},
+        accept);
+  });
+}
+
+/// A ranked config that a bundle lacks is passed over, like one that does not compile. A default is not: the
+/// next would then serve unchecked.
+CompiledKernel compile_unless_missing(const Candidate& candidate, const Request& request) try {
+  return compile_kernel(candidate, request);
+} catch (const NotShipped& error) {
+  if (!candidate.rank) throw;
+  CompiledKernel missing;
+  missing.binary = std::make_shared<Binary>();
+  missing.errors = error.what();
+  return missing;
 }
 
 /// The artifact as the engine sees it, where fields and items are parameters too. It has no code.
@@ -73,7 +90,7 @@ backend::Artifact flattened(const frontend::Definition& definition, const backen
 }  // namespace
 
 CompiledKernel compile_kernel(const Candidate& candidate, const Request& request,
-                              const worker::CompileOptions& options) {
+                              const worker::CompileOptions& options, Assumed assumed) {
   const Overload& overload = candidate.overload;
   const frontend::Definition& definition = overload.program.definition;
   const std::string hint = row_hint_of(candidate);
@@ -85,14 +102,14 @@ CompiledKernel compile_kernel(const Candidate& candidate, const Request& request
     assembly = prober.plan();
   } catch (const RefusedProbe&) {
     static_cast<Compilation&>(kernel) =
-        compile(candidate, request, options, hint, [](const backend::Artifact&) {});
+        compile(candidate, request, options, assumed, hint, [](const backend::Artifact&) {});
     if (kernel.binary->compiled()) throw;
     return kernel;
   }
   kernel.probes = std::move(prober.binaries);
   backend::Artifact artifact;
   static_cast<Compilation&>(kernel) =
-      compile(candidate, request, options, hint, [&](const backend::Artifact& compiled) {
+      compile(candidate, request, options, assumed, hint, [&](const backend::Artifact& compiled) {
         artifact = flattened(definition, compiled, assembly.get());
         const auto types = true_types(definition, artifact, request.arguments);
         kernel.types = artifact.parameters;
@@ -102,7 +119,7 @@ CompiledKernel compile_kernel(const Candidate& candidate, const Request& request
         note_written(overload.program, types);
       });
   if (kernel.binary->compiled() && has_structs_to_check(candidate.scope, request.arguments))
-    check_structs(candidate.scope, artifact, layouts_of(candidate, kernel, request, options),
+    check_structs(candidate.scope, artifact, layouts_of(candidate, kernel, request, options, assumed),
                   request.arguments);
   return kernel;
 }
@@ -121,7 +138,7 @@ Compilation compile_variant(const Candidate& candidate, const Request& request,
 const CompiledKernel& load_kernel(Candidate& candidate, const Request& request) {
   if (const CompiledKernel* known = candidate.compiled_kernels.find(request.inputs())) return *known;
   warn_of_many_values(candidate, request);
-  const auto kernel = std::make_shared<CompiledKernel>(compile_kernel(candidate, request));
+  const auto kernel = std::make_shared<CompiledKernel>(compile_unless_missing(candidate, request));
   if (kernel->binary->compiled()) {
     Program& program = candidate.overload.program;
     const Conditions& conditions = candidate.conditions;
@@ -138,13 +155,14 @@ const CompiledKernel& load_kernel(Candidate& candidate, const Request& request) 
 }
 
 std::vector<StructLayout> layouts_of(const Candidate& candidate, const CompiledKernel& kernel,
-                                     const Request& request, const worker::CompileOptions& options) {
+                                     const Request& request, const worker::CompileOptions& options,
+                                     Assumed assumed) {
   const auto& known = kernel.binary->content.artifact->layouts;
   if (!known) return {};
   std::vector<StructLayout> layouts = *known;
   if (candidate.overload.device.is_cuda()) {
     const Compilation answer =
-        compile(candidate, request, options, backend::layout_query, [](const backend::Artifact&) {});
+        compile(candidate, request, options, assumed, backend::layout_query, [](const backend::Artifact&) {});
     if (!answer.binary->compiled()) {
       throw CompileError(fmt::format("{}: the compile that tells the fields of its structs failed:\n{}",
                                      candidate.overload.program.name(), answer.errors));
@@ -162,7 +180,8 @@ std::vector<StructLayout> layouts_of(const Candidate& candidate, const CompiledK
 backend::WrittenParameters written_parameters_of(const Candidate& candidate, const Request& request,
                                                  const worker::CompileOptions& options) {
   const auto binary =
-      compile(candidate, request, options, backend::write_query, [](const backend::Artifact&) {}).binary;
+      compile(candidate, request, options, Assumed::all, backend::write_query, [](const backend::Artifact&) {
+      }).binary;
   return binary->compiled() ? backend::read_write_answer(*binary->content.artifact) : std::nullopt;
 }
 

@@ -80,6 +80,10 @@ class KernelWorkload final : public Workload {
       built.callee = &kernel;
       return built;
     }
+    if (!kernel.binary->compiled() && kernel.binary->failure == worker::Compiled::Failure::none) {
+      return {.error = std::make_exception_ptr(NotCachedError(kernel.errors)),
+              .precedence = Built::Precedence::highest};
+    }
     const std::string subject =
         fmt::format("{}<{}>{}", program.name(), kernel.binary->content.label.types,
                     candidate.config.empty() ? "" : " with " + to_string(candidate.config));

@@ -2,6 +2,7 @@
 
 #include "backends/struct_layouts.h"
 #include "engine/binding/assembly_plan.h"
+#include "engine/kernel/shipped_binaries.h"
 
 namespace hone::detail {
 
@@ -34,11 +35,14 @@ std::vector<StructLayout> Prober::leaf_layouts(const Assembly& assembly) {
 
 const backend::Artifact& Prober::ask(const frontend::Probe& probe, std::string_view ending) {
   const Overload& overload = candidate_.overload;
-  const Compilation answer = specialize_and_compile(
-      overload.program,
-      {overload.device, overload.info.target, candidate_.config, candidate_.scope, request_.arguments, ending,
-       overload.mode != TuneMode::cached_only, options_, nullptr, &probe},
-      [](const backend::Artifact&) {});
+  // A probe has no facts.
+  const Compilation answer = obtain_or_fall_back(candidate_, request_, Assumed::nothing, [&](Assumed) {
+    return specialize_and_compile(
+        overload.program,
+        {overload.device, overload.info.target, candidate_.config, candidate_.scope, request_.arguments,
+         ending, overload.mode != TuneMode::cached_only, options_, nullptr, &probe},
+        [](const backend::Artifact&) {});
+  });
   if (answer.binary->compiled()) return *binaries.emplace_back(answer.binary)->content.artifact;
   // The compiler repeats its complaint for each scalar.
   const std::string_view first = std::string_view(answer.errors).substr(0, answer.errors.find("\n\n"));

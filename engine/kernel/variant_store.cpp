@@ -1,12 +1,16 @@
 #include "engine/kernel/variant_store.h"
 
 #include "engine/dispatch/checks.h"
+#include "engine/records/record_store.h"
 
 namespace hone::detail {
 namespace {
 
 /// A launch may compare the facts of each.
 constexpr std::size_t max_stored_outcomes = 8;
+
+/// It lists models, as that of a record lists records.
+cache::Digest family_of(const Binary& general) { return cache::key_of("variants", general.query.request); }
 
 }  // namespace
 
@@ -32,6 +36,14 @@ VariantStore::VariantStore(const LaunchTarget& target, const Request& request)
   }
   query_.kind = cache::Kind::variants;
   query_.request = cache::digest_of(key.take());
+}
+
+std::vector<std::string> VariantStore::models_of(const Overload& overload, const Binary& general) {
+  std::vector<std::string> models;
+  for (const auto& member :
+       RecordStore(overload.program, overload.device).all_members(family_of(general), false))
+    models.push_back(member.device);
+  return models;
 }
 
 std::vector<stored::Variant> VariantStore::read() const {
@@ -61,6 +73,9 @@ void VariantStore::add(const stored::Variant& outcome) const {
   stored::Variants variants{general.content.label, target_.candidate->config.to_json(), std::move(all)};
   variants.label.device = overload.info.model;
   overload.program.runtime->cache.put(query_, general.manifest, cache::encode(variants));
+  if (!overload.device.is_cuda() || outcome.facts.empty()) return;
+  RecordStore(overload.program, overload.device)
+      .join({family_of(general), {.key = cache::key_of(overload.info.model), .device = overload.info.model}});
 }
 
 }  // namespace hone::detail

@@ -12,6 +12,8 @@ class VariantStore {
  public:
   /// `target` has the general binary, and must outlive this.
   VariantStore(const LaunchTarget& target, const Request& request);
+  /// The models of device that have outcomes for a general binary.
+  static std::vector<std::string> models_of(const Overload& overload, const Binary& general);
 
   const cache::Query& query() const { return query_; }
   /// The oldest first. An entry is data from outside, so those that do not suit the kernel are left out.

@@ -111,6 +111,9 @@ Result LaunchBench::build(const tune::Point& point) try {
   return built.result;
 } catch (const worker::CompileDisturbed& error) {
   return postpone(point, {Status::crashed, error.what()}, 0);
+} catch (const NotCachedError& error) {
+  // No amount of memory will bring a binary that a bundle lacks.
+  return postpone(point, {Status::compile_failed, error.what()}, UINT64_MAX);
 } catch (const backend::OutOfMemory& error) {
   return postpone(point, {Status::does_not_fit, error.what()}, 0);
 }

@@ -9,6 +9,7 @@
 #include "engine/resolve/certifier.h"
 #include "engine/resolve/overruns.h"
 #include "engine/resolve/record_task.h"
+#include "engine/resolve/shipped_defaults.h"
 
 namespace hone::detail {
 namespace {
@@ -41,8 +42,11 @@ class RecordResolver final : public RecordTask {
       // tune a raw pointer without an extent.
       auto reason = obstacle_to_copying(overload_, request);
       if (!reason) reason = describe_unsized(program_.definition, request);
-      if (!reason) refuse_uncached();
-      if (!seen_.is_settled) give_up(request, "pointer", *reason);
+      if (!reason) {
+        use_shipment(request);
+      } else if (!seen_.is_settled) {
+        give_up(request, "pointer", *reason);
+      }
     }
     const bool is_final = !may_tune() || start_tuning(request);
     const RecordPointer& record = seen_.record ? seen_.record : seen_.borrowed;
@@ -127,6 +131,8 @@ class RecordResolver final : public RecordTask {
   bool start_tuning(const Request& request) {
     if (const auto reason = obstacle_to_copying(overload_, request)) {
       give_up(request, "pointer", *reason);
+    } else if (const auto lack = why_shipped_default_serves(overload_, request)) {
+      give_up(request, "shipment", *lack);
     } else if (is_capturing(request)) {
       if (!seen_.record && !seen_.borrowed) borrow(request);
       if (!seen_.record) warn_untuned("capture", capture_reason);
@@ -245,11 +251,19 @@ class RecordResolver final : public RecordTask {
     return miss_reason_ + "; " + relatives.difference(program_.definition);
   }
 
+  /// It settles nothing, since a launch in another mode may yet tune.
+  void use_shipment(const Request& request) {
+    const auto lack = why_shipped_default_serves(overload_, request);
+    if (!lack) refuse_uncached();
+    if (!seen_.borrowed) borrow(request);
+    warn_untuned("shipment", *lack);
+  }
+
   [[noreturn]] void refuse_uncached() const {
     throw NotCachedError(
         fmt::format("{}: there is no tuning record for these arguments ({}), and the mode is cached-only. "
-                    "Warm the cache by running once with HONE_TUNE=on",
-                    subject(), reason(related())));
+                    "Warm the cache by running once with HONE_TUNE=on{}",
+                    subject(), reason(related()), why_no_default_serves(overload_)));
   }
 
   /// A search learns little from more.

@@ -32,6 +32,7 @@ std::string Item::sort() const {
   if (standing != cache::Standing::sound) return "damaged";
   if (binary) return binary->artifact ? "binary" : "refusal";
   if (variants) return "facts";
+  if (shipment) return "shipment";
   return record ? "record" : kind == cache::Kind::index ? "index" : "family";
 }
 
@@ -58,7 +59,7 @@ Item Catalog::read(const cache::EntryFile& file) const {
   const cache::Examined examined = cache::examine(disk.peek(file.key), file.key, settings.secret);
   Item item{file, examined.standing, examined.entry.kind};
   if (file.size > cache::max_entry_size) item.standing = cache::Standing::damaged;
-  if (item.standing == cache::Standing::sound && item.kind > cache::Kind::variants)
+  if (item.standing == cache::Standing::sound && item.kind > cache::Kind::shipment)
     item.standing = cache::Standing::newer;
   if (item.standing != cache::Standing::sound) return item;
   bool is_readable = false;
@@ -69,6 +70,7 @@ Item Catalog::read(const cache::EntryFile& file) const {
     if (item.kind == cache::Kind::binary) item.binary = stored::decode_binary(payload);
     if (item.kind == cache::Kind::record) item.record = stored::decode_record(payload);
     if (item.kind == cache::Kind::variants) item.variants = cache::try_decode<stored::Variants>(payload);
+    if (item.kind == cache::Kind::shipment) item.shipment = cache::try_decode<stored::Shipment>(payload);
     is_readable =
         item.label() != nullptr || (item.kind == cache::Kind::family && stored::decode_family(payload));
   }

@@ -10,6 +10,7 @@
 
 #include "cache/lookup/verified_store.h"
 #include "cache/stores/disk_store.h"
+#include "engine/stored/shipment.h"
 #include "engine/stored/variants.h"
 
 namespace hone::cli {
@@ -24,12 +25,14 @@ struct Item {
   std::optional<stored::Binary> binary;
   std::optional<stored::Record> record;
   std::optional<stored::Variants> variants;
+  std::optional<stored::Shipment> shipment;
 
   /// Null for an index, a family and what cannot be read.
   const stored::Label* label() const {
+    if (shipment) return &shipment->label;
     return binary ? &binary->label : record ? &record->label : variants ? &variants->label : nullptr;
   }
-  /// "binary", "refusal", "record", "facts", "index", "family", or how it stands.
+  /// "binary", "refusal", "record", "facts", "shipment", "index", "family", or how it stands.
   std::string sort() const;
 };
 

@@ -13,9 +13,10 @@ Answer list(const Catalog& catalog, const Filter& filter) {
   catalog.for_each([&](const Item& item) {
     if (item.label() == nullptr || !filter.admits(item)) return;
     const stored::Label& label = *item.label();
-    const std::string& config = item.record     ? item.record->trials.front().config
-                                : item.variants ? item.variants->config
-                                                : item.binary->config;
+    const std::string config = item.record     ? item.record->trials.front().config
+                               : item.variants ? item.variants->config
+                               : item.binary   ? item.binary->config
+                                               : "{}";
     const double time = item.record ? item.record->trials.front().time_us : 0;
     const std::time_t used = item.file.used / 1'000'000'000;
     rows.emplace_back(Value::Object{{"key", item.file.key.hex()},
@@ -27,13 +28,13 @@ Answer list(const Catalog& catalog, const Filter& filter) {
                                     {"time_us", item.record ? Value(time) : Value()},
                                     {"size", item.file.size},
                                     {"last_use", used}});
-    text += fmt::format("{:.12}  {:<8}{:<16} {:<20} {:<20.20} {:>9} {:>10}  {:%F %R}  {}\n",
+    text += fmt::format("{:.12}  {:<9}{:<16} {:<20} {:<20.20} {:>9} {:>10}  {:%F %R}  {}\n",
                         item.file.key.hex(), item.sort(), label.kernel, label.types, label.device,
                         item.record ? fmt::format("{:.2f}", time) : "", cache::describe_size(item.file.size),
                         fmt::localtime(used), config);
   });
   const std::string head =
-      fmt::format("{:<14}{:<8}{:<16} {:<20} {:<20} {:>9} {:>10}  {:<16}  config\n", "key", "kind", "kernel",
+      fmt::format("{:<14}{:<9}{:<16} {:<20} {:<20} {:>9} {:>10}  {:<16}  config\n", "key", "kind", "kernel",
                   "types", "device", "time, us", "size", "last use");
   return {std::move(rows), head + text};
 }

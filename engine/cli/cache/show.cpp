@@ -151,6 +151,20 @@ void add_variants(Page& page, const stored::Variants& variants) {
   page.section("variants", list, text);
 }
 
+void add_shipment(Page& page, const stored::Shipment& shipment) {
+  const auto spell = [](const std::vector<stored::Shipment::Specialization>& all) {
+    std::vector<std::string> lines;
+    for (const stored::Shipment::Specialization& pairs : all) {
+      std::string& line = lines.emplace_back();
+      for (const auto& [name, value] : pairs)
+        line += fmt::format("{}{} is {}", line.empty() ? "" : ", ", name, value);
+    }
+    return lines;
+  };
+  page.lines("general", spell(shipment.general));
+  page.lines("tunable", spell(shipment.tunable));
+}
+
 }  // namespace
 
 Answer show(const Catalog& catalog, const std::string& key) {
@@ -170,6 +184,7 @@ Answer show(const Catalog& catalog, const std::string& key) {
   if (item.binary) add_binary(page, *item.binary);
   if (item.record) add_record(page, *item.record);
   if (item.variants) add_variants(page, *item.variants);
+  if (item.shipment) add_shipment(page, *item.shipment);
   return page.answer();
 }
 

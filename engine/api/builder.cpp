@@ -1,0 +1,71 @@
+#include <hone/builder.h>
+
+#include "engine/dispatch/checks.h"
+#include "engine/shipping/planner.h"
+#include "frontend/types/home.h"
+#include "frontend/types/staged_file.h"
+
+namespace hone {
+
+struct Builder::State {
+  BuildOptions options;
+  std::shared_ptr<detail::TargetRuntime> runtime;
+  std::vector<int> capabilities = detail::choose_architectures(options.architectures);
+  std::deque<detail::WantedLaunch> launches;
+};
+
+Builder::Builder(BuildOptions options, Settings settings)
+    : state_(new State{std::move(options), std::make_shared<detail::TargetRuntime>(std::move(settings))}),
+      engine_(state_->runtime) {
+  for (const int count : state_->options.processors) {
+    if (count < 1) throw ConfigError(fmt::format("a GPU cannot have {} processors", count));
+  }
+}
+
+void Builder::add(const Kernel& kernel, std::span<const Argument> arguments, std::string origin) {
+  const detail::Program& program = kernel.dispatcher_->program();
+  if (program.runtime != state_->runtime.get())
+    throw ConfigError(fmt::format("{} was not loaded by the builder's engine", kernel.name()));
+  const detail::Checks* checks = kernel.overrides_.checks.get();
+  detail::Dispatcher* reference = checks != nullptr ? checks->reference.get() : nullptr;
+  if (program.definition.host.is_op || (reference != nullptr && reference->program().definition.host.is_op)) {
+    throw ConfigError(
+        fmt::format("{}: an op cannot be built, since only running its body tells what it launches. Warm the "
+                    "cache on such a GPU, and export that",
+                    kernel.name()));
+  }
+  if (origin.empty()) origin = kernel.name();
+  detail::FlatCall call(*kernel.dispatcher_, detail::data_of(arguments), Kernel::kinds_of(arguments));
+  if (call.arguments().size() != call.dispatcher().program().definition.passed.size())
+    call.dispatcher().refuse_count(call.arguments().size());
+  if (reference != nullptr) {
+    const detail::Refitted refitted(call.dispatcher().program(), call.arguments(), *reference);
+    state_->launches.push_back({refitted.dispatcher, detail::HeldArguments(refitted.arguments),
+                                checks->reference_overrides, "the reference of " + origin, true});
+  }
+  state_->launches.push_back({call.dispatcher().share(), detail::HeldArguments(call.arguments()),
+                              kernel.overrides_, std::move(origin)});
+}
+
+BuildSummary Builder::write(const std::filesystem::path& file) {
+  const std::filesystem::path path = detail::expand_home(file);
+  const auto writing = [&](const auto& action) {
+    try {
+      detail::StagedFile staged(path);
+      action(staged);
+    } catch (const std::system_error& error) {
+      throw Error(fmt::format("cannot write {}: {}", path.string(), error.code().message()));
+    }
+  };
+  // A wrong path costs no compile, and an interrupted build leaves no file behind.
+  writing([](detail::StagedFile&) {});
+  const detail::Bundle bundle =
+      detail::build_bundle(*state_->runtime, state_->launches, state_->capabilities, state_->options);
+  writing([&](detail::StagedFile& staged) {
+    staged.write({bundle.bytes});
+    staged.commit();
+  });
+  return bundle.summary;
+}
+
+}  // namespace hone
