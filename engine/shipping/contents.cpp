@@ -55,10 +55,12 @@ void BundleContents::add_record(const Overload& overload, const RecordKey& key,
   const Program& program = overload.program;
   cache::Query query{cache::Kind::record, key.traits.key, program.compiler(overload.device).build,
                      program.folders(overload.device)};
-  if (!add(query, found.manifest, cache::encode(*found.record))) return;
+  // One of an earlier release names no target, and counts for each.
+  if (!records_.emplace(overload.info.target, key.traits.key).second) return;
   BuildSummary::Architecture& counts = architecture(overload.info.target);
   ++counts.records;
   if (std::ranges::count(counts.models, key.traits.device) == 0) counts.models.push_back(key.traits.device);
+  if (!add(query, found.manifest, cache::encode(*found.record))) return;
   query.kind = cache::Kind::family;
   query.request = key.family;
   families_.try_emplace(place_of(query), Family{query}).first->second.records.members.push_back(key.traits);

@@ -55,6 +55,7 @@ class BundleContents {
 
   BuildSummary summary_;
   std::set<std::shared_ptr<Program>> programs_;
+  std::set<std::pair<std::string, cache::Digest>> records_;
   std::map<cache::Digest, Shipped> shipments_;
   std::map<cache::Digest, Family> families_;
   std::map<cache::Digest, cache::Entry> entries_;
