@@ -47,6 +47,8 @@ target_link_libraries(hone_op PUBLIC hone_resolve)
 # Pairing two pointers in a vector register only to part them again costs each launch nine instructions.
 set_source_files_properties(kernel/launch.cpp resolve/resolver.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 
+add_subdirectory(capi)
+
 file(GLOB api_sources CONFIGURE_DEPENDS api/*.cpp)
 add_library(hone SHARED ${api_sources})
 add_library(hone::hone ALIAS hone)
@@ -63,6 +65,14 @@ if(NOT SKBUILD)
   set_target_properties(hone PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 endif()
 add_dependencies(hone hone-worker)
+
+# The C interface is in the same library. Its target asks for no C++ standard.
+target_link_libraries(hone PRIVATE -Wl,--whole-archive $<TARGET_FILE:hone_capi> -Wl,--no-whole-archive hone_capi)
+add_library(hone_c INTERFACE)
+add_library(hone::c ALIAS hone_c)
+set_target_properties(hone_c PROPERTIES EXPORT_NAME c)
+target_include_directories(hone_c INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_link_libraries(hone_c INTERFACE $<LINK_ONLY:hone>)
 
 hone_part(hone_sweep sweep)
 target_link_libraries(hone_sweep PUBLIC hone_cache)
