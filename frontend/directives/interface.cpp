@@ -44,7 +44,7 @@ class SlotReader {
   static constexpr int max_slots = 4096;
 
   static Slot list_of(Slot item) {
-    Slot list{.kind = Slot::Kind::list, .is_written = item.is_written, .is_readonly = item.is_readonly};
+    Slot list{.kind = Slot::Kind::list, .is_written = item.is_written};
     list.members.push_back(std::move(item));
     return list;
   }
@@ -52,10 +52,8 @@ class SlotReader {
   /// The items of a list have the list's own `path`, as they have its directives.
   Slot read(const std::string& path, const Classes::Type& type, int depth) {
     using enum Directive::Kind;
-    const bool is_readonly = has(readonly, path);
     const bool is_const = (type.is_pointer() && (type.constness & 1) != 0) || has(texture, path);
-    Slot slot{
-        .is_written = !is_readonly && !is_const, .is_readonly = is_readonly, .is_output = has(output, path)};
+    Slot slot{.is_written = !is_const && !has(readonly, path), .is_output = has(output, path)};
     if (depth > max_depth || --slots_left_ < 0) return slot;
 
     const std::string spelling = spell(type.tokens);
@@ -131,10 +129,7 @@ class SlotReader {
                            std::ranges::any_of(definition_.expressions(), [&](const Expression* expression) {
                              return expression->any(reads_as_tensor);
                            });
-    return {.name = name,
-            .kind = is_tensor ? Slot::Kind::tensor : Slot::Kind::unknown,
-            .is_written = false,
-            .is_readonly = true};
+    return {.name = name, .kind = is_tensor ? Slot::Kind::tensor : Slot::Kind::unknown, .is_written = false};
   }
 
   const Definition& definition_;

@@ -20,8 +20,6 @@ struct Slot {
   DType dtype = DType::opaque;
   /// False only if a tensor here surely stays as it is.
   bool is_written = true;
-  /// Whether that is known by a `readonly` directive, rather than by a type that the compiler checks.
-  bool is_readonly = false;
   bool is_output = false;
   bool has_default = false;
   /// It is a list, whose items are the remaining arguments.
