@@ -1,27 +1,19 @@
-"""A hone kernel as a custom op of PyTorch: under torch.compile, and in a CUDA graph if there is a GPU."""
+"""A hone kernel as an operator of PyTorch: under torch.compile, torch.export, and in a CUDA graph if there is a GPU."""
 
 import pathlib
 
 import hone
 import torch
 
-softmax_kernel = hone.load(pathlib.Path(__file__).parents[1] / "softmax/softmax.cu", "softmax")
+# Its schema follows from the kernel's signature: it writes y, and reads x.
+softmax = hone.load(pathlib.Path(__file__).parents[1] / "softmax/softmax.cu", "softmax").torch_op("example::softmax")
 
 
-def run_softmax(x: torch.Tensor) -> torch.Tensor:
-    y = x.new_empty(x.shape)
-    softmax_kernel(y, x.contiguous())
-    return y
-
-
-# The compiler sees only the op's schema, and what its result is like. A kernel that writes one of the op's
-# arguments must name it in mutates_args.
-softmax = torch.library.custom_op("hone_example::softmax", run_softmax, mutates_args=())
-softmax.register_fake(lambda x: x.new_empty(x.shape))
-
-
-def model(x: torch.Tensor) -> torch.Tensor:
-    return softmax(2 * x) + 1
+class Model(torch.nn.Module):  # type: ignore[misc]
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        y = torch.empty_like(x)
+        softmax(y, 2 * x)
+        return y + 1
 
 
 def check(title: str, result: torch.Tensor, x: torch.Tensor) -> None:
@@ -30,9 +22,10 @@ def check(title: str, result: torch.Tensor, x: torch.Tensor) -> None:
 
 
 def main() -> None:
-    x = torch.randn(64, 1000, device="cuda" if hone.cuda_device_count() > 0 else "cpu")
+    model, x = Model(), torch.randn(64, 1000, device="cuda" if hone.cuda_device_count() > 0 else "cpu")
     # The first call tunes, which a capture does not allow.
     check("torch.compile", torch.compile(model, fullgraph=True)(x), x)
+    check("torch.export", torch.export.export(model, (x,)).module()(x), x)
     if not x.is_cuda:
         print("torch.cuda.graph: skipped, for want of a GPU")
         return

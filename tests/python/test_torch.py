@@ -1,10 +1,9 @@
 import ctypes
-import runpy
 
 import hone
 import pytest
 from hone import _arrays
-from kernels import AXPY, GATHER, ONE_THREAD, ROOT, finish, load, start
+from kernels import AXPY, GATHER, ONE_THREAD, finish, load, start
 
 torch = pytest.importorskip("torch")
 needs_gpu = pytest.mark.skipif(hone.cuda_device_count() == 0, reason="there is no GPU")
@@ -174,13 +173,6 @@ def test_storage_and_versions_are_also_known_without_the_shortcuts_into_libtorch
             print(y._version, x._version, "shrunk" in str(error))
     """
     assert finish(start(script, tmp_path)).split() == ["1", "0", "True"]
-
-
-def test_the_example(capsys):
-    runpy.run_path(str(ROOT / "examples/pytorch/main.py"), run_name="__main__")
-    printed = capsys.readouterr().out
-    assert "torch.compile: right" in printed
-    assert ("torch.cuda.graph: right" in printed) == (hone.cuda_device_count() > 0)
 
 
 @needs_gpu

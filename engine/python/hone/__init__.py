@@ -7,6 +7,7 @@ axpy(y, x, 2.0, n)
 from ._config import Config
 from ._engine import Engine, Source, load, op, stats, wait
 from ._errors import ArgumentError, CompileError, ConfigError, DeviceError, Error, NotCachedError, SourceError
+from ._jax import jax as jax
 from ._kernel import Kernel
 from ._native import cuda_device_count
 from ._native import version as __version__
@@ -15,6 +16,7 @@ from ._run import Run
 from ._tensor import Tensor
 from ._variable import Variable
 
+# Without `jax`, which `from hone import *` would put in the place of the module.
 __all__ = [
     "ArgumentError",
     "CompileError",

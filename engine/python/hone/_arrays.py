@@ -191,7 +191,7 @@ def _from_ctypes_array(array: Any) -> Adapted:
     return _VIEW, (ctypes.addressof(array), dtype, ctypes.sizeof(kind), shape, (), "cpu", False, layout), None
 
 
-def _as_group(value: Any) -> dict[str, Any] | tuple[Any, ...] | None:
+def as_group(value: Any) -> dict[str, Any] | tuple[Any, ...] | None:
     if isinstance(value, Mapping):
         return dict(value)
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
@@ -236,7 +236,7 @@ def adapt(value: Any, stream: int) -> Adapted:
         return _COMPLEX, ("c128", value.real, value.imag), None
     if value is BY_DEFAULT:
         return _OMITTED, None, None
-    if (group := _as_group(value)) is not None:
+    if (group := as_group(value)) is not None:
         return _PLAIN, group, None
     raise TypeError(
         f"a {kind.__name__} is no number, array with __dlpack__ or __cuda_array_interface__, "

@@ -134,6 +134,19 @@ class Kernel(_native.Launcher):
         native = self._native.verify(judge, name or fingerprint(verifier))
         return self._derive(native, ("verify", (verifier, name), {}), verifier)
 
+    def torch_op(
+        self, name: str, *, types: Mapping[str, Any] | None = None, replace: bool = False, pure: bool = False
+    ) -> Any:
+        """Registers the PyTorch operator "namespace::name", and returns it. It is called as the kernel is.
+
+        Its schema and its mutations follow from the signature and the directives. `types` tells what those cannot,
+        as in `{"table": torch.Tensor}`. `replace` lets the name pass from another kernel of the same schema to this
+        one. `pure` is your word that the kernel's writes to the source's variables do not matter.
+        """
+        from ._torch_op import register
+
+        return register(self, name, types or {}, replace, pure)
+
     def __repr__(self) -> str:
         return f"<hone.Kernel {self.name}({', '.join(self.parameters)})>"
 
@@ -154,6 +167,10 @@ class Kernel(_native.Launcher):
         context = self._context
         return self._with(native, Context(context.kept + callbacks, context.recipe.then(step), context.stream))
 
+    def _option_text(self, name: str, value: Any) -> str:
+        dtype = wide_type_of(value)
+        return to_json(f"{self.name}: the option '{name}'", {dtype: value} if dtype else value)
+
     def _set(self, options: dict[str, Any]) -> _native.Kernel:
         # By repr, since 1, 1.0 and True differ to a compiler, and a list has no hash.
         is_plain = all(type(value) in (bool, int, float, str) for value in options.values())
@@ -165,8 +182,7 @@ class Kernel(_native.Launcher):
             for name, value in options.items():
                 if name == "stream" and not isinstance(value, int | str):
                     raise ConfigError(f"{self.name}: a stream is no option; choose one with .on(stream)")
-                dtype = wide_type_of(value)
-                text = to_json(f"{self.name}: the option '{name}'", {dtype: value} if dtype else value)
+                text = self._option_text(name, value)
                 try:
                     native = native.with_option(name, text)
                 except ConfigError as error:

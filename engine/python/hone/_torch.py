@@ -8,7 +8,7 @@ from typing import Any
 
 torch: Any = sys.modules["torch"]
 
-_WRAP_IT = "wrap the launch in torch.library.custom_op"
+_WRAP_IT = "call the operator that the kernel's .torch_op() makes, or wrap the launch in torch.library.custom_op"
 
 # Newer releases are doing away with TorchScript.
 _is_jit_tracing: Callable[[], bool] = getattr(torch._C, "_is_tracing", bool)

@@ -122,8 +122,8 @@ Layout::Layout(const nb::list& described) {
   fields = &*known.insert(std::move(layout)).first;
 }
 
-Arguments::Arguments(const Handle& handle, const nb::tuple& given)
-    : handle_(handle), chosen_(handle.stream), stream_(chosen_) {
+Arguments::Arguments(const Handle& handle, const nb::tuple& given, const nb::list* writable)
+    : handle_(handle), writable_(writable), chosen_(handle.stream), stream_(chosen_) {
   if (given.size() > max_count) refuse(*handle.kernel, max_count, "", "no kernel takes so many");
   for (const nb::handle object : given) {
     try {
@@ -259,8 +259,12 @@ Data Arguments::from_torch(nb::handle tensor, const dlpack::Exchange* functions)
   if (of_torch_ == nullptr) torch::refuse_tracing(tensor);
   of_torch_ = tensor.ptr();
   try {
-    const Data data = functions != nullptr ? exchange(tensor, *functions, true) : adapt(tensor);
+    Data data = functions != nullptr ? exchange(tensor, *functions, true) : adapt(tensor);
     torch::check_values(tensor, data);
+    if (writable_ != nullptr) [[unlikely]] {
+      data.type.readonly = true;
+      for (const nb::handle other : *writable_) data.type.readonly &= !other.is(tensor);
+    }
     return data;
   } catch (const std::exception&) {
     torch::explain_failure(tensor);

@@ -34,8 +34,9 @@ struct Layout {
 /// and dicts, it allocates nothing.
 class Arguments {
  public:
-  /// Refers to both. Throws ArgumentError.
-  Arguments(const Handle& handle, const nb::tuple& given);
+  /// Refers to all three. With `writable`, the tensors of PyTorch that it lacks are read-only. Throws
+  /// ArgumentError.
+  Arguments(const Handle& handle, const nb::tuple& given, const nb::list* writable = nullptr);
   Arguments(const Arguments&) = delete;
   Arguments& operator=(const Arguments&) = delete;
   ~Arguments() = default;
@@ -88,6 +89,7 @@ class Arguments {
   void note_stream(std::uintptr_t current);
 
   const Handle& handle_;
+  const nb::list* const writable_;
   const std::optional<std::uintptr_t> chosen_;
   std::optional<std::uintptr_t> stream_;
   /// Who was last asked for a stream, and for which device.

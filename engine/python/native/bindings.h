@@ -14,6 +14,7 @@ void bind_kernel(nb::module_& module);
 void bind_variables(nb::class_<Handle>& kernel);
 void bind_launcher(nb::module_& module);
 void bind_run(nb::module_& module);
+void bind_xla(nb::module_& module);
 
 /// What stands in for the directives of the same names.
 struct GivenGeometry {
@@ -28,7 +29,9 @@ struct GivenGeometry {
   std::optional<std::int64_t> shared;
 };
 
-void launch(const Handle& handle, const GivenGeometry& geometry, const nb::tuple& given);
+/// `writable` is as for Arguments.
+void launch(const Handle& handle, const GivenGeometry& geometry, const nb::tuple& given,
+            const nb::list* writable = nullptr);
 
 /// `given` has the fields that differ from the environment's.
 Settings settings_of(const nb::dict& given);

@@ -1,3 +1,5 @@
+#include <hone/interface.h>
+
 #include "bindings.h"
 
 namespace hone::python {
@@ -47,6 +49,25 @@ Handle verify(const Handle& handle, nb::handle verifier, std::string name) {
   return handle.derive(handle.kernel->verify(judge, std::move(name)));
 }
 
+/// The fields of a `Slot` of `hone._interface`.
+nb::tuple slot_fields(const detail::Slot& slot) {
+  constexpr const char* kinds[] = {"unknown", "tensor", "number", "list", "fields"};
+  nb::list members;
+  for (const detail::Slot& member : slot.members) members.append(slot_fields(member));
+  return nb::make_tuple(text_of(slot.name), kinds[static_cast<int>(slot.kind)],
+                        text_of(to_string(slot.dtype)), slot.is_written, slot.is_output, slot.has_default,
+                        slot.is_pack, members);
+}
+
+nb::tuple describe(const Handle& handle) {
+  const detail::Interface interface = handle.kernel->interface();
+  nb::list parameters;
+  for (const detail::Slot& slot : interface.parameters) parameters.append(slot_fields(slot));
+  const nb::dict options;
+  for (const auto& [name, value] : interface.options) options[name.c_str()] = value.to_json();
+  return nb::make_tuple(parameters, options, interface.open_geometry, interface.written_variables);
+}
+
 }  // namespace
 
 Kernel GivenGeometry::apply_to(const Kernel& kernel) const {
@@ -56,8 +77,9 @@ Kernel GivenGeometry::apply_to(const Kernel& kernel) const {
   return shaped;
 }
 
-void launch(const Handle& handle, const GivenGeometry& geometry, const nb::tuple& given) {
-  Arguments arguments(handle, given);
+void launch(const Handle& handle, const GivenGeometry& geometry, const nb::tuple& given,
+            const nb::list* writable) {
+  Arguments arguments(handle, given, writable);
   BodyWrites of_body;
   call(handle, arguments, [&](const Kernel& kernel, std::span<const Argument> list) {
     if (geometry.is_empty()) return kernel.launch_list(list);
@@ -80,6 +102,9 @@ void bind_kernel(nb::module_& module) {
   kernel.def("prepare", prepare)
       .def("measure", measure)
       .def("verify", verify)
+      .def("interface", describe)
+      .def("launch", [](Self self, const nb::tuple& given,
+                        const nb::list& writable) { launch(self, {}, given, &writable); })
       .def("name", [](Self self) { return self.kernel->name(); })
       .def("parameters", [](Self self) { return self.kernel->parameters(); })
       .def("optional_parameters", [](Self self) { return self.kernel->optional_parameters(); })

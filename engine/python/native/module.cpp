@@ -66,6 +66,7 @@ NB_MODULE(_native, module) {
   bind_kernel(module);
   bind_launcher(module);
   bind_run(module);
+  bind_xla(module);
   module.def("device_of", [](std::uintptr_t address) {
     return to_string(hone::device_of(reinterpret_cast<const void*>(address)));
   });
