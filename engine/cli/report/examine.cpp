@@ -6,12 +6,12 @@
 namespace hone::cli {
 namespace {
 
-std::optional<double> try_to_time(const Engine& engine, const Kernel& kernel,
-                                  std::span<const Argument> arguments) {
+std::optional<Profile> try_to_profile(const Engine& engine, const Kernel& kernel,
+                                      std::span<const Argument> arguments) {
   // The kernel then runs once, and where the debugger is.
   if (engine.settings().debug) return std::nullopt;
   try {
-    return kernel.measure_list(arguments);
+    return kernel.profile_list(arguments);
   } catch (const DeviceError& error) {
     if (engine.settings().log >= LogLevel::warn) {
       fmt::print(stderr, "hone: warning: the launch could not be timed: {}\n", error.what());
@@ -35,7 +35,11 @@ Report examine(const Engine& engine, const Kernel& kernel, std::span<const Argum
     engine.wait();
     report.plan = kernel.prepare_list(arguments);
   }
-  report.time_us = try_to_time(engine, kernel, arguments);
+  if (std::optional<Profile> profile = try_to_profile(engine, kernel, arguments)) {
+    report.time_us = profile->time_us;
+    report.traffic = std::move(profile->traffic);
+    report.copy_us = profile->copy_us;
+  }
   report.stats = since(before, engine.stats());
   return report;
 }

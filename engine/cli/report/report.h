@@ -17,6 +17,9 @@ struct Report {
   std::optional<double> time_us;
   /// The launch's arguments as text, such as `x=f32[16,4096] n=65536`. `examine` leaves it to its caller.
   std::string label;
+  /// These two are as in `Profile`.
+  std::optional<Traffic> traffic;
+  std::optional<double> copy_us;
 };
 
 /// What an engine has done between two of its `stats`.

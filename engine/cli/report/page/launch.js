@@ -1,0 +1,89 @@
+// All that is known of one launch.
+
+const sharedBytes = (used) => bytes(used.static_shared + used.dynamic_shared, 1024, ["KiB"]);
+const limitsOf = (used) => known(used?.limited_by, (limits) => limits.join(", ") || "other");
+const shareOfCopy = ({ bandwidth }) => (bandwidth?.gb_per_s && bandwidth.copy_gb_per_s ? bandwidth.gb_per_s / bandwidth.copy_gb_per_s : null);
+const placeOf = (launch) => [launch.file, launch.model, launch.device, launch.host].filter(Boolean).join(" · ");
+
+const tile = (title, figure, share, ...text) =>
+  html("div", { class: "card tile" }, faint(title), html("strong", {}, figure), known(share, meter), faint(text));
+
+function spillsOf(used) {
+  const stack = used.local > 0 ? `${bytes(used.local)} of stack; ` : "";
+  if (used.spill_stores == null) return `${stack}spills not known`;
+  if (used.spill_stores + used.spill_loads === 0) return `${stack}no spills`;
+  return [stack, html("span", { class: "bad" }, `spills ${bytes(used.spill_stores)} and reloads ${bytes(used.spill_loads)}`)];
+}
+
+function tiles(launch) {
+  const { bandwidth, resources: used } = launch;
+  const share = shareOfCopy(launch);
+  return html("div", { class: "tiles" },
+    tile("Time", launch.time_us > 0 ? duration(launch.time_us) : "not measured", null,
+      known(launch.gain, (gain) => `${ratio(gain)} as fast as the default`)),
+    bandwidth?.gb_per_s != null && tile("Bytes moved", `${digits(bandwidth.gb_per_s)} GB/s`, share,
+      share != null && [`${percent(share)} of a copy's ${digits(bandwidth.copy_gb_per_s)} GB/s`, html("br", {})],
+      `${bytes(bandwidth.bytes_read)} read, ${bytes(bandwidth.bytes_written)} written`),
+    used?.occupancy != null && tile("Occupancy", percent(used.occupancy), used.occupancy,
+      `limited by ${limitsOf(used)}`, html("br", {}),
+      `${count(used.blocks_per_processor, "block")} at once, ${used.waves.toFixed(2)} waves`),
+    used?.registers != null && tile("Registers", used.registers, null, spillsOf(used)),
+    used && tile("Shared memory", sharedBytes(used), null, `for a block of ${count(used.threads, "thread")}`));
+}
+
+function rankingTable(trials, timed) {
+  const slowest = most(timesOf(trials));
+  const resource = (title, spell, kind) => ({ title, kind, cell: (trial) => known(trial.resources, spell) });
+  return table([
+    { title: "Rank", cell: (trial) => trial.rank },
+    { title: "Config", kind: "wide", cell: (trial) =>
+      [code(spellConfig(trial.config)), trial.default && html("span", { class: "default" }, " default")] },
+    { title: "Time", cell: (trial) => duration(trial.time_us) },
+    { title: "To best", cell: (trial) => ratio(trial.time_us / timed[0].time_us) },
+    { title: "", cell: (trial) => meter(trial.time_us / slowest, kindOf(trial)) },
+    { title: "GB/s", cell: (trial) => known(trial.gb_per_s, digits) },
+    resource("Registers", (used) => used.registers),
+    resource("Spills", (used) => known(used.spill_stores, (stores) => bytes(stores + used.spill_loads))),
+    resource("Shared", sharedBytes),
+    resource("Occupancy", (used) => known(used.occupancy, percent)),
+    resource("Limited by", limitsOf, "left"),
+    { title: "Trial", cell: (trial) => trial.order },
+  ], trials);
+}
+
+function rankingCard(timed) {
+  const first = timed.filter((trial) => trial.rank <= 12 || trial.default);
+  const all = () => rankingTable(timed, timed);
+  return card("ranking", "Ranking", first.length === timed.length ? all() :
+    expandable(`Show all ${timed.length} configs`, () => rankingTable(first, timed), all));
+}
+
+function rejectedCard(rejected) {
+  return card("rejected", `Rejected: ${count(rejected.length, "config")}`,
+    html("div", { class: "scroll" }, rejected.map((trial) => html("details", { open: rejected.length <= 3 ? "" : null },
+      html("summary", {}, html("span", { class: "bad" }, trial.status), " ", code(spellConfig(trial.config)),
+        trial.default && html("span", { class: "default" }, " default")),
+      html("pre", {}, trial.detail)))));
+}
+
+function launchView(launch, heading) {
+  const head = html("header", {}, html(heading, {}, launch.kernel, " ", code(launch.label)), faint(placeOf(launch)));
+  if (launch.error != null)
+    return html("article", { class: "launch" }, head, card("failure", "It failed", html("pre", { class: "bad" }, launch.error)));
+  const timed = launch.ranking.filter(isTimed);
+  const rejected = launch.ranking.filter((trial) => !isTimed(trial));
+  const geometry = ["grid", "block", "cluster"]
+    .filter((name) => launch[name] && (name !== "cluster" || most(launch.cluster) > 1))
+    .map((name) => `${name} ${launch[name].join(" × ")}`).join(", ");
+  head.append(html("p", {}, launch.config?.length > 0 && [html("code", { class: "best" }, spellConfig(launch.config)), " · "],
+    geometry, launch.facts?.length > 0 && [" · compiled in: ", code(launch.facts.join("; "))]));
+  return html("article", { class: "launch" }, head, tiles(launch),
+    launch.notes?.length > 0 && html("ul", { class: "notes faint" }, launch.notes.map((note) => html("li", {}, note))),
+    timed.length === 0 ? faint("No tuning ranks this launch's configs: it has nothing to tune, its config is pinned, or tuning is off.") : [
+      html("div", { class: "pair" }, timesChart(timed), progressChart(launch)),
+      effectsChart(launch, timed),
+      rankingCard(timed),
+    ],
+    rejected.length > 0 && rejectedCard(rejected));
+}
+
