@@ -50,11 +50,11 @@ TEST_CASE("a cache and a bundle of format version 1 open whole") {
     if (std::string(HONE_STAND_IN_FOLDER).empty()) continue;
     const std::string stand_in =
         folder + " HONE_NVRTC=none HONE_TUNE=cached-only LD_LIBRARY_PATH='" HONE_STAND_IN_FOLDER "'";
-    CHECK(workspace.hone("run fill.cu fill 'y=f32[64]' --json", stand_in)
-              .json()
-              .at("ranking")
-              .as_list()
-              .size() == 2);
+    const Value::Object report = workspace.hone("run fill.cu fill 'y=f32[64]' --json", stand_in).json();
+    REQUIRE(report.at("ranking").as_list().size() == 2);
+    CHECK(report.at("ranking").as_list()[0].as_object().at("resources").is_null());
+    CHECK(contains(to_string(report.at("notes")), "An earlier release tried 2 of these configs"));
+    CHECK(report.at("resources").as_object().at("registers").as_int() > 0);
   }
 }
 

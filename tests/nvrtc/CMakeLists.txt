@@ -17,7 +17,7 @@ hone_test_run(nvrtc newest-sm90 ${stand_in} HONE_STAND_IN_CC=90 ${newest})
 hone_test_run(nvrtc newest-sm100 ${stand_in} HONE_STAND_IN_CC=100 ${newest})
 hone_test_run(nvrtc newest-sm120 ${stand_in} HONE_STAND_IN_CC=120 ${newest})
 
-add_executable(test-ptx ptx/alignment_test.cpp ptx/shared_addresses_test.cpp)
+add_executable(test-ptx ptx/alignment_test.cpp ptx/resources_test.cpp ptx/shared_addresses_test.cpp)
 target_link_libraries(test-ptx PRIVATE hone_test_main hone_compiler_cuda)
 hone_test_run(ptx installed)
 hone_test_run(ptx oldest ${oldest})
