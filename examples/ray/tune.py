@@ -4,7 +4,8 @@
 
 Ray only starts the workers: one for each GPU, or without GPUs one for each node. They divide the launches among
 themselves through the remote cache, which then has the results. The launch file's folder is sent to each node, so
-the kernels must lie within it. Each node needs the `hone` command, and HONE_SECRET in its environment.
+the kernels must lie within it. Each node needs the `hone` command, and HONE_SECRET in its environment. It needs
+HONE_REMOTE there too if that has a password.
 """
 
 import argparse
@@ -21,6 +22,8 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 def tune(launch_file: str) -> dict[str, Any]:
     """Ray shows a task only its own GPU, which `hone tune` then picks."""
+    if "HONE_REMOTE" not in os.environ:
+        raise RuntimeError("set HONE_REMOTE on this node, before it starts Ray")
     done = subprocess.run(["hone", "tune", launch_file, "--json"], stdout=subprocess.PIPE, text=True)
     # It reports even if some launches have failed.
     if not done.stdout:
@@ -51,8 +54,10 @@ def main() -> int:
     arguments = parser.parse_args()
     if "HONE_REMOTE" not in os.environ:
         parser.error("set HONE_REMOTE, or each worker would tune everything")
-    # Ray shows a job's variables to all who can reach the cluster, so the secret stays out.
-    settings = {name: value for name, value in os.environ.items() if name.startswith(("HONE_REMOTE", "HONE_TUNE_"))}
+    # Ray shows a job's variables to all who can reach the cluster, so the secret and passwords stay out.
+    settings = {name: value for name, value in os.environ.items() if name.startswith("HONE_TUNE_")}
+    if "@" not in os.environ["HONE_REMOTE"]:
+        settings["HONE_REMOTE"] = os.environ["HONE_REMOTE"]
     project = str(arguments.launches.resolve().parent)
     ray.init(arguments.address, runtime_env={"working_dir": project, "env_vars": settings})
 
