@@ -15,7 +15,7 @@ target_compile_definitions(hone_cli PRIVATE HONE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(hone_cli PRIVATE hone_cli_input hone::hone hone_stored hone_sweep CLI11::CLI11)
 
 # The style and the scripts of a report's page, as two string literals.
-foreach(name style.css elements.js charts.js launch.js shapes.js main.js)
+foreach(name style.css elements.js charts.js launch.js map.js shapes.js main.js)
   file(READ report/page/${name} text)
   string(REGEX REPLACE ".*[.]" "page_" variable ${name})
   string(APPEND ${variable} "${text}")

@@ -15,7 +15,9 @@ def default_settings(monkeypatch, tmp_path):
 @pytest.fixture(scope="session")
 def browser():
     api = pytest.importorskip("playwright.sync_api")
-    program = shutil.which("chromium") or pytest.skip("Chromium is not installed")
+    program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+    if not program:
+        pytest.skip("Chromium is not installed; ./dev test --frameworks installs it")
     with api.sync_playwright() as playwright:
         # No name resolves, so neither a page nor the browser itself can reach a host.
         yield playwright.chromium.launch(executable_path=program, args=["--host-resolver-rules=MAP * ~NOTFOUND"])

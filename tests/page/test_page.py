@@ -12,7 +12,7 @@ import pytest
 MARKUP = "</script><!--<script><img src=x onerror=alert(1)>&amp;\"'`${alert(2)}\u2028 é"
 # All that the page itself is made of.
 TAGS = """html head meta link title style body main noscript script article section header footer div p span code pre a
-    h1 h2 h3 h4 strong br ul li figure figcaption details summary button input table thead tbody tr th td
+    h1 h2 h3 h4 strong b small br ul li figure figcaption details summary button input table thead tbody tr th td
     svg line circle text"""
 
 
@@ -84,9 +84,8 @@ def test_a_real_tuning_is_drawn_and_its_text_stays_text(visit):
     check_is_sound(page)
     assert "y=i32[1]" in page.inner_text("h1")
     modes = [timed["config"]["MODE"] for timed in printed["ranking"][:2]]
-    assert [row[1].removesuffix(" default") for row in rows(page, ".ranking")] == [
-        f'MODE={mode}, STYLE="</script><b>bold</b>"' for mode in modes
-    ]
+    assert [row[4].removesuffix(" default") for row in rows(page, ".ranking")] == [f"MODE={mode}" for mode in modes]
+    assert page.text_content(".chosen") == f'MODE={modes[0]} STYLE="</script><b>bold</b>"'
     assert [len(dots(page, chart)) for chart in [".times", ".progress", ".tunables"]] == [2, 2, 2]
     assert "</script><script>alert(3)</script>" in page.inner_text(".rejected")
     assert "<img src=x onerror=alert(1)>" in page.inner_text(".rejected")
@@ -107,7 +106,8 @@ def test_the_charts_show_the_figures(visit):
     assert set(levels) == {heights[0], heights[2]}
     assert "trial 4 of 5, after 2.00 of 2.50 s. Every config was tried." in page.inner_text(".progress")
 
-    assert page.locator(".tunables h4").all_inner_texts() == ["A up to 4.00×", "b[0] up to 2.00×"]
+    assert [row[4] for row in rows(page, ".ranking")] == ["A=10 b[0]=16", "b[0]=8", "A=2 default", "A=2 b[0]=8"]
+    assert page.locator(".tunables h4").all_text_contents() == ["A up to 4.00×", "b[0] up to 2.00×"]
     assert page.locator(".tunables .axis title").all_text_contents() == ["2", "10", "4", "8", "16"]
     assert "y[0] differs" in page.inner_text(".rejected")
 
@@ -121,7 +121,7 @@ def test_a_gpus_resources_are_shown(visit):
     page = visit(draw([report("", trials, resources=used, bandwidth=moved)]))
     check_is_sound(page)
     assert rows(page, ".ranking") == [
-        ["1", f"A={2**64 - 1}", "2.00 µs", "1.00×", "", "2.00", "64", "300 B", "3 KiB", "50%", "registers", "1"]
+        ["1", "2.00 µs", "1.00×", "", f"A={2**64 - 1}", "2.00", "64", "300 B", "3 KiB", "50%", "registers", "1.50", "1"]
     ]
     for part in ["25% of a copy's 8.00 GB/s", "3 kB read, 1 kB written", "limited by registers", "spills 100 B"]:
         assert part in page.inner_text(".tiles")
@@ -153,15 +153,18 @@ def test_the_winner_by_shape_has_the_cost_of_the_others(visit):
     ]
     page = visit(draw(reports))
     check_is_sound(page)
-    assert rows(page, ".shapes") == [
-        ["n=1", "B", "4.00×", "wins", "×", "1.00 µs"],
-        ["n=2", "A", "wins", "1.50×", "–", "2.00 µs"],
-        ["n=3", "A", "wins", "2.00×", "1.20×", "5.00 µs"],
-        ["n=4", "C", "–", "–", "wins", "7.00 µs"],
-        ["A", "A=2", "2", "3 of 4", "1.59×", "4.00×"],
-        ["B", "A=1", "1", "3 of 4", "1.44×", "2.00×"],
-        ["C", "A=3", "1", "2 of 4", "1.10×", "1.20×"],
+    assert rows(page, ".costs") == [
+        ["n=1", "B", "1.00 µs", "4.00×", "wins", "×"],
+        ["n=2", "A", "2.00 µs", "wins", "1.50×", "–"],
+        ["n=3", "A", "5.00 µs", "wins", "2.00×", "1.20×"],
+        ["n=4", "C", "7.00 µs", "–", "–", "wins"],
     ]
+    assert rows(page, ".winners") == [
+        ["A", "2", "2", "3 of 4", "1.59×", "4.00×"],
+        ["B", "1", "1", "3 of 4", "1.44×", "2.00×"],
+        ["C", "3", "1", "2 of 4", "1.10×", "1.20×"],
+    ]
+    assert page.locator(".map").count() == 0
     page.click("a:has-text('n=3')")
     page.wait_for_selector("#detail h2:has-text('n=3')")
     assert len(dots(page, ".times")) == 3
@@ -169,9 +172,42 @@ def test_the_winner_by_shape_has_the_cost_of_the_others(visit):
     page.wait_for_selector("#detail h2:has-text('n=1')")
 
 
+def test_a_sweep_over_two_dimensions_is_a_grid(visit):
+    def launch(rows, columns):
+        label = f"half=x.size / 2 n={rows * columns} x=f32[{rows},{columns}] y=f32[{rows},{columns}]"
+        return report(label, [trial({"A": 1 + (columns > 100), "B": 0}, rows * columns / 10, 1)])
+
+    page = visit(draw([launch(*shape) for shape in [(10, 128), (10, 16), (2, 512), (2, 16), (2, 128)]]))
+    check_is_sound(page)
+    assert page.locator(".map thead th").all_text_contents() == ["x.shape[1]", "x.shape[0]", "16", "128", "512"]
+    assert rows(page, ".map") == [["2", "B3.20 µs", "A25.6 µs", "A102 µs"], ["10", "B16.0 µs", "A128 µs", ""]]
+    assert page.locator(".shapes .assignments").all_text_contents() == ["B=0", "half=x.size / 2"]
+    page.click(".map a:has-text('25.6')")
+    page.wait_for_selector("#detail h2:has-text('x=f32[2,128]')")
+
+
+def test_a_real_sweep_is_drawn_with_its_failures(visit):
+    pathlib.Path("k.cu").write_text(
+        """
+        #pragma hone tune STEP = 1, 2
+        #pragma hone grid 1
+        #pragma hone block 1
+        #pragma hone require x.size != 4 * 64
+        template <int STEP> __global__ void k(float* x) { *x = 7; }"""
+    )
+    command = ["hone", "tune", "k.cu", "k", "x=f32[{1,4},{8,64}]", "--device", "cpu", "--report", "page.html"]
+    assert subprocess.run(command, capture_output=True).returncode == 1
+    page = visit(pathlib.Path("page.html"))
+    check_is_sound(page)
+    assert [row[0] for row in rows(page, ".costs")] == ["x=f32[1,8]", "x=f32[1,64]", "x=f32[4,8]"]
+    assert page.locator(".map a").count() == 3
+    [[_, label, error]] = rows(page, ".failures")
+    assert label == "x=f32[4,64]" and "require" in error
+
+
 def test_every_text_of_a_report_stays_text(visit):
     trials = [trial({MARKUP: value}, time, 1, detail=MARKUP) for value, time in [(MARKUP, 1.0), ("b", 2.0), ("c", None)]]
-    texts = dict.fromkeys(["kernel", "model", "device", "file", "host"], MARKUP)
+    texts = dict.fromkeys(["kernel", "model", "device", "line"], MARKUP)
     failure = {"kernel": MARKUP, "label": MARKUP, "error": MARKUP}
     page = visit(draw([report(MARKUP, trials, facts=[MARKUP], notes=[MARKUP], **texts), failure]), width=360)
     check_is_sound(page)

@@ -1,5 +1,7 @@
 // The charts of one tuning. Their x is in percent, so they follow the page's width without being drawn again.
 
+const tallChart = 160;
+
 const isTimed = (trial) => trial.time_us > 0;
 const timesOf = (trials) => trials.map((trial) => trial.time_us);
 const kindOf = (trial) => (trial.rank === 1 ? "best" : trial.default ? "default" : "plain");
@@ -52,8 +54,10 @@ function marks(trials, x, y) {
   });
 }
 
-const numbersBelow = (last, below) =>
-  [1, ...evenTicks(1, last, 7, 1).filter((tick) => tick > 1)].map((tick) => below((tick - 0.5) / last, tick));
+const numbersBelow = (name, last, below) => [
+  svg("text", { class: "axis", x: -14, y: tallChart + 16, "text-anchor": "end" }, name),
+  [1, ...evenTicks(1, last, 7, 1).filter((tick) => tick > 1)].map((tick) => below((tick - 0.5) / last, tick)),
+];
 
 const colors = (trials, ...more) => legend(
   ["best", "●", "winner"],
@@ -67,11 +71,11 @@ function timesChart(timed) {
   const x = (trial) => (trial.rank - 0.5) / timed.length;
   return card("times", "Time by config",
     faint(timed.length === 1 ? "Only one config could be timed." :
-      `${count(close, "other config is", "other configs are")} within 5% of the winner. ` +
+      `${close === 0 ? "No other config is" : count(close, "other config is", "other configs are")} within 5% of the winner. ` +
       `The slowest takes ${ratio(slowest)} as long.`),
-    plot("The time of each config, by rank", timed, 150, ({ y, below }) =>
-      [numbersBelow(timed.length, below), marks(timed, x, y)]),
-    colors(timed, ["", "→", "rank"]));
+    plot("The time of each config, by rank", timed, tallChart, ({ y, below }) =>
+      [numbersBelow("rank", timed.length, below), marks(timed, x, y)]),
+    colors(timed));
 }
 
 function progressChart(launch) {
@@ -92,12 +96,10 @@ function progressChart(launch) {
     faint(winner.order > 0 && `The winner was trial ${winner.order} of ${last.order}, ` +
       `after ${digits(winner.seconds)} of ${digits(last.seconds)} s. `,
     launch.exhaustive ? "Every config was tried." : "Other configs may be left."),
-    plot("The time of each trial, in the order of the search", timed, 150, ({ y, below }) =>
-      [numbersBelow(last.order, below), steps(y), marks(trials, x, y)]),
-    colors(trials, ["best", "━", "best so far"], ["", "→", "trial"]));
+    plot("The time of each trial, in the order of the search", timed, tallChart, ({ y, below }) =>
+      [numbersBelow("trial", last.order, below), steps(y), marks(trials, x, y)]),
+    colors(trials, ["best", "━", "best so far"]));
 }
-
-const compareValues = (a, b) => Number(a) - Number(b) || a.localeCompare(b, "en", { numeric: true });
 
 // For each tunable that took several values: the best time at each, and the greatest ratio among those.
 function effectsOf(ranking) {
@@ -123,7 +125,7 @@ function effectChart({ name, values, spread, isCompared }, timed) {
     const offset = (trial) => (trial === trials[0] ? 0 : ((trial.rank * 0.618034) % 1) - 0.5);
     const [x1, x2] = [-0.35, 0.35].map((side) => across(middle(i + side)));
     return [
-      i % every === 0 && below(middle(i), shorten([...text]), text),
+      i % every === 0 && below(middle(i), shorten([...text.replace(/^"(.+)"$/, "$1")]), text),
       Number.isFinite(best) && svg("line", { x1, x2, y1: y(best), y2: y(best) },
         svg("title", {}, `${name}=${text}: ${duration(best)} at best`)),
       marks(trials, (trial) => middle(i + 0.55 * offset(trial)), y),
@@ -138,7 +140,7 @@ function effectChart({ name, values, spread, isCompared }, timed) {
 function effectsChart(launch, timed) {
   const effects = effectsOf(launch.ranking);
   return effects.length > 0 && card("tunables", "Effect of each tunable",
-    faint("What the worst value costs, if the other tunables are chosen as well as they can be. ",
+    faint("Each ratio is what the worst value costs, if the other tunables are chosen as well as they can be. ",
       !launch.exhaustive && "The search tries poor values less often, so they may look worse than they are."),
     html("div", { class: "effects" }, effects.map((effect) => effectChart(effect, timed))),
     colors(launch.ranking, ["", "━", "best at that value"]));

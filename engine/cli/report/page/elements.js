@@ -15,6 +15,9 @@ const svg = (tag, attributes, ...children) =>
 
 const faint = (...text) => html("p", { class: "faint" }, text);
 const code = (text) => html("code", {}, text);
+// Pairs of a name and a value. A line breaks between them rather than within one.
+const assignments = (pairs) => html("span", { class: "assignments" }, [...pairs].map(([name, value], i) =>
+  [i > 0 && " ", html("code", {}, html("span", { class: "name" }, name, "="), value)]));
 const card = (name, title, ...children) => html("section", { class: `card ${name}` }, html("h3", {}, title), children);
 const legend = (...entries) =>
   html("p", { class: "legend faint" }, entries.filter(Boolean).map(([kind, sign, meaning]) =>
@@ -24,10 +27,10 @@ const meter = (share, kind) =>
 
 // A column has a `title`, and a `cell` that gives the content for a row, or null if it is not known. It may have a
 // `kind`, and `attributes` for a row. A column of which nothing is known is left out.
-function table(columns, rows, attributesOfRow = () => ({})) {
-  const known = columns.filter((column) => rows.some((row) => column.cell(row) != null));
-  const head = known.map((column) => html("th", { scope: "col", class: column.kind, title: column.hint }, column.title));
-  const body = rows.map((row) => html("tr", attributesOfRow(row), known.map((column) =>
+function table(columns, rows, attributesOfRow = (_row) => ({})) {
+  const shown = columns.filter((column) => rows.some((row) => column.cell(row) != null));
+  const head = shown.map((column) => html("th", { scope: "col", class: column.kind, title: column.hint }, column.title));
+  const body = rows.map((row) => html("tr", attributesOfRow(row), shown.map((column) =>
     html("td", { class: column.kind, ...column.attributes?.(row) }, column.cell(row) ?? "–"))));
   return html("div", { class: "scroll", tabindex: 0 },
     html("table", {}, html("thead", {}, html("tr", {}, head)), html("tbody", {}, body)));
@@ -50,6 +53,15 @@ function groupBy(items, keyOf) {
   return groups;
 }
 
+// Of several maps: the names whose values differ, and the entries that all share.
+function compare(maps) {
+  const names = [...new Set(maps.flatMap((map) => [...map.keys()]))];
+  const varies = (name) => maps.some((map) => map.get(name) !== maps[0].get(name));
+  return { varying: names.filter(varies), fixed: [...maps[0]].filter(([name]) => !varies(name)) };
+}
+
+const compareValues = (a, b) => Number(a) - Number(b) || a.localeCompare(b, "en", { numeric: true });
+
 const least = (numbers) => numbers.reduce((a, b) => Math.min(a, b), Infinity);
 const most = (numbers) => numbers.reduce((a, b) => Math.max(a, b), -Infinity);
 
@@ -70,8 +82,8 @@ function bytes(number, base = 1000, units = ["kB", "MB", "GB", "TB"]) {
 }
 
 // A config is a list of names and values. A value is a text, or a list of texts.
-const spellConfig = (config) =>
-  config.map(([name, value]) => `${name}=${Array.isArray(value) ? `[${value.join(", ")}]` : value}`).join(", ");
+const entriesOf = (config) => config.map(([name, value]) => [name, Array.isArray(value) ? `[${value.join(", ")}]` : value]);
+const spellConfig = (config) => entriesOf(config).map((entry) => entry.join("=")).join(", ");
 
 // Each item of a list is tuned by itself.
 const tunablesOf = (config) => new Map(config.flatMap(([name, value]) =>

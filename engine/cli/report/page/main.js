@@ -14,7 +14,7 @@ const launches = stored.map((item, i) => {
 function overview() {
   const failed = launches.filter((launch) => launch.error != null);
   const groups = groupBy(launches.filter((launch) => launch.error == null),
-    (launch) => JSON.stringify([launch.kernel, launch.file, launch.model]));
+    (launch) => JSON.stringify([launch.kernel, launch.model]));
   const cards = html("div", { class: "launch" }, failed.length > 0 && failuresCard(failed), [...groups.values()].map(shapesCard));
   const search = html("input", { type: "search", placeholder: "Filter by kernel, device or arguments", "aria-label": "Filter the launches" });
   const detail = html("div", { id: "detail", tabindex: -1, style: "outline: none" });
@@ -22,16 +22,19 @@ function overview() {
 
   const markRows = () => {
     const words = search.value.toLowerCase().split(/\s+/);
-    for (const row of cards.querySelectorAll("[data-launch]")) {
-      const launch = launches[row.dataset.launch - 1];
+    for (const part of cards.querySelectorAll("[data-launch], [data-cell]")) {
+      const launch = launches[(part.dataset.launch ?? part.dataset.cell) - 1];
       const text = [launch.kernel, launch.label, placeOf(launch)].join(" ").toLowerCase();
-      row.hidden = !words.every((word) => text.includes(word));
-      row.ariaCurrent = launch === chosen ? "true" : null;
+      const isFound = words.every((word) => text.includes(word));
+      // A cell keeps its place in the grid.
+      if (part.dataset.cell) part.classList.toggle("faded", !isFound);
+      else part.hidden = !isFound;
+      part.ariaCurrent = launch === chosen ? "true" : null;
     }
     for (const group of cards.children) group.hidden = !group.querySelector("[data-launch]:not([hidden])");
   };
   const choose = () => {
-    const named = launches[location.hash.replace("#launch-", "") - 1];
+    const named = launches[Number(location.hash.replace("#launch-", "")) - 1];
     chosen = named ?? launches.find((launch) => launch.error == null) ?? launches[0];
     detail.replaceChildren(launchView(chosen, "h2"));
     markRows();

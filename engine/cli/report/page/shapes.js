@@ -1,11 +1,13 @@
 // The launches of one kernel on one model of device: which config wins where, and what it would cost elsewhere.
 
+// The style has as many tints.
 const winnersAtFirst = 8;
 
 // A, B, ... Z, AA, AB and so on.
 const letterOf = (index) => (index >= 26 ? letterOf(Math.floor(index / 26) - 1) : "") + String.fromCharCode(65 + (index % 26));
 
-const linkTo = (launch) => html("a", { href: `#launch-${launch.number}` }, code(launch.label || `launch ${launch.number}`));
+const badge = (winner) => html("b", { class: `badge tinted ${winner.tint}`, title: spellConfig(winner.config) }, winner.letter);
+const linkTo = (launch, text) => html("a", { href: `#launch-${launch.number}` }, code(text || `launch ${launch.number}`));
 
 // The time of `config` over that of the config which the launch uses, both from its ranking. Null if not known.
 function costOf(config, launch) {
@@ -19,14 +21,14 @@ function winnersOf(launches) {
   return [...groupBy(tuned, (launch) => launch.config)].sort((a, b) => b[1].length - a[1].length).map(([config, wins], i) => {
     const costs = tuned.map((launch) => costOf(config, launch)).filter((cost) => cost != null);
     const mean = costs.length > 0 ? Math.exp(costs.reduce((sum, cost) => sum + Math.log(cost), 0) / costs.length) : null;
-    return { config, letter: letterOf(i), wins: wins.length, costs, mean, shapes: tuned.length };
+    return { config, tunables: tunablesOf(config), letter: letterOf(i), tint: `tint-${i}`, wins: wins.length, costs, mean, shapes: tuned.length };
   });
 }
 
-function costColumn({ config, letter }) {
+function costColumn(winner) {
+  const { config } = winner;
   return {
-    title: letter,
-    hint: spellConfig(config),
+    title: badge(winner),
     kind: "cost",
     cell: (launch) => {
       if (launch.ranking.length > 0 && launch.config === config) return "wins";
@@ -44,46 +46,59 @@ function costColumn({ config, letter }) {
   };
 }
 
-function shapesTables(launches, winners, shown) {
-  const letters = new Map(winners.map((winner) => [winner.config, winner.letter]));
-  return html("div", { class: "launch" },
+function winnersTable(winners) {
+  const { varying, fixed } = compare(winners.map((winner) => winner.tunables));
+  return [
     table([
-      { title: "Launch", kind: "wide", cell: linkTo },
-      { title: "Winner", cell: (launch) => (launch.ranking.length > 0 ? letters.get(launch.config) : null),
-        attributes: (launch) => ({ title: spellConfig(launch.config ?? []) }) },
-      shown.map(costColumn),
-      { title: "Time", cell: (launch) => (launch.time_us > 0 ? duration(launch.time_us) : null) },
-      { title: "Gain", hint: "Over the default config", cell: (launch) => known(launch.gain, ratio) },
-      { title: "GB/s", cell: (launch) => known(launch.bandwidth?.gb_per_s, digits) },
-      { title: "Of a copy", cell: (launch) => known(shareOfCopy(launch), percent) },
-    ].flat(), launches, (launch) => ({ "data-launch": launch.number })),
-    shown.length > 0 && table([
-      { title: "Winner", kind: "left", cell: (winner) => winner.letter },
-      { title: "Config", kind: "wide", cell: (winner) => code(spellConfig(winner.config)) },
+      { title: "Winner", kind: "left", cell: badge },
+      ...varying.map((name) => ({ title: code(name), kind: "left", cell: (winner) => known(winner.tunables.get(name), code) })),
       { title: "Wins", cell: (winner) => winner.wins },
       { title: "Timed at", cell: (winner) => `${winner.costs.length} of ${winner.shapes}` },
       { title: "Mean cost", hint: "The geometric mean, where it was timed", cell: (winner) => known(winner.mean, ratio) },
       { title: "Worst cost", cell: (winner) => known(winner.mean, () => ratio(most(winner.costs))) },
-    ], shown));
+    ], winners),
+    fixed.length > 0 && faint(winners.length > 1 ? "In all of these: " : "Its config: ", assignments(fixed)),
+  ];
+}
+
+function costsTable(launches, winners, shown) {
+  const winnerOf = new Map(winners.map((winner) => [winner.config, winner]));
+  const { varying, fixed } = compare(launches.map(argumentsOf));
+  const labelOf = (launch) => (varying.length === 0 ? launch.label :
+    [...argumentsOf(launch)].filter(([name]) => varying.includes(name)).map(([name, value]) => (value ? `${name}=${value}` : name)).join(" "));
+  return [
+    table([
+      { title: "Launch", kind: "wide", cell: (launch) => linkTo(launch, labelOf(launch)) },
+      { title: "Winner", kind: "cost", cell: (launch) => (launch.ranking.length > 0 ? badge(winnerOf.get(launch.config)) : null) },
+      { title: "Time", cell: (launch) => (launch.time_us > 0 ? duration(launch.time_us) : null) },
+      { title: "Gain", hint: "Over the default config", cell: (launch) => known(launch.gain, ratio) },
+      { title: "GB/s", cell: (launch) => known(launch.bandwidth?.gb_per_s, digits) },
+      { title: "Of a copy", cell: (launch) => known(shareOfCopy(launch), percent) },
+      ...(winners.length > 1 ? shown.map(costColumn) : []),
+    ], launches, (launch) => ({ "data-launch": launch.number })),
+    varying.length > 0 && fixed.length > 0 && faint("In all of these: ", assignments(fixed)),
+  ];
 }
 
 function shapesCard(launches) {
   const winners = winnersOf(launches);
-  const tables = (shown) => () => shapesTables(launches, winners, shown);
-  const { kernel, file, model } = launches[0];
+  const costs = (shown) => () => html("div", { class: "stack costs" }, costsTable(launches, winners, shown));
+  const { kernel, model } = launches[0];
   return card("shapes", [winners.length > 0 ? "Winner by shape: " : "Launches of ", kernel],
-    faint([file, model, count(launches.length, "launch", "launches")].filter(Boolean).join(" · ")),
-    winners.length > 1 && faint("Each lettered column is a config that wins somewhere. A cell has its time over the winner's " +
-      "at that shape; – means that it was not tried there, and × that it was rejected."),
-    winners.length <= winnersAtFirst ? tables(winners)() :
-      expandable(`Show all ${winners.length} winners`, tables(winners.slice(0, winnersAtFirst)), tables(winners)));
+    faint([model, count(launches.length, "launch", "launches")].filter(Boolean).join(" · ")),
+    shapesMap(launches, winners),
+    winners.length > 0 && html("div", { class: "stack winners" }, winnersTable(winners)),
+    winners.length > 1 && [html("h4", {}, "What each winner costs at the other shapes"),
+      faint("Its time over that of the shape's own winner. A dash means that it was not tried there, and × that it was rejected.")],
+    winners.length <= winnersAtFirst ? costs(winners)() :
+      expandable(`Show all ${winners.length} winners`, costs(winners.slice(0, winnersAtFirst)), costs(winners)));
 }
 
 function failuresCard(launches) {
   return card("failures", html("span", { class: "bad" }, `Failed: ${count(launches.length, "launch", "launches")}`),
     table([
       { title: "Kernel", kind: "left", cell: (launch) => launch.kernel },
-      { title: "Launch", kind: "wide", cell: linkTo },
+      { title: "Launch", kind: "wide", cell: (launch) => linkTo(launch, launch.label) },
       { title: "Error", kind: "wide", cell: (launch) => code(launch.error.split("\n")[0]) },
     ], launches, (launch) => ({ "data-launch": launch.number })));
 }
