@@ -43,7 +43,8 @@ CUfunction function_launched_by(const Stream& stream, const auto& launch) {
   return parameters.func;
 }
 
-TEST_CASE_FIXTURE(Fixture, "a plan's resources are those that the driver reports" * doctest::skip(!kernels_run())) {
+TEST_CASE_FIXTURE(Fixture,
+                  "a plan's resources are those that the driver reports" * doctest::skip(!kernels_run())) {
   const Stream stream = Stream::create(device());
   Buffer<float> x = filled(1024, 0.0F);
   CUcontext context = nullptr;
@@ -59,10 +60,15 @@ TEST_CASE_FIXTURE(Fixture, "a plan's resources are those that the driver reports
     int held, threads, dynamic;
     std::string limit;
   };
-  for (const Case& given : {Case{2, 32, 0, "blocks"}, Case{2, 512, 0, "warps"}, Case{2, 64, 40000, "shared memory"},
-                            Case{80, 128, 0, "registers"}, Case{80, 1024, 0, "registers"}}) {
+  for (const Case& given :
+       {Case{2, 32, 0, "blocks"}, Case{2, 512, 0, "warps"}, Case{2, 64, 40000, "shared memory"},
+        Case{80, 128, 0, "registers"}, Case{80, 1024, 0, "registers"}}) {
     INFO(given.held, " values in each of ", given.threads, " threads");
-    const Kernel k = load(greedy_kernel).with("HELD", given.held).with("THREADS", given.threads).with("DYNAMIC", given.dynamic).on(stream);
+    const Kernel k = load(greedy_kernel)
+                         .with("HELD", given.held)
+                         .with("THREADS", given.threads)
+                         .with("DYNAMIC", given.dynamic)
+                         .on(stream);
     const Resources used = k.prepare(x, 1).resources().value_or(Resources());
     const CUfunction function = function_launched_by(stream, [&] { k(x, 1); });
     const auto attribute = [&](CUfunction_attribute name) {

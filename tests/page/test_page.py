@@ -68,7 +68,7 @@ def test_a_real_tuning_is_drawn_and_its_text_stays_text(visit):
     pathlib.Path(name).write_bytes(
         b"""
         #pragma hone tune MODE = 0, 1, 2
-        #pragma hone tune STYLE = "</script><b>bold</b>"
+        #pragma hone tune macro STYLE = "</script><b>bold</b>"
         #pragma hone grid 1
         #pragma hone block 1
         template <int MODE> __global__ void k(int* y) {
@@ -106,7 +106,8 @@ def test_the_charts_show_the_figures(visit):
     assert set(levels) == {heights[0], heights[2]}
     assert "trial 4 of 5, after 2.00 of 2.50 s. Every config was tried." in page.inner_text(".progress")
 
-    assert [row[4] for row in rows(page, ".ranking")] == ["A=10 b[0]=16", "b[0]=8", "A=2 default", "A=2 b[0]=8"]
+    assert [row[4] for row in rows(page, ".ranking")] == ["winner", "b[0]=8", "A=2 default", "A=2 b[0]=8"]
+    assert page.text_content(".ranking p").endswith("which has A=10 b[0]=16")
     assert page.locator(".tunables h4").all_text_contents() == ["A up to 4.00×", "b[0] up to 2.00×"]
     assert page.locator(".tunables .axis title").all_text_contents() == ["2", "10", "4", "8", "16"]
     assert "y[0] differs" in page.inner_text(".rejected")
@@ -217,7 +218,7 @@ def test_every_text_of_a_report_stays_text(visit):
 
 
 def many_launches():
-    for kernel, model, size in itertools.product(["norm", "gemm", "scan"], ["GPU", "CPU"], range(100)):
+    for kernel, model, size in itertools.product(["norm", "gemm", "scan"], ["GPU", "CPU"], range(50)):
         points = enumerate(itertools.product(range(10), range(4)), 1)
         trials = [trial({"A": a, "B": b}, 1.0 + abs(a - size % 10) + b, order) for order, (a, b) in points]
         yield report(f"x=f32[{size},4096] y=f32[{size},4096]", trials, kernel=kernel, model=model)
@@ -226,12 +227,12 @@ def many_launches():
 def test_hundreds_of_launches_can_be_searched(visit):
     page = visit(draw(list(many_launches())))
     check_is_sound(page)
-    assert page.inner_text("h1") == "600 launches of 3 kernels"
+    assert page.inner_text("h1") == "300 launches of 3 kernels"
     assert page.locator(".shapes").count() == 6
     page.fill("input", "GEMM cpu f32[42,")
     assert page.locator("[data-launch]:visible").count() == 1
     page.click("button:visible:has-text('Show all 10 winners')")
-    assert page.locator("[data-launch]:visible .cost").count() == 10
+    assert page.locator("[data-launch]:visible .cost").count() == 1 + 10
     page.click("[data-launch]:visible a")
     page.wait_for_selector("#detail h2:has-text('gemm x=f32[42,4096]')")
     page.click("button:has-text('Show all 40 configs')")

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "backends/diagnostics.h"
 #include "engine/cli/report/findings.h"
@@ -17,6 +18,9 @@ std::string spell(Dim3 extent) { return fmt::format("[{}, {}, {}]", extent.x, ex
 std::string spell_rate(double rate) {
   return fmt::format("{:.{}f}", rate, rate >= 100 ? 0 : rate >= 10 ? 1 : rate >= 1 ? 2 : 3);
 }
+
+/// 12.5% is 13%, as on the page.
+std::string spell_share(double share) { return fmt::format("{:.0f}%", std::round(100 * share)); }
 
 std::string spell_limits(const Occupancy& occupancy) {
   return occupancy.limits.empty() ? "something else" : fmt::to_string(fmt::join(occupancy.limits, " and "));
@@ -43,7 +47,7 @@ Figures figures_of(const Trial& trial) {
   if (used.registers) registers = fmt::to_string(*used.registers);
   if (used.spill_stores && used.spill_loads) spills = fmt::to_string(*used.spill_stores + *used.spill_loads);
   if (used.occupancy) {
-    occupancy = fmt::format("{:.0f}%", 100 * used.occupancy->fraction);
+    occupancy = spell_share(used.occupancy->fraction);
     limits =
         used.occupancy->limits.empty() ? "other" : fmt::to_string(fmt::join(used.occupancy->limits, ", "));
   }
@@ -94,9 +98,9 @@ std::string spell_resources(const Resources& used) {
   if (!used.occupancy) return lines;
   const Occupancy& occupancy = *used.occupancy;
   return lines + fmt::format(
-                     "          occupancy {:.0f}%: {} block{} on each processor, limited by {}; the grid is "
+                     "          occupancy {}: {} block{} on each processor, limited by {}; the grid is "
                      "{:.2f} waves\n",
-                     100 * occupancy.fraction, occupancy.blocks, occupancy.blocks == 1 ? "" : "s",
+                     spell_share(occupancy.fraction), occupancy.blocks, occupancy.blocks == 1 ? "" : "s",
                      spell_limits(occupancy), occupancy.waves);
 }
 
@@ -108,7 +112,7 @@ std::string spell_bandwidth(const Report& report) {
   const auto copy = gigabytes_per_second(traffic.bytes(), report.copy_us);
   return fmt::format(
       "  memory  {} bytes read and {} written: {} GB/s{}\n", traffic.read, traffic.written, spell_rate(*own),
-      copy ? fmt::format(", {:.0f}% of a copy's {} GB/s", 100 * *own / *copy, spell_rate(*copy)) : "");
+      copy ? fmt::format(", {} of a copy's {} GB/s", spell_share(*own / *copy), spell_rate(*copy)) : "");
 }
 
 }  // namespace

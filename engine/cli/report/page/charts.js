@@ -18,10 +18,11 @@ function evenTicks(low, high, wanted, leastStep = 0) {
 }
 
 function logarithmicTicks(low, high) {
-  if (high / low < 5) return evenTicks(low, high, 5);
+  if (high / low < 3) return evenTicks(low, high, 5);
+  const factors = high / low < 8 ? [1, 1.5, 2, 3, 5, 7] : high / low < 100 ? [1, 2, 5] : [1];
   const ticks = [];
   for (let power = Math.floor(Math.log10(low)); 10 ** power <= high; ++power) {
-    for (const factor of high / low < 100 ? [1, 2, 5] : [1]) ticks.push(factor * 10 ** power);
+    for (const factor of factors) ticks.push(factor * 10 ** power);
   }
   return ticks.filter((tick) => low <= tick && tick <= high);
 }

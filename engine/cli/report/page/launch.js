@@ -34,13 +34,16 @@ function tiles(launch) {
 
 const defaultTag = (trial) => trial.default && [" ", html("span", { class: "tag default" }, "default")];
 
-// Whole configs would hide how they differ. So the winner has the tunables that vary, and any other config those in which
-// it is not like the winner.
+// Whole configs would hide how they differ. So each has only the tunables in which it is not like the winner.
 function differencesIn(ranking) {
   const winner = tunablesOf(ranking[0].config);
   const { varying } = compare(ranking.map((trial) => tunablesOf(trial.config)));
-  return (trial) => assignments([...tunablesOf(trial.config)].filter(([name, value]) =>
-    (trial.rank === 1 ? varying.length === 0 || varying.includes(name) : value !== winner.get(name))));
+  const those = (trial, isShown) => assignments([...tunablesOf(trial.config)].filter(([name, value]) => isShown(name, value)));
+  if (varying.length <= 1) return { of: (trial) => those(trial, (name) => varying.length === 0 || name === varying[0]) };
+  return {
+    base: those(ranking[0], (name) => varying.includes(name)),
+    of: (trial) => (trial.rank === 1 ? html("span", { class: "tag best" }, "winner") : those(trial, (name, value) => value !== winner.get(name))),
+  };
 }
 
 function rankingTable(trials, differences) {
@@ -52,7 +55,7 @@ function rankingTable(trials, differences) {
     { title: "Time", cell: (trial) => duration(trial.time_us) },
     { title: "To best", cell: (trial) => ratio(trial.time_us / trials[0].time_us) },
     { title: "", kind: "bar", cell: (trial) => meter(trial.time_us / slowest, kindOf(trial)) },
-    { title: "Config", kind: "wide", cell: (trial) => [differences(trial), defaultTag(trial)],
+    { title: "Config", kind: "wide", cell: (trial) => [differences.of(trial), defaultTag(trial)],
       attributes: (trial) => ({ title: spellConfig(trial.config) }) },
     { title: "GB/s", cell: (trial) => known(trial.gb_per_s, digits) },
     resource("Registers", (used) => used.registers),
@@ -69,7 +72,7 @@ function rankingCard(timed, differences) {
   const first = timed.filter((trial) => trial.rank <= 12 || trial.default);
   const all = () => rankingTable(timed, differences);
   return card("ranking", "Ranking",
-    timed.length > 1 && timed[0].config.length > 1 && faint("Below the winner, each config has only the values in which it differs from the winner."),
+    differences.base && faint("Each config shows how it differs from the winner, which has ", differences.base),
     first.length === timed.length ? all() : expandable(`Show all ${timed.length} configs`, () => rankingTable(first, differences), all));
 }
 
@@ -77,7 +80,7 @@ function rejectedCard(rejected, differences) {
   return card("rejected", `Rejected: ${count(rejected.length, "config")}`,
     html("div", { class: "scroll" }, rejected.map((trial) => html("details", { open: rejected.length <= 3 ? "" : null },
       html("summary", { title: spellConfig(trial.config) },
-        html("span", { class: "tag bad" }, trial.status), " ", differences(trial), defaultTag(trial)),
+        html("span", { class: "tag bad" }, trial.status), " ", differences.of(trial), defaultTag(trial)),
       html("pre", {}, trial.detail)))));
 }
 

@@ -65,6 +65,7 @@ const kernels = new Set(launches.map((launch) => launch.kernel));
 document.title = `${kernels.size === 1 ? launches[0].kernel : count(kernels.size, "kernel")} · hone report`;
 fill(document.querySelector("main"), {}, [
   launches.length === 0 ? html("h1", {}, "No launches") : launches.length === 1 ? launchView(launches[0], "h1") : overview(),
-  html("footer", {}, `Made by hone ${version}. Charts have logarithmic time axes. GB/s counts each element of a launch's ` +
+  html("footer", {}, `Made by hone ${version}. Charts have logarithmic time axes. A launch is timed anew for this page, ` +
+    "and its ranking has the times of its tuning. GB/s counts each element of a launch's " +
     "tensors once, whatever the kernel does with it."),
 ]);
