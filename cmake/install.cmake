@@ -23,15 +23,23 @@ install(FILES cmake/embed.cmake cmake/embed_files.cmake DESTINATION ${package_di
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/package/hone-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/package/ DESTINATION ${package_dir})
 
-file(RELATIVE_PATH lib_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/hone.pc @ONLY CONTENT [[
-libdir=${pcfiledir}/..
-includedir=${libdir}/@lib_to_include@
+# write_pkg_config(FILE LIBRARY LIBDIR CFLAGS), in the build folder.
+function(write_pkg_config file library libdir cflags)
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/${file} @ONLY CONTENT [[
+libdir=@libdir@
 
-Name: hone
+Name: @library@
 Description: @PROJECT_DESCRIPTION@
 Version: @PROJECT_VERSION@
-Cflags: -I${includedir}
-Libs: -L${libdir} -lhone
+Cflags: @cflags@
+Libs: -L${libdir} -l@library@
 ]])
-install(FILES ${PROJECT_BINARY_DIR}/hone.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endfunction()
+
+file(RELATIVE_PATH lib_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+foreach(library hone hone-c)
+  write_pkg_config(pkgconfig/${library}.pc ${library} "\${pcfiledir}/.." "-I\${libdir}/${lib_to_include}")
+  install(FILES ${PROJECT_BINARY_DIR}/pkgconfig/${library}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endforeach()
+# With the build folder in PKG_CONFIG_PATH, a program finds hone there.
+write_pkg_config(hone-c-uninstalled.pc hone-c "\${pcfiledir}/lib" "\"-I${PROJECT_SOURCE_DIR}/engine/include\"")

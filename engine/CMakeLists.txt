@@ -66,13 +66,9 @@ if(NOT SKBUILD)
 endif()
 add_dependencies(hone hone-worker)
 
-# The C interface is in the same library. Its target asks for no C++ standard.
+# The C interface is in the same library, so that its launches reach the dispatcher directly.
 target_link_libraries(hone PRIVATE -Wl,--whole-archive $<TARGET_FILE:hone_capi> -Wl,--no-whole-archive hone_capi)
-add_library(hone_c INTERFACE)
-add_library(hone::c ALIAS hone_c)
-set_target_properties(hone_c PROPERTIES EXPORT_NAME c)
-target_include_directories(hone_c INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
-target_link_libraries(hone_c INTERFACE $<LINK_ONLY:hone>)
+include(capi/filter.cmake)
 
 hone_part(hone_sweep sweep)
 target_link_libraries(hone_sweep PUBLIC hone_cache)

@@ -88,3 +88,5 @@ const char* hone_error_message() {
 }
 
 const char* hone_version() { return HONE_VERSION; }
+
+int32_t hone_c_revision() { return HONE_C_REVISION; }

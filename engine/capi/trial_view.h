@@ -6,6 +6,13 @@
 
 namespace hone::capi {
 
+static_assert(HONE_TRIAL_OK == static_cast<int>(Trial::Status::ok) &&
+              HONE_TRIAL_COMPILE_FAILED == static_cast<int>(Trial::Status::compile_failed) &&
+              HONE_TRIAL_DOES_NOT_FIT == static_cast<int>(Trial::Status::does_not_fit) &&
+              HONE_TRIAL_WRONG_RESULT == static_cast<int>(Trial::Status::wrong_result) &&
+              HONE_TRIAL_CRASHED == static_cast<int>(Trial::Status::crashed) &&
+              HONE_TRIAL_TIMED_OUT == static_cast<int>(Trial::Status::timed_out));
+
 inline hone_resources to_c(const Resources& resources) {
   const auto or_unknown = [](std::optional<std::uint32_t> count) {
     return count ? std::int64_t{*count} : -1;
@@ -24,10 +31,10 @@ inline hone_resources to_c(const Resources& resources) {
 class TrialView : public hone_trial {
  public:
   explicit TrialView(const Trial& trial)
-      : hone_trial{.status = to_string(trial.status).data(),
+      : hone_trial{.status = static_cast<std::int32_t>(trial.status),
+                   .is_default = trial.is_default,
                    .detail = trial.detail.c_str(),
-                   .time_us = trial.time_us,
-                   .is_default = trial.is_default},
+                   .time_us = trial.time_us},
         json_(trial.config.to_json()),
         resources_(to_c(trial.resources.value_or(Resources()))) {
     config = json_.c_str();

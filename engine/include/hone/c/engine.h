@@ -43,17 +43,26 @@ typedef struct hone_resources {
   double occupancy;
 } hone_resources;
 
+/// How a trial ended. A later release may have more kinds of failure.
+enum {
+  HONE_TRIAL_OK = 0,
+  HONE_TRIAL_COMPILE_FAILED = 1,
+  HONE_TRIAL_DOES_NOT_FIT = 2,
+  HONE_TRIAL_WRONG_RESULT = 3,
+  HONE_TRIAL_CRASHED = 4,
+  HONE_TRIAL_TIMED_OUT = 5
+};
+
 /// One config that a tuning tried.
 typedef struct hone_trial {
   /// In JSON.
   const char* config;
-  /// "ok", "compile failed", "does not fit", "wrong result", "crashed" or "timed out".
-  const char* status;
+  int32_t status;
+  bool is_default;
   /// For a failure, the cause.
   const char* detail;
   /// 0 for a failure.
   double time_us;
-  bool is_default;
   /// Null if they are not known.
   const hone_resources* resources;
 } hone_trial;

@@ -49,6 +49,11 @@ HONE_C_API const char* hone_error_message(void);
 /// The library's release, such as "0.2.0".
 HONE_C_API const char* hone_version(void);
 
+/// It grows with each release that adds to this interface, and nothing is ever changed or taken away.
+#define HONE_C_REVISION 1
+/// The library's. If it is lower than the header's, the library lacks the latest functions and fields.
+HONE_C_API int32_t hone_c_revision(void);
+
 /// DLPack's `DLDevice`. Its pinned memory (3) counts as the CPU's, and its managed memory (13) as a GPU's.
 typedef struct hone_device {
   int32_t device_type;
