@@ -6,7 +6,7 @@
 namespace hone::bench {
 
 void report_instructions();
-/// Runs under callgrind. `name` is a form of launch, perhaps with "+any_shape".
+/// Runs under callgrind. `name` is a form of launch, perhaps with "+any_shape" or "+c".
 void launch_for_counting(const std::string& name);
 
 void report_cpu_bandwidth();
