@@ -26,9 +26,6 @@ target_link_libraries(hone_records PUBLIC hone_code hone_binding)
 hone_part(hone_dispatch dispatch)
 target_link_libraries(hone_dispatch PUBLIC hone_records hone_trial)
 
-hone_part(hone_recording recording)
-target_link_libraries(hone_recording PUBLIC hone_dispatch)
-
 hone_part(hone_launch_tuning launch_tuning)
 target_link_libraries(hone_launch_tuning PUBLIC hone_dispatch)
 
@@ -43,6 +40,9 @@ target_link_libraries(hone_shipping PUBLIC hone_kernel)
 
 hone_part(hone_op op)
 target_link_libraries(hone_op PUBLIC hone_resolve)
+
+hone_part(hone_recording recording)
+target_link_libraries(hone_recording PUBLIC hone_op)
 
 # Pairing two pointers in a vector register only to part them again costs each launch nine instructions.
 set_source_files_properties(kernel/launch.cpp resolve/resolver.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)

@@ -30,8 +30,8 @@ void Builder::add(const Kernel& kernel, std::span<const Argument> arguments, std
   detail::Dispatcher* reference = checks != nullptr ? checks->reference.get() : nullptr;
   if (program.definition.host.is_op || (reference != nullptr && reference->program().definition.host.is_op)) {
     throw ConfigError(
-        fmt::format("{}: an op cannot be built, since only running its body tells what it launches. Warm the "
-                    "cache on such a GPU, and export that",
+        fmt::format("{}: an op cannot be built, since only running its body tells what it launches. Record "
+                    "it with HONE_RECORD, or give its launches to add_for_op",
                     kernel.name()));
   }
   if (origin.empty()) origin = kernel.name();
@@ -45,6 +45,17 @@ void Builder::add(const Kernel& kernel, std::span<const Argument> arguments, std
   }
   state_->launches.push_back({call.dispatcher().share(), detail::HeldArguments(call.arguments()),
                               kernel.overrides_, std::move(origin)});
+}
+
+void Builder::add_for_op(const std::string& op, const Config& config, const Kernel& kernel,
+                         std::span<const Argument> arguments, std::string origin) {
+  if (op.empty()) throw ConfigError("an op needs a name");
+  add(kernel, arguments, std::move(origin));
+  detail::WantedLaunch launch = std::move(state_->launches.back());
+  state_->launches.pop_back();
+  launch.dispatcher = launch.dispatcher->within(config)->share();
+  launch.op = op;
+  state_->launches.push_back(std::move(launch));
 }
 
 BuildSummary Builder::write(const std::filesystem::path& file) {

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <chrono>
+#include <set>
 
 #include "cache/io/sizes.h"
 #include "engine/cli/arguments.h"
@@ -79,9 +80,17 @@ Builder make_builder(const BuildOptions& options, const Settings& settings) {
 std::vector<std::string> add_launches(Builder& builder, const std::vector<LaunchSpec>& launches) {
   std::vector<std::string> notes;
   std::map<const KernelSpec*, Kernel> kernels;
+  std::set<std::string> ops;
+  for (const LaunchSpec& launch : launches) {
+    if (launch.op && launch.skip.empty()) ops.insert(launch.op->name);
+  }
   for (const LaunchSpec& launch : launches) {
     if (!launch.skip.empty()) {
-      notes.push_back(fmt::format("left out {} ({}): {}", launch.origin, launch.kernel->name, launch.skip));
+      const std::string& name = launch.kernel->name;
+      notes.push_back(
+          ops.contains(name)
+              ? fmt::format("{} is an op, so the bundle has its kernels and none of its records", name)
+              : fmt::format("left out {} ({}): {}", launch.origin, name, launch.skip));
       continue;
     }
     try {
@@ -90,7 +99,12 @@ std::vector<std::string> add_launches(Builder& builder, const std::vector<Launch
       const Kernel& kernel = kernels.at(launch.kernel.get());
       check_names(kernel, launch.arguments);
       const Arguments arguments(kernel.parameters(), launch.arguments, Device::cpu(), Contents::none);
-      builder.add(kernel, arguments.list(), launch.origin.empty() ? describe(launch) : launch.origin);
+      const std::string origin = launch.origin.empty() ? describe(launch) : launch.origin;
+      if (launch.op) {
+        builder.add_for_op(launch.op->name, launch.op->config, kernel, arguments.list(), origin);
+      } else {
+        builder.add(kernel, arguments.list(), origin);
+      }
     } catch (const std::runtime_error& error) {
       if (launch.origin.empty()) throw;
       throw Error(fmt::format("{}: {}", launch.origin, error.what()));
@@ -123,6 +137,7 @@ Answer answer_of(const BuildSummary& summary, const std::string& file, std::uint
                     counted(one.binaries, "binary", "binaries"), counted(one.records, "record", "records"),
                     one.models.empty() ? "" : fmt::format(" ({})", fmt::join(one.models, "; ")));
   }
+  for (const std::string& compiler : summary.compilers) text += fmt::format("Compiler: {}\n", compiler);
   for (const std::string& note : summary.notes) text += fmt::format("Note: {}\n", note);
   text +=
       fmt::format("Wrote {}: {} entries, {}\n", file, summary.entries, cache::describe_size(summary.bytes));
@@ -131,6 +146,7 @@ Answer answer_of(const BuildSummary& summary, const std::string& file, std::uint
                         {"size", summary.bytes},
                         {"compiles", compiles},
                         {"architectures", architectures},
+                        {"compilers", list_of(summary.compilers)},
                         {"notes", list_of(summary.notes)}},
           text};
 }

@@ -59,7 +59,9 @@ Settings settings_for_tuning() {
 
 void tune(const TuneRequest& request) {
   const auto begin = std::chrono::steady_clock::now();
-  const std::vector<LaunchSpec> launches = read_launches(request.launches);
+  std::vector<LaunchSpec> launches = read_launches(request.launches);
+  // The op has a line of its own, which says that it is skipped.
+  std::erase_if(launches, [](const LaunchSpec& launch) { return launch.op.has_value(); });
   const std::vector<Device> devices = choose_devices(request.device);
   const Page page(request.report);
   const Settings settings = settings_for_tuning();

@@ -3,6 +3,7 @@
 #include "engine/dispatch/checks.h"
 #include "engine/dispatch/table_reader.h"
 #include "engine/recording/load_call.h"
+#include "engine/recording/op_launches.h"
 #include "engine/recording/spelling.h"
 #include "engine/records/record_key.h"
 #include "frontend/types/text.h"
@@ -47,10 +48,11 @@ struct Likeness {
   cache::Digest exact;
 };
 
-Likeness likeness_of(const Dispatcher& dispatcher, const Request& request, const Sensitivity& sensitivity) {
+Likeness likeness_of(const Dispatcher& dispatcher, const Request& request, const Sensitivity& sensitivity,
+                     const std::string& op) {
   const Overrides& overrides = request.overrides;
   cache::Writer range, sizes;
-  range(dispatcher.program().load_call->identity, dispatcher.options().digest(),
+  range(dispatcher.program().load_call->identity, dispatcher.options().digest(), op,
         overrides.checks ? overrides.checks->identity : cache::Digest());
   write_form(range, dispatcher.program());
   for (const std::int64_t number : overrides.geometry) range(bucket_of(number));
@@ -83,9 +85,10 @@ class FileRecorder final : public Recorder {
   void record(Dispatcher& dispatcher, std::span<const ArgumentData> arguments, unsigned kinds,
               const Overrides& overrides, const std::function<void()>& launch) override {
     Program& program = dispatcher.program();
-    std::string line;
+    std::vector<std::string> lines;
     if (const char* reason = why_only_in_application(program, overrides)) {
-      if (is_first_note(program, reason)) line = note(program, reason);
+      if (is_first_note(program, reason)) lines.push_back(note(program, reason));
+      if (program.definition.host.is_op) describe_op(dispatcher, arguments, kinds, overrides, lines);
     } else {
       // The reader completes raw pointers, and the launch must find them as they came.
       std::vector<ArgumentData> completed(arguments.begin(), arguments.end());
@@ -93,17 +96,19 @@ class FileRecorder final : public Recorder {
       const Overload& overload = reader.overload_for(completed, kinds, overrides);
       // Before the launch, since that changes the data.
       if (is_new(dispatcher, {completed, overrides}))
-        carefully(program, [&] { line = describe(dispatcher, overload, {completed, overrides}); });
+        carefully(program, [&] { lines.push_back(describe(dispatcher, overload, {completed, overrides})); });
     }
-    if (line.empty()) return launch();
+    const auto add_lines = [&] {
+      for (const std::string& line : lines) carefully(program, [&] { log_.add(line); });
+    };
     try {
       launch();
     } catch (const NotCachedError&) {
       // These are the launches that the next bundle must have. Others that fail are not worth tuning.
-      carefully(program, [&] { log_.add(line); });
+      add_lines();
       throw;
     }
-    carefully(program, [&] { log_.add(line); });
+    add_lines();
   }
 
  private:
@@ -150,10 +155,11 @@ class FileRecorder final : public Recorder {
     return sensitivities_.try_emplace(key, program.definition).first->second;
   }
 
-  bool is_new(const Dispatcher& dispatcher, const Request& request) {
+  /// `op` is the name of the one that makes the launch, if any.
+  bool is_new(const Dispatcher& dispatcher, const Request& request, const std::string& op = {}) {
     Program& program = dispatcher.program();
     if (is_full_.load(std::memory_order_relaxed)) return false;
-    const Likeness likeness = likeness_of(dispatcher, request, sensitivity_of(program));
+    const Likeness likeness = likeness_of(dispatcher, request, sensitivity_of(program), op);
     auto lock = lock_state();
     const auto samples = counts_.find(likeness.sizes);
     if (seen_.contains(likeness.exact) || (samples != counts_.end() && samples->second == max_samples))
@@ -197,6 +203,30 @@ class FileRecorder final : public Recorder {
                            to_object(describe_kernel(*checks->reference, checks->reference_overrides, log_)));
     }
     return to_object(members);
+  }
+
+  /// Adds a line for each new launch of a kernel. They are only built, so they need no values.
+  void describe_op(Dispatcher& op, std::span<const ArgumentData> arguments, unsigned kinds,
+                   const Overrides& overrides, std::vector<std::string>& lines) {
+    const auto add = [&](const Config& config, LaunchList::Step& launch) {
+      TableReader reader(*launch.kernel);
+      const Overload& overload = reader.overload_for(launch.arguments.span(), launch.kinds, launch.overrides);
+      if (!is_new(*launch.kernel, launch.request(), op.program().name())) return false;
+      carefully(op.program(), [&] {
+        JsonMembers members = describe_kernel(*launch.kernel, launch.overrides, log_);
+        members.insert(members.begin(), {"version", "1"});
+        members.emplace_back("arguments",
+                             to_string(Value(spell_arguments(overload, launch.request(), nullptr))));
+        members.emplace_back(
+            "op", to_object({{"name", Value(valid_utf8(op.program().name())).to_json()},
+                             {"config", to_string(Value(Value::Object(config.begin(), config.end())))}}));
+        lines.push_back(to_object(members));
+      });
+      return true;
+    };
+    std::vector<ArgumentData> completed(arguments.begin(), arguments.end());
+    TableReader reader(op);
+    visit_launches_of_op(reader.overload_for(completed, kinds, overrides), {completed, overrides}, add);
   }
 
   LaunchLog log_;

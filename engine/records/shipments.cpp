@@ -4,7 +4,12 @@
 
 namespace hone::detail {
 
+cache::Query Shipments::query_of_op(const std::string& name, const std::string& target) {
+  return {cache::Kind::shipment, cache::key_of("shipment of an op", target, name)};
+}
+
 cache::Query Shipments::query(const std::string& target) const {
+  if (program_.definition.host.is_op) return query_of_op(program_.name(), target);
   cache::Writer key;
   key("shipment", target);
   write_source(key, program_, frontend::default_options(program_.definition));

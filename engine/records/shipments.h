@@ -16,6 +16,8 @@ class Shipments {
 
   /// With an empty `target`, of the shipment that lists the targets.
   cache::Query query(const std::string& target) const;
+  /// An op has no source, so its name stands for it. Its kernels have shipments of their own.
+  static cache::Query query_of_op(const std::string& name, const std::string& target);
   std::optional<stored::Shipment> find(const std::string& target) const;
   /// If the kernel was shipped, and yet `find` has nothing: a sentence that says why, to end a message with.
   std::string explain_absence(const std::string& target) const;

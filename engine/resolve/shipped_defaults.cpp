@@ -14,6 +14,8 @@ std::optional<std::string> why_shipped_default_serves(OverloadTable& overload, c
   if (!shipment) return std::nullopt;
   const std::string cause = "there is no tuning record for these arguments on " + overload.info.model;
   if (is_cached_only) return cause + ", and the mode is cached-only";
+  // The kernels of all its configs are built.
+  if (program.definition.host.is_op) return std::nullopt;
   const auto own = to_stored(SpecializationLog::traits_of(
       program.definition, frontend::specialize(default_config(overload, request).scope, request.arguments)));
   if (std::ranges::count(shipment->tunable, own) != 0) return std::nullopt;

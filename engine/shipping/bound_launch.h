@@ -17,6 +17,8 @@ struct WantedLaunch {
   std::string origin;
   /// It runs only in another launch's checks, and is never tuned.
   bool is_reference = false;
+  /// The name of the op that makes it, if one does. If it cannot run, the op goes on to its next config.
+  std::string op;
 };
 
 struct TargetGpu {

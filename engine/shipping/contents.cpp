@@ -31,18 +31,30 @@ BuildSummary::Architecture& BundleContents::architecture(const std::string& targ
 }
 
 BundleContents::Shipped& BundleContents::shipped(const Overload& overload, const std::string& target) {
-  const cache::Query query = Shipments(overload.program, overload.device).query(target);
-  return shipments_.try_emplace(place_of(query), Shipped{query, overload.program.label({}, target)})
-      .first->second;
+  return shipped(Shipments(overload.program, overload.device).query(target),
+                 overload.program.label({}, target));
+}
+
+BundleContents::Shipped& BundleContents::shipped(const cache::Query& query, const stored::Label& label) {
+  return shipments_.try_emplace(place_of(query), Shipped{query, label}).first->second;
 }
 
 void BundleContents::add_launch(const BoundLaunch& launch) {
   const std::string& target = launch.overload.info.target;
   if (!launch.wanted.is_reference) ++architecture(target).launches;
   add(launch.overload.workload.share_program());
+  const auto list_target = [&](Shipped& list) {
+    std::string& targets = list.label.device;
+    if (targets.find(target) == std::string::npos) targets += (targets.empty() ? "" : ", ") + target;
+  };
   shipped(launch.overload, target);
-  std::string& targets = shipped(launch.overload, "").label.device;
-  if (targets.find(target) == std::string::npos) targets += (targets.empty() ? "" : ", ") + target;
+  list_target(shipped(launch.overload, ""));
+  if (const std::string& op = launch.wanted.op; !op.empty()) {
+    shipped(Shipments::query_of_op(op, target), {.kernel = op, .device = target});
+    list_target(shipped(Shipments::query_of_op(op, ""), {.kernel = op}));
+  }
+  const std::string& compiler = launch.overload.program.compiler(launch.overload.device).libraries.at(0);
+  if (std::ranges::count(summary_.compilers, compiler) == 0) summary_.compilers.push_back(compiler);
 }
 
 void BundleContents::add_tunable(const BoundLaunch& launch, const Candidate& by_default) {

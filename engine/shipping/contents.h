@@ -51,6 +51,7 @@ class BundleContents {
 
   /// With an empty `target`, the one that lists the targets.
   Shipped& shipped(const Overload& overload, const std::string& target);
+  Shipped& shipped(const cache::Query& query, const stored::Label& label);
   BuildSummary::Architecture& architecture(const std::string& target);
 
   BuildSummary summary_;

@@ -61,6 +61,7 @@ class Planner {
     // First, so that a fault in a kernel shows at once.
     do for_each_goal(&Planner::queue_own_binary);
     while (queue_.run());
+    judge_failures_in_ops();
     for_each_goal(&Planner::queue_extras);
     do for_each_goal(&Planner::queue_general_binaries);
     while (queue_.run());
@@ -110,7 +111,7 @@ class Planner {
       try {
         in_launch(launch, target, [&error = refusal] { std::rethrow_exception(error); });
       } catch (const Error& error) {
-        if (refusals.size() == capabilities_.size()) throw;
+        if (refusals.size() == capabilities_.size() && launch.op.empty()) throw;
         contents_.note(fmt::format("left out {}", error.what()));
       }
     }
@@ -184,7 +185,32 @@ class Planner {
 
   void queue_own_binary(const Goal& goal) {
     Chooser chooser(queue_, goal.launch, goal.record.get());
-    if (!chooser.queue(Assumed::all) && chooser.failure) std::rethrow_exception(chooser.failure);
+    if (!chooser.queue(Assumed::all) && chooser.failure && goal.launch->wanted.op.empty())
+      std::rethrow_exception(chooser.failure);
+  }
+
+  /// An op passes over a config that cannot run. But a kernel that compiles for none of them has a fault.
+  void judge_failures_in_ops() {
+    using KernelOfOp = std::array<std::string, 3>;
+    std::set<KernelOfOp> compiled;
+    std::vector<std::tuple<KernelOfOp, const BoundLaunch*, std::exception_ptr>> failures;
+    for (const Goal& goal : goals_) {
+      const BoundLaunch& launch = *goal.launch;
+      if (launch.wanted.op.empty()) continue;
+      const KernelOfOp kernel{launch.wanted.op, launch.overload.program.name(), launch.overload.info.target};
+      Chooser chooser(queue_, goal.launch);
+      if (chooser.choose(Assumed::all)) compiled.insert(kernel);
+      if (chooser.failure) failures.emplace_back(kernel, &launch, chooser.failure);
+    }
+    for (const auto& [kernel, launch, failure] : failures) {
+      try {
+        in_launch(launch->wanted, kernel[2], [&error = failure] { std::rethrow_exception(error); });
+      } catch (const Error& error) {
+        if (dynamic_cast<const CompileError*>(&error) != nullptr && !compiled.contains(kernel)) throw;
+        const std::string_view cause = error.what();
+        contents_.note(fmt::format("left out {}", cause.substr(0, cause.find(":\n"))));
+      }
+    }
   }
 
   void queue_general_binaries(const Goal& goal) {

@@ -1,4 +1,6 @@
 // hone build, and its bundles on the stand-in driver with no compiler.
+#include <hone/stream.h>
+
 #include "workspace.h"
 
 namespace hone::testing {
@@ -39,6 +41,29 @@ struct Shipping : Workspace {
 
   Value config_of(const std::string& words, const std::string& name, const std::string& prefix = "") const {
     return run_shipped(words, prefix).json().at("config").as_object().at(name);
+  }
+};
+
+/// The application in tests/cli/shipped, recorded at one size on the best device.
+struct ShippedApp : Shipping {
+  ShippedApp() {
+    for (const char* name : {"kernels.cu", "gain.cuh"})
+      write(fs::path("project") / name, read_file(fs::path(HONE_SOURCE_DIR "/tests/cli/shipped") / name));
+    const Outcome recording =
+        run(HONE_SHIPPED_PROGRAM, "4096 0", "cd project && HONE_TUNE=off HONE_RECORD=l.jsonl");
+    REQUIRE_MESSAGE(recording.status == 0, recording.err);
+    // Each step finds the project in another place.
+    fs::rename(*this / "project", *this / "built");
+  }
+
+  void ship(const std::string& words) {
+    build("built/l.jsonl " + words);
+    fs::rename(*this / "built", *this / "deployed");
+  }
+
+  Outcome run_app(const std::string& words, const std::string& prefix) const {
+    return run(HONE_SHIPPED_PROGRAM, words,
+               "cd deployed && HONE_CACHE_DIR=../shipped HONE_NVRTC=none HONE_TUNE=cached-only " + prefix);
   }
 };
 
@@ -94,6 +119,57 @@ TEST_CASE_FIXTURE(Shipping, "build: a recorded launch is signed and holds only w
   hone("cache import k.bundle", "HONE_CACHE_DIR=other HONE_SECRET=theirs").check_failure(1, {"did not sign"});
   CHECK(config_of(axpy("99"), "BLOCK") == 64);
   run_shipped(axpy("64", " offset=4")).check_failure(1, {"no binary", "hone build"});
+}
+
+TEST_CASE_FIXTURE(ShippedApp, "build: an application with an op moves, and gets no stale binary") {
+  ship("--arch sm_90a");
+  for (const char* launch : {"4096 0", "77 1"}) {
+    const Outcome outcome = run_app(launch, stand_in);
+    CHECK_MESSAGE(outcome.status == 0, outcome.err);
+    CHECK(contains(outcome.out, "\n0 compiles"));
+  }
+  const Outcome tuning = run_app("4096 0", stand_in + "HONE_TUNE=on");
+  CHECK_MESSAGE(contains(tuning.out, "of 4 ranked"), tuning.out, tuning.err);
+
+  write("deployed/gain.cuh", "constexpr float gain = 3;\n");
+  run_app("77 1", stand_in).check_failure(1, {"gain.cuh has changed", "hone build"});
+  fs::copy_file(HONE_SOURCE_DIR "/tests/cli/shipped/gain.cuh", *this / "deployed/gain.cuh",
+                fs::copy_options::overwrite_existing);
+  std::string source = read_file(*this / "deployed/kernels.cu");
+  write("deployed/kernels.cu", source.replace(source.find("+= gain"), 1, "-"));
+  run_app("77 1", stand_in).check_failure(1, {"axpy", "cached-only"});
+}
+
+TEST_CASE_FIXTURE(ShippedApp,
+                  "build: a GPU gets right results from a bundle" * doctest::skip(cuda_device_count() == 0)) {
+  const Value binary = hone("cache ls --kind binary --json").json().at("entries").as_list().at(0);
+  ship("--all-configs --arch " + binary.as_object().at("device").as_string());
+  for (const std::string mode : {"cached-only", "on"}) {
+    for (const char* launch : {"4096 0", "77 1", "100000 2", "8 4"}) {
+      const Outcome outcome = run_app(launch, "HONE_TUNE=" + mode);
+      CHECK_MESSAGE(outcome.status == 0, outcome.err);
+      CHECK_MESSAGE(!contains(outcome.out, "WRONG"), outcome.out);
+    }
+  }
+  CHECK(contains(run_app("4096 0", "").out, "of 2 ranked"));
+}
+
+TEST_CASE_FIXTURE(Shipping,
+                  "build: an op may have configs that cannot run, but no kernel that never compiles") {
+  write_fill("#pragma hone tune BLOCK = 32\n#pragma hone block BLOCK", "int BLOCK",
+             "static_assert(BLOCK != 64);");
+  const auto line = [](const std::string& block) {
+    return R"({"version": 1, "kernel": "fill", "file": "fill.cu", "arguments": ["y=f32[8]"], )"
+           R"("op": {"name": "clear", "config": {"BLOCK": )" +
+           block + "}}}\n";
+  };
+  write("launches.jsonl", line("64") + line("128") + line("2048"));
+  const Value::Object summary = build("launches.jsonl --arch sm_80 --exact");
+  CHECK(of_architecture(summary, 0, "binaries") == 1);
+  CHECK(summary.at("notes").as_list().size() == 2);
+  write("launches.jsonl", line("64"));
+  hone("build launches.jsonl --arch sm_80 -o k.bundle")
+      .check_failure(1, {"launches.jsonl:1", "static_assert"});
 }
 
 TEST_CASE_FIXTURE(Shipping, "build: the records of each model travel, from a layer too") {

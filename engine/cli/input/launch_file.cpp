@@ -108,6 +108,8 @@ class LineReader {
       if (word != "auto" && word != "off") throw Error(R"("specialize" must be "auto" or "off")");
       launch.specialize = word == "auto" ? Specialize::automatic : Specialize::off;
     }
+    if (const Value op = members.take("op", Value::Kind::object, "an object"); !op.is_null())
+      launch.op = read_op(op);
     if (!launch.skip.empty()) {
       launch.kernel = std::make_shared<const KernelSpec>(KernelSpec{.name = members.text("kernel")});
       return launches.push_back(std::move(launch));
@@ -131,6 +133,14 @@ class LineReader {
     paths.reserve(texts.size());
     for (const std::string& text : texts) paths.push_back(path_of(text));
     return paths;
+  }
+
+  static OpSpec read_op(const Value& value) {
+    ObjectReader members(value, "\"op\"");
+    OpSpec op{members.text("name"), Config::from_json(Value(members.object("config")).to_json())};
+    members.refuse_others();
+    if (op.name.empty()) throw Error(R"("op" needs a "name")");
+    return op;
   }
 
   Source read_source(const Value& value) const {

@@ -26,6 +26,12 @@ struct KernelSpec {
   std::shared_ptr<const KernelSpec> reference;
 };
 
+/// The op whose body makes a launch, and its config for that.
+struct OpSpec {
+  std::string name;
+  Config config;
+};
+
 struct LaunchSpec {
   /// Such as `launches.jsonl:3`; empty for a command line.
   std::string origin;
@@ -38,6 +44,8 @@ struct LaunchSpec {
   std::optional<Specialize> specialize;
   /// If not empty, why it is neither tuned nor built. It then has only its kernel's name.
   std::string skip;
+  /// Such a launch is built, and not tuned.
+  std::optional<OpSpec> op;
 };
 
 inline constexpr std::size_t max_launch_file_bytes = std::size_t{64} << 20;

@@ -37,6 +37,8 @@ struct BuildSummary {
   };
 
   std::vector<Architecture> architectures;
+  /// The paths of those that made the binaries. A driver must be of their major release of CUDA, or later.
+  std::vector<std::string> compilers;
   /// Each says what was left out, or needs more work where it runs, and why.
   std::vector<std::string> notes;
   std::size_t entries = 0;
@@ -53,6 +55,10 @@ class HONE_API Builder {
   const Engine& engine() const { return engine_; }
   /// Notes a launch, which messages call `origin`. Its tensors may be on any device, and are not read.
   void add(const Kernel& kernel, std::span<const Argument> arguments, std::string origin = {});
+  /// The same for a launch that the body of the op named `op` makes for its `config`. That op's default
+  /// config may then serve without a record.
+  void add_for_op(const std::string& op, const Config& config, const Kernel& kernel,
+                  std::span<const Argument> arguments, std::string origin = {});
   /// Compiles what the cache lacks, and replaces `file` at once. If it throws, the file is as it was.
   BuildSummary write(const std::filesystem::path& file);
 

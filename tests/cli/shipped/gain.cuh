@@ -1,0 +1,1 @@
+constexpr float gain = 2;
