@@ -13,7 +13,7 @@ cpu_packages=(llvm-19-dev libclang-19-dev libclang-cpp19-dev libclang-common-19-
   test_packages=(ccache redis-server openssl gdb)
   packaging_packages=(git make dpkg-dev file python3-dev python3-venv)
   sanitizer_packages=(clang-19 libclang-rt-19-dev)
-  lint_packages=(clang-format-19 shellcheck ocl-icd-opencl-dev)
+  lint_packages=(clang-format-19 shellcheck node-typescript ocl-icd-opencl-dev)
   python_test_packages=(nanobind numpy ml_dtypes pytest)
   python_wheel_packages=(auditwheel patchelf)
 }
@@ -48,6 +48,7 @@ is_installed() {
     python3-pip) python3 -c 'import pip' 2>/dev/null ;;
     python3-venv) python3 -c 'import ensurepip' 2>/dev/null ;;
     python3-dev) python3 -c 'import os, sysconfig; os.stat(sysconfig.get_path("include") + "/Python.h")' 2>/dev/null ;;
+    node-typescript) has tsc ;;
     dpkg-dev) has dpkg-shlibdeps ;;
     *) has "$1" ;;
   esac
@@ -131,10 +132,22 @@ install_nvrtc_releases() {
     say "pip has no NVRTC 12.0 for this machine, so its tests are skipped"
 }
 
+# For tests/page. Ubuntu has Chromium only as a snap.
+install_browser() {
+  if has chromium || apt_install chromium-headless-shell; then
+    python_packages playwright
+  elif apt-cache show chromium-headless-shell &>/dev/null; then
+    exit 1
+  else
+    say "going on; without Chromium the tests of the report's page are skipped"
+  fi
+}
+
 # These 5 GB are not worth a second copy in the cache of pip.
 install_frameworks() {
   PIP_NO_CACHE_DIR=1 python_packages torch triton numba
   install_nvrtc_releases
+  install_browser
 }
 
 # python_packages NAME...: those that the project's environment lacks.

@@ -41,6 +41,9 @@ lint() {
   check ruff "$python" python_tool ruff check --no-cache
   check "ruff format" "$python" python_tool ruff format --check --no-cache
   check mypy "$(grep -v '^tests/' <<<"$python" || true)" python_tool mypy --cache-dir "$build/mypy"
+  # The scripts of the report's page are joined into one, so they are checked as one.
+  check tsc "$(project_files '\.js$')" tsc --allowJs --checkJs --noEmit --skipLibCheck --target es2022 \
+    --noUnusedLocals --noUnusedParameters --noImplicitReturns
   say "include cycles"
   "$deps/python/bin/python" -B scripts/include_cycles.py || failed+=("include cycles")
   check clang-tidy "$(project_files '\.cpp$')" tidy

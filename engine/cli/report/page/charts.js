@@ -116,10 +116,10 @@ function effectsOf(ranking) {
 
 function effectChart({ name, values, spread, isCompared }, timed) {
   const middle = (i) => (i + 0.5) / values.length;
-  // The narrowest chart has room for about 24 letters.
+  // The narrowest chart has room for about 30 letters.
   const longest = Math.min(most(values.map((value) => value.text.length)), 10);
-  const every = values.length <= 4 ? 1 : Math.ceil((values.length * (longest + 1)) / 24);
-  const room = Math.max(Math.floor((24 * every) / values.length), 5);
+  const every = values.length <= 4 ? 1 : Math.ceil((values.length * (longest + 1)) / 30);
+  const room = Math.max(Math.floor((30 * every) / values.length), 5);
   const shorten = (letters) => (letters.length > room ? `${letters.slice(0, room - 1).join("")}…` : letters.join(""));
   const draw = ({ y, below }) => values.map(({ text, trials, best }, i) => {
     // Steps of the golden ratio spread the dots evenly over their column.

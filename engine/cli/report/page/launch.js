@@ -100,7 +100,7 @@ function launchView(launch, heading) {
   const differences = launch.ranking.length > 0 && differencesIn(launch.ranking);
   return html("article", { class: "launch" }, head, tiles(launch),
     launch.notes?.length > 0 && html("ul", { class: "notes faint" }, launch.notes.map((note) => html("li", {}, note))),
-    launch.ranking.length === 0 && faint("No tuning ranks this launch's configs: it has nothing to tune, its config is pinned, or tuning is off."),
+    launch.ranking.length === 0 && faint("No tuning ranks this launch's configs: it has nothing to tune, its config is pinned, tuning is off, or its trials could not run."),
     timed.length > 0 && [
       html("div", { class: "pair" }, timesChart(timed), progressChart(launch)),
       effectsChart(launch, timed),

@@ -55,7 +55,7 @@ function shapesMap(launches, winners) {
     const byColumn = new Map(places.map((place) => [place.column, place.launch]));
     return columns.map((column) => mapCell(byColumn.get(column), winnerOf.get(byColumn.get(column)?.config)));
   };
-  return html("div", { class: "scroll map", tabindex: 0 }, html("table", {},
+  return html("div", { class: columns.length > 8 ? "scroll map dense" : "scroll map", tabindex: 0 }, html("table", {},
     html("thead", {},
       html("tr", {}, html("td", {}), html("th", { colspan: columns.length }, code(columnAxis))),
       html("tr", {}, html("th", {}, code(rowAxes.join(", "))), columns.map((column) => html("th", { scope: "col" }, column)))),
