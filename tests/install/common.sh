@@ -49,3 +49,21 @@ check_tool() {
   expect "$("${run[@]}" x=@"$scratch/doubled.npy" factor=0.5 --save x="$scratch/again.npy")" '"compiles": 0,' '"trials": 0,'
   cmp "$input" "$scratch/again.npy"
 }
+
+# check_remote PROGRAM: the installation has a client of the remote cache, through which two hosts share their work.
+check_remote() (
+  local run=("$1" run "$here/consumer/kernels/scale.cu" scale -I "$here/consumer/include" 'x=f32[6]' factor=2 n=6 --json)
+  local port
+  port=$(python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
+  redis-server --bind 127.0.0.1 --port "$port" --save '' --dir "$scratch" >/dev/null &
+  trap 'kill $!' EXIT
+  for _ in {1..100}; do
+    if redis-cli -h 127.0.0.1 -p "$port" ping &>/dev/null; then break; fi
+    sleep 0.1
+  done
+  export HONE_REMOTE=redis://127.0.0.1:$port?timeout=20 HONE_SECRET=shared
+  rm -rf "$HONE_CACHE_DIR"
+  expect "$("${run[@]}")" '"compiles": 2,' '"trials": 2,'
+  rm -r "$HONE_CACHE_DIR"
+  expect "$("${run[@]}")" '"compiles": 0,' '"trials": 0,'
+)

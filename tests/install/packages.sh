@@ -10,7 +10,10 @@ exec > >(grep --line-buffered -v '^\[ *[0-9]*%\]\|^-- ')
 
 # The four builds compile the same files as `./dev test`. With its flags, and each in the folder `build` of its
 # sources, they have the same commands and relative paths too, so that ccache serves them all from its objects.
-export CMAKE_GENERATOR=Ninja NINJA_STATUS='[%p] ' SKBUILD_BUILD_DIR=build CMAKE_ARGS=-DHONE_WERROR=ON TMPDIR=$scratch
+export CMAKE_GENERATOR=Ninja NINJA_STATUS='[%p] ' SKBUILD_BUILD_DIR=build TMPDIR=$scratch
+# The wheel downloads libvalkey from inside pip's build environment, and the other builds use its copy.
+options=(-DHONE_WERROR=ON -DHONE_DOWNLOAD_DIR="$scratch/downloads")
+export CMAKE_ARGS=${options[*]}
 export CC=cc CXX=c++ CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$scratch CCACHE_STATSLOG=$scratch/ccache.log
 copy=$scratch/copy
 
@@ -26,6 +29,7 @@ check_python() {
   cd "$scratch"
   rm -rf "$copy"
   check_tool "$1/bin/hone"
+  check_remote "$1/bin/hone"
   "$1/bin/python" "$here/readme.py" "$root/README.md" python
 }
 
@@ -54,24 +58,26 @@ check_python "$scratch/of git"
 
 echo "== cmake --install, and a .deb"
 git clone --quiet "$scratch/origin" "$copy"
-cmake -S "$copy" -B "$copy/build" -DHONE_TESTS=OFF "$CMAKE_ARGS"
+cmake -S "$copy" -B "$copy/build" -DHONE_TESTS=OFF "${options[@]}"
 cmake --build "$copy/build"
 cmake --install "$copy/build" --prefix "$scratch/installed"
 cpack --config "$copy/build/CPackConfig.cmake" -B "$scratch/debs"
 rm -rf "$copy"
-expect "$(dpkg-deb --field "$scratch"/debs/*.deb Depends)" libclang-cpp19 libtbb12 libsodium
+expect "$(dpkg-deb --field "$scratch"/debs/*.deb Depends)" libclang-cpp19 libtbb12 libsodium libssl3
 apt-get install --simulate "$scratch"/debs/*.deb >/dev/null
 dpkg-deb --extract "$scratch"/debs/*.deb "$scratch/unpacked"
 for prefix in "$scratch/installed" "$scratch/unpacked/usr"; do
   check_tool "$prefix/bin/hone"
+  check_remote "$prefix/bin/hone"
   build_consumer -DCMAKE_PREFIX_PATH="$prefix"
   check_consumer
   cd "$scratch"
 done
 
 echo "== FetchContent, with Make"
-build_consumer -G 'Unix Makefiles' -DHONE_URL="file://$scratch/origin" -DCMAKE_BUILD_TYPE=Release "$CMAKE_ARGS" \
+build_consumer -G 'Unix Makefiles' -DHONE_URL="file://$scratch/origin" -DCMAKE_BUILD_TYPE=Release "${options[@]}" \
   -DCMAKE_CXX_COMPILER_LAUNCHER="$here/ccache_in.sh;$scratch/project/build/_deps/hone-src/build"
 check_consumer
+check_remote build/_deps/hone-src/build/bin/hone
 ccache --show-log-stats
 echo "Every way to install works."
