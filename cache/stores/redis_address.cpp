@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <charconv>
 #include <filesystem>
 #include <stdexcept>
@@ -44,15 +45,47 @@ std::string percent_decoded(std::string_view text) {
   return decoded;
 }
 
+/// An address that comes from a file often ends with a line break.
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view blanks = " \t\r\n";
+  text.remove_prefix(std::min(text.size(), text.find_first_not_of(blanks)));
+  return text.substr(0, text.find_last_not_of(blanks) + 1);
+}
+
+/// Removes the scheme, and returns whether it asks for TLS.
+bool take_scheme(std::string_view& url) {
+  std::string scheme(take_until(url, ':'));
+  for (char& letter : scheme) {
+    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
+  }
+  const bool uses_tls = scheme == "rediss" || scheme == "valkeys";
+  if ((!uses_tls && scheme != "redis" && scheme != "valkey") || !url.starts_with("//"))
+    refuse("it does not begin with redis://, rediss://, valkey:// or valkeys://");
+  url.remove_prefix(2);
+  return uses_tls;
+}
+
+/// Other clients take the password as an option. Read as a host, it would reach messages and name servers.
+void refuse_password_option(std::string_view url) {
+  for (const char* option : {"?password=", "&password=", ",password=", ";password="}) {
+    if (url.find(option) != std::string_view::npos) refuse("its password belongs before the host");
+  }
+}
+
 RedisNode read_node(std::string_view text) {
+  constexpr std::string_view host_letters =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_:%";
   RedisNode node;
   if (text.starts_with('[')) {
     node.host = take_until(text, ']').substr(1);
     if (!take_until(text, ':').empty()) refuse("its host is not well formed");
   } else {
+    if (std::ranges::count(text, ':') > 1) refuse("it lacks an @, or the brackets around an IPv6 address");
     node.host = take_until(text, ':');
   }
   if (node.host.empty()) refuse("it names no host");
+  // Messages quote the host, so nothing else may pass for one.
+  if (node.host.find_first_not_of(host_letters) != std::string::npos) refuse("its host is not well formed");
   if (!text.empty()) read(text, node.port, "port");
   return node;
 }
@@ -81,10 +114,9 @@ std::string RedisNode::describe() const {
 
 RedisAddress RedisAddress::parse(std::string_view url) {
   RedisAddress address;
-  address.uses_tls = url.starts_with("rediss://") || url.starts_with("valkeys://");
-  if (!address.uses_tls && !url.starts_with("redis://") && !url.starts_with("valkey://"))
-    refuse("it does not begin with redis://, rediss://, valkey:// or valkeys://");
-  url.remove_prefix(url.find("//") + 2);
+  url = trimmed(url);
+  address.uses_tls = take_scheme(url);
+  refuse_password_option(url);
   // The last one, since a password may hold others.
   if (const std::size_t at = url.rfind('@'); at != std::string_view::npos) {
     std::string_view credentials = url.substr(0, at);
@@ -92,16 +124,23 @@ RedisAddress RedisAddress::parse(std::string_view url) {
       if (address.uses_tls && credentials.find(option, credentials.find('?')) != std::string_view::npos)
         refuse("an @ in the name of a file must be written %40");
     }
+    // Only the last login would count, and the rest would be sent as its password.
+    for (const char* scheme : {",redis://", ",rediss://", ",valkey://", ",valkeys://"}) {
+      if (credentials.find(scheme) != std::string_view::npos)
+        refuse("it must name its scheme and login only once");
+    }
     const bool has_colon = credentials.find(':') != std::string_view::npos;
     if (has_colon) address.user = percent_decoded(take_until(credentials, ':'));
     address.password = percent_decoded(credentials);
     address.may_be_user = !has_colon;
     url.remove_prefix(at + 1);
   }
+  if (url.find('#') != std::string_view::npos)
+    refuse("a # in its options must be written %23, and means nothing elsewhere");
   std::string_view path = take_until(url, '?');
   std::string_view hosts = take_until(path, '/');
   do {
-    address.nodes.push_back(read_node(take_until(hosts, ',')));
+    address.nodes.push_back(read_node(trimmed(take_until(hosts, ','))));
   } while (!hosts.empty());
   if (!path.empty()) read(path, address.database, "database");
   while (!url.empty()) {
