@@ -23,9 +23,10 @@ struct KnownError {
 constexpr std::array known_errors = std::to_array<KnownError>({
     {"NOAUTH", RedisFault::lasting, "put its password in HONE_REMOTE, as in redis://user:password@host"},
     {"NOPERM", RedisFault::forbidden,
-     "give its user the permissions ~hone:* +get +set, with +select for a database, and +cluster|slots "
-     "+asking "
-     "in a cluster"},
+     "give its user the permissions ~hone:* +get +set, with +select for a database, and "
+     "+cluster|slots +asking in a cluster"},
+    {"ERR unknown command", RedisFault::forbidden,
+     "if it is a Sentinel, name the primary and its replicas in HONE_REMOTE instead"},
     {"READONLY", RedisFault::refused, "name the primary in HONE_REMOTE"},
     {"OOM", RedisFault::refused, "set its maxmemory-policy to allkeys-lru"},
     {"CLUSTERDOWN", RedisFault::down, cluster_remedy},
@@ -53,8 +54,10 @@ const KnownError* find_known(std::string_view text) {
 
 }  // namespace
 
-Failure login_failure() {
+Failure login_failure(std::string_view answer) {
   // The server's words are left out: it may quote what it was sent.
+  if (answer.find("without any password configured") != std::string_view::npos)
+    return {RedisFault::lasting, "it has no password; leave that out of HONE_REMOTE"};
   return {RedisFault::lasting,
           "it refused the user or password; check both in HONE_REMOTE, where a % is written %25"};
 }

@@ -22,6 +22,7 @@ Failure server_failure(std::string_view text);
 /// further cause of a connection that closes or stays silent.
 Failure library_failure(int code, std::string_view text, std::string_view hint = {});
 
-Failure login_failure();
+/// For the message of a failed AUTH.
+Failure login_failure(std::string_view answer);
 
 }  // namespace hone::cache::client

@@ -1,9 +1,8 @@
 // Leases: keys that expire, and that only their holder renews or releases.
 //
 //   lease := token "@" time
-//   time  := 16 digits: the millisecond, by the holder's steady clock, until which the lease surely has a
-//   fifth
-//            of its duration left
+//   time  := 16 digits: the millisecond, by the holder's steady clock, until which the lease surely has
+//            a fifth of its duration left
 #pragma once
 
 #include "cache/client/session.h"

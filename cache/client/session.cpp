@@ -69,7 +69,7 @@ void Session::log_in() {
                                : Words{"AUTH", address_.user, address_.password});
   } catch (const Failure& failure) {
     if (single_->err != 0 || failure.fault == RedisFault::down) throw;
-    if (!std::exchange(address_.may_be_user, false)) throw login_failure();
+    if (!std::exchange(address_.may_be_user, false)) throw login_failure(failure.what());
     address_.user = std::exchange(address_.password, {});
     log_in();
   }

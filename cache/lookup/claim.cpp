@@ -61,8 +61,11 @@ bool Claim::try_lease(const RedisStore& remote, std::chrono::milliseconds lease)
     std::mutex mutex;
     std::unique_lock lock(mutex);
     std::condition_variable_any alarm;
-    while (!alarm.wait_for(lock, released, lease / 3, [&] { return released.stop_requested(); }))
+    while (!alarm.wait_for(lock, released, lease / 3, [&] { return released.stop_requested(); })) {
+      // The server may have lost it in a restart or a failover, or have been away when it was asked for.
+      remote_->try_lease(key_, token_, lease);
       remote_->renew_lease(key_, token_, lease);
+    }
   });
   return true;
 }

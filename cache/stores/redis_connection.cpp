@@ -48,7 +48,9 @@ RedisReply RedisConnection::start() {
     parent_ = getpid();
     const int error = is_open ? spawn(program_, arguments.data(), its_socket.get(), its_errors.get()) : errno;
     if (error == ENOENT)
-      return fail("it is missing; install a hone that was built with HONE_REMOTE_CACHE=ON");
+      return fail(
+          "it is missing; keep the whole folder lib/hone beside libhone.so, from a build with "
+          "HONE_REMOTE_CACHE=ON");
     if (error != 0) return fail(std::generic_category().message(error));
   }
   const std::optional<RedisReply> reply = exchange(encode(address_), seconds_from_now(start_seconds));
@@ -75,7 +77,6 @@ std::optional<RedisReply> RedisConnection::exchange(std::string_view message, De
 
 RedisConnection::Outcome RedisConnection::call(RedisRequest request) {
   if (parent_ != getpid()) stop();
-  request.nodes = nodes_;
   const double allowed = request.seconds;
   for (;; request.is_repeat = true) {
     const bool is_new = program_ == 0;
@@ -86,10 +87,7 @@ RedisConnection::Outcome RedisConnection::call(RedisRequest request) {
     std::optional<RedisReply> reply = exchange(encode(request), deadline);
     request.seconds = seconds_until(deadline);
     const double taken = allowed - request.seconds;
-    if (reply) {
-      nodes_ = reply->nodes;
-      return {std::move(*reply), taken};
-    }
+    if (reply) return {std::move(*reply), taken};
     stop();
     if (request.seconds <= 0) return {{RedisFault::timed_out, redis_timed_out}, taken};
     // One that is not new has most likely left because it was idle.

@@ -32,7 +32,6 @@ class RedisConnection {
   std::optional<RedisReply> exchange(std::string_view message, Deadline deadline);
 
   RedisAddress address_;
-  std::vector<RedisNode> nodes_;
   pid_t parent_ = 0;
   /// 0 if there is none.
   pid_t program_ = 0;

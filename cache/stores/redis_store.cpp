@@ -33,6 +33,7 @@ RedisStore::RedisStore(RedisAddress address, std::function<void(const std::strin
 
 RedisStore::~RedisStore() {
   for (const auto& slot : idle_) delete slot.load();
+  delete primaries_.load();
 }
 
 RedisConnection::Outcome RedisStore::call_on_idle_connection(RedisRequest request) const {
@@ -40,7 +41,12 @@ RedisConnection::Outcome RedisStore::call_on_idle_connection(RedisRequest reques
   for (auto slot = idle_.begin(); !connection && slot != idle_.end(); ++slot)
     connection.reset(slot->exchange(nullptr));
   if (!connection) connection = std::make_unique<RedisConnection>(address_);
+  if (std::vector<RedisNode>* primaries = primaries_.exchange(nullptr)) {
+    request.nodes = *primaries;
+    delete primaries_.exchange(primaries);
+  }
   RedisConnection::Outcome outcome = connection->call(std::move(request));
+  if (!outcome.reply.nodes.empty()) delete primaries_.exchange(new std::vector(outcome.reply.nodes));
   // The latest goes first, so that those which are not needed stay idle and end.
   for (auto slot = idle_.begin(); connection && slot != idle_.end(); ++slot)
     connection.reset(slot->exchange(connection.release()));

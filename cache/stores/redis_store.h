@@ -44,6 +44,8 @@ class RedisStore final : public Store {
   std::function<void(const std::string&)> report_;
   /// Connections that no thread is using. They are taken by exchange, so that a fork leaves no lock held.
   mutable std::array<std::atomic<RedisConnection*>, 16> idle_{};
+  /// The cluster's primaries as last seen, for connections that have yet to find them. Taken in the same way.
+  mutable std::atomic<std::vector<RedisNode>*> primaries_ = nullptr;
   mutable std::atomic<Deadline> retry_at_{};
   /// Seconds for which the server was last left alone, unless it has been well since.
   mutable std::atomic<double> rest_ = 0;

@@ -1,5 +1,6 @@
 // A real cluster of three primaries and a replica, while its keys move and its nodes fail.
 #include <deque>
+#include <future>
 
 #include "fleet/servers.h"
 
@@ -61,9 +62,9 @@ struct Cluster : Hosts {
   }
   std::string at(int node) const { return fmt::format("localhost:{}", port(node)); }
 
-  /// A key whose lease is on node 1.
-  cache::Digest lease_on_second(int first) const {
-    while (slot("hone:lease:" + cache::key_of(first).hex()) * 3 / 16384 != 1) ++first;
+  /// A key whose lease is on `node`.
+  cache::Digest lease_on(int node, int first) const {
+    while (slot("hone:lease:" + cache::key_of(first).hex()) * 3 / 16384 != node) ++first;
     return cache::key_of(first);
   }
 
@@ -83,7 +84,7 @@ bool has_all(const cache::RedisStore& store) {
 /// Moves a slot from node 1 to node 2, with a lease and an entry in use at each step.
 void check_resharding(Cluster& cluster, const cache::RedisStore& store) {
   using namespace std::chrono_literals;
-  const cache::Digest key = cluster.lease_on_second(100);
+  const cache::Digest key = cluster.lease_on(1, 100);
   const std::string lease = "hone:lease:" + key.hex();
   const std::string entry = "hone:{" + lease + "}";
   const auto set_slot = [&](int node, const std::string& words) {
@@ -112,13 +113,26 @@ void check_resharding(Cluster& cluster, const cache::RedisStore& store) {
 
 /// Kills the node that the address names, and promotes its replica.
 void check_failover(Cluster& cluster, const cache::RedisStore& store) {
+  const cache::Digest key = cluster.lease_on(0, 200);
+  const cache::Cache holder({.remote = cluster.url, .secret = "our secret"});
+  const auto claim = holder.try_claim(key);
+  REQUIRE(claim);
+  // Its first redirection shows it the other nodes.
+  REQUIRE(holder.try_claim(cluster.lease_on(1, 200)));
   REQUIRE(eventually([&] { return cluster.ask(3, "DBSIZE") == cluster.ask(0, "DBSIZE"); }));
   cluster.nodes[0].process.signal(SIGKILL);
   cluster.nodes[0].process.wait();
   CHECK_FALSE(has_all(store));
   CHECK(contains(cluster.warnings.at(0), "a node of its cluster is down"));
   REQUIRE(cluster.ask(3, "CLUSTER FAILOVER TAKEOVER") == "OK");
+  // As when the primary fails before it has passed the lease on, or the failover outlasts that.
+  cluster.ask(3, "DEL hone:lease:" + key.hex());
   CHECK(eventually([&] { return has_all(store); }));
+  CHECK(eventually([&] { return cluster.ask(3, "EXISTS hone:lease:" + key.hex()) == "1"; }));
+  // Further threads need connections of their own, which have never reached the node that is gone.
+  std::vector<std::future<bool>> readers(3);
+  for (auto& reader : readers) reader = std::async(std::launch::async, [&] { return has_all(store); });
+  for (auto& reader : readers) CHECK(reader.get());
 
   cluster.aim(cluster.at(0) + "," + cluster.at(1));
   CHECK(eventually([&] { return has_all(cluster.store()); }));
@@ -147,9 +161,9 @@ TEST_CASE_FIXTURE(Cluster, "a cluster is found by itself, and followed through r
   CHECK(has_all(remote));
 
   const auto ask_second = [&](const std::string& words) { return ask(1, words); };
-  check_leases(remote, lease_on_second(0), ask_second);
+  check_leases(remote, lease_on(1, 0), ask_second);
   ask(1, "ACL SETUSER ann +eval +pexpire");
-  check_leases(store(), lease_on_second(50), ask_second);
+  check_leases(store(), lease_on(1, 50), ask_second);
   check_resharding(*this, remote);
   CHECK_MESSAGE(warnings.empty(), fmt::to_string(fmt::join(warnings, "\n")));
 

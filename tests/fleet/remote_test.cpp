@@ -1,5 +1,6 @@
 // A cache shared through a real Redis server.
 #include <hone/hone.h>
+#include <sys/time.h>
 
 #include <thread>
 
@@ -45,8 +46,10 @@ TEST_CASE_FIXTURE(Fleet, "a connection that has gone stale is made anew, with no
     std::istringstream children(read_file(fmt::format("/proc/self/task/{}/children", getpid())));
     int killed = 0;
     for (pid_t child = 0; children >> child;) {
-      if (read_file(fmt::format("/proc/{}/comm", child)) == "hone-remote\n")
-        killed += kill(child, SIGKILL) + 1;
+      if (read_file(fmt::format("/proc/{}/comm", child)) != "hone-remote\n") continue;
+      // Any user can read that.
+      CHECK_FALSE(contains(read_file(fmt::format("/proc/{}/cmdline", child)), "ss word"));
+      killed += kill(child, SIGKILL) + 1;
     }
     CHECK(killed == 1);
   }
@@ -158,6 +161,64 @@ TEST_CASE_FIXTURE(Fleet, "a lease whose holder has died is waited for only so lo
   CHECK(std::stoi(ask("PTTL " + ask("RANDOMKEY"))) <= 6000);
 }
 
+TEST_CASE_FIXTURE(Fleet, "a claim takes its lease again if the server has lost it") {
+  SUBCASE("a script") {}
+  SUBCASE("GET and SET") { ask("ACL SETUSER default -@scripting -@transaction"); }
+  const Cache cache = host("a");
+  auto claim = cache.claim(query, 1.5);
+  const std::string name = ask("RANDOMKEY");
+  ask("FLUSHALL");
+  CHECK(eventually([&] { return ask("EXISTS " + name) == "1"; }));
+  // Unless another host was faster.
+  ask("SET " + name + " theirs");
+  ask("CONFIG RESETSTAT");
+  REQUIRE(eventually([&] { return contains(ask("INFO commandstats"), "cmdstat_get"); }));
+  claim.reset();
+  CHECK(ask("GET " + name) == "theirs");
+  CHECK(ask("TTL " + name) == "-1");
+  CHECK(warnings.empty());
+}
+
+TEST_CASE_FIXTURE(Fleet, "of several servers, the one that takes writes is found") {
+  const RedisServer second("p@ss word");
+  url = fmt::format("{},127.0.0.1:{}?timeout=20", server.url(":p%40ss word@"), second.port);
+  const RedisStore remote = store();
+  remote.write("hone:a", "before");
+  ask(fmt::format("REPLICAOF 127.0.0.1 {}", second.port));
+  remote.write("hone:a", "after");
+  CHECK(tell(second, "-a 'p@ss word' GET hone:a") == "after");
+  CHECK(warnings.empty());
+}
+
+TEST_CASE_FIXTURE(Fleet, "a server that lacks EVAL altogether, as a proxy may, is asked for it once") {
+  const RedisServer plain("", {"--rename-command", "EVAL", ""});
+  url = plain.url() + "?timeout=20";
+  check_leases(store(), key_of(1), [&](const std::string& words) { return tell(plain, words); });
+  CHECK(contains(tell(plain, "INFO errorstats"), "errorstat_ERR:count=1\r"));
+  CHECK(warnings.empty());
+  url = plain.url(":hunter2@");
+  CHECK(contains(doctor(), "it has no password"));
+}
+
+TEST_CASE_FIXTURE(Fleet, "an application may ignore SIGCHLD, and be interrupted by signals at any time") {
+  Child application([&] {
+    std::signal(SIGCHLD, SIG_IGN);
+    struct sigaction interrupt{};
+    interrupt.sa_handler = [](int) {};
+    sigaction(SIGALRM, &interrupt, nullptr);
+    const itimerval often{{0, 500}, {0, 500}};
+    setitimer(ITIMER_REAL, &often, nullptr);
+    const std::string large(4 << 20, 'x');
+    for (int i = 0; i < 3; ++i) {
+      const RedisStore remote = store();
+      remote.write("hone:a", large + std::to_string(i));
+      if (remote.read("hone:a") != large + std::to_string(i)) return 1;
+    }
+    return static_cast<int>(warnings.size());
+  });
+  CHECK(application.wait() == 0);
+}
+
 TEST_CASE_FIXTURE(Fleet, "only its holder renews or releases a lease, whatever the user may run") {
   SUBCASE("a script") { ask("ACL SETUSER ann on '>pw' '~hone:*' +get +set +select +pexpire +eval"); }
   SUBCASE("a transaction") { ask("ACL SETUSER ann on '>pw' '~hone:*' +@all -@scripting"); }
@@ -240,12 +301,29 @@ TEST_CASE("addresses are read, and a bad one is refused without being quoted") {
   CHECK(secure.describe() == "rediss://a:1,[::1]:6379,c:6379/0");
   CHECK(secure.tls.authorities == std::filesystem::current_path() / "my@ca.pem");
   CHECK(secure.tls.server_name == "cache");
-  for (const char* url :
-       {"hunter2", "redis://:hunter2", "redis://:hunter2@localhost:99999", "redis://:hunter2%@localhost",
-        "http://:hunter2@localhost", "redis://:hunter2@localhost?cacert=a",
-        "rediss://:hunter2@localhost?key=a",
-        "rediss://:hunter2@localhost?cacert=", "rediss://:hunter2@localhost?cacert=/a@localhost",
-        "redis://:hunter2@localhost,,b", "redis://localhost?hunter2=1"}) {
+  CHECK(RedisAddress::parse(" REDISS://my_host.example., b:2/\r\n").describe() ==
+        "rediss://my_host.example.:6379,b:2/0");
+  CHECK(RedisAddress::parse("redis://:a#b?c/d,e@localhost").password == "a#b?c/d,e");
+  for (const char* url : {"hunter2",
+                          "redis://:hunter2",
+                          "redis://:hunter2@localhost:99999",
+                          "redis://:hunter2%@localhost",
+                          "http://:hunter2@localhost",
+                          "redis://:hunter2@localhost?cacert=a",
+                          "rediss://:hunter2@localhost?key=a",
+                          "rediss://:hunter2@localhost?cacert=",
+                          "rediss://:hunter2@localhost?cacert=/a@localhost",
+                          "redis://:hunter2@localhost,,b",
+                          "redis://localhost?hunter2=1",
+                          "redis://localhost:1,password=hunter2,ssl=True",
+                          "redis://localhost?password=a@hunter2",
+                          "redis://localhost,pw=hunter2",
+                          "redis://localhost -a hunter2",
+                          "redis://me:hunter2:1",
+                          "redis://:hunter2@localhost:1,redis://:hunter2@localhost:2",
+                          "rediss://:hunter2@localhost#insecure",
+                          "redis:hunter2",
+                          " \n"}) {
     try {
       const Engine engine({.remote = url});
       FAIL_CHECK(url);

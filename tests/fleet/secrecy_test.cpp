@@ -1,4 +1,6 @@
 // What a server can read or change, and fleets with several secrets or releases.
+#include <hone/hone.h>
+
 #include "fleet/servers.h"
 
 namespace hone::testing {
@@ -51,6 +53,26 @@ TEST_CASE_FIXTURE(Shared, "the server can read neither a result nor its index") 
   for (std::string name; names >> name; ++count) CHECK_FALSE(contains(store().read(name).value(), "telling"));
   CHECK(count == 3);
   CHECK(host("b").find(query).hit->payload == "a telling kernel");
+}
+
+TEST_CASE_FIXTURE(Shared, "nothing that a tuning sends tells of its kernel" * doctest::skip(!HONE_HAS_CPU)) {
+  // This log has each write, also those of leases and of entries that are replaced.
+  const RedisServer logging("", {"--dir", root.path(), "--appendonly", "yes", "--appendfsync", "always"});
+  root.write("telling.cuh", "constexpr int telling_step = 1;");
+  const std::string file = root.write("telling.cu", R"(#include "telling.cuh"
+template <int TELLING> __global__ void telling(int* telling_data) { *telling_data = telling_step; }
+)");
+  const Engine engine(
+      {.cache_dir = root / "a", .remote = logging.url() + "?timeout=20", .secret = "our secret"});
+  std::vector data{0};
+  engine.load(file, "telling", {.directives = {"tune TELLING = 1, 2", "grid 1", "block 1"}})(data);
+  const auto count = [&](const std::string& word, const std::string& folder) {
+    return std::stoi(output_of(fmt::format("grep -raio {} '{}' | wc -l", word, (root / folder).string())));
+  };
+  CHECK(count("telling", "a") > 0);
+  CHECK(count("hone:" + seal.label(), "appendonlydir") >= 6);
+  CHECK(count("hone:lease", "appendonlydir") > 0);
+  CHECK(count("telling", "appendonlydir") == 0);
 }
 
 TEST_CASE_FIXTURE(Shared,

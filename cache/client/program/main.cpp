@@ -1,5 +1,6 @@
 // hone-remote: talks to the remote cache for the process that started it, as cache/stores/redis_messages.h
 // describes.
+#include <sys/socket.h>
 #include <valkey/alloc.h>
 
 #include <csignal>
@@ -65,6 +66,8 @@ int main(int count, char** arguments) try {
   std::signal(SIGPIPE, SIG_IGN);
   client::limit_allocations();
   client::serve();
+  // Closing would not do, if the application forked while it was starting this program.
+  shutdown(spawned_socket, SHUT_RDWR);
 } catch (const std::exception& error) {
   std::fputs(error.what(), stderr);
   return 1;

@@ -77,6 +77,32 @@ void report_scaling() {
   }
 }
 
+/// With no folder to keep what they find, the readers ask the server each time.
+void report_remote(const std::string& remote) {
+  const ScratchFolder scratch("remote");
+  const cache::Options reader{.remote = remote, .secret = "shared"};
+  const auto microseconds = [](int count, const auto& find) {
+    std::vector<double> times(static_cast<std::size_t>(count));
+    for (double& time : times) {
+      time = 1e6 * seconds_of([&] {
+               if (!find().hit) throw std::runtime_error("an entry was missed");
+             });
+    }
+    return median(times);
+  };
+  const cache::Cache writer({.folder = scratch.path, .remote = remote, .secret = "shared"});
+  const cache::Cache connected(reader);
+  for (const int kilobytes : {10, 1000}) {
+    const cache::Query query = query_of(kilobytes);
+    writer.put(query, {}, std::string(static_cast<std::size_t>(1000 * kilobytes), 'x'));
+    const double local = microseconds(200, [&] { return writer.find(query); });
+    report(fmt::format("a remote hit on {} kB", kilobytes),
+           microseconds(200, [&] { return connected.find(query); }), "a local one", local, "us");
+    report("the same, with starting the client",
+           microseconds(50, [&] { return cache::Cache(reader).find(query); }), "a local one", local, "us");
+  }
+}
+
 void report_fleet(int processes, const std::string& remote) {
   const ScratchFolder scratch("fleet");
   fs::create_directory(scratch.path);
@@ -166,6 +192,7 @@ int report_abuse() {
 int main() try {
   using namespace hone::bench;
   report_scaling();
+  report_remote(hone::testing::RedisServer().url());
   report_fleet(16, "");
   report_fleet(4, hone::testing::RedisServer().url());
   return report_abuse() == 0 ? 0 : 1;
