@@ -33,7 +33,10 @@ struct Recording : Workspace {
 
   /// With a cache of its own, so that it leaves `hone tune` all the work.
   Engine recorder(bool with_data = false) const {
-    return Engine({.cache_dir = elsewhere.path(), .tune = TuneMode::off, .on_log = log, .record = *this / "launches.jsonl",
+    return Engine({.cache_dir = elsewhere.path(),
+                   .tune = TuneMode::off,
+                   .on_log = log,
+                   .record = *this / "launches.jsonl",
                    .record_data = with_data});
   }
   std::vector<std::string> lines() const {
@@ -73,14 +76,17 @@ TEST_CASE_FIXTURE(Recording, "each distinct launch is one line, however often an
     axpy.prepare(y, x, 2.0F, 99);
     CHECK_THROWS_AS(axpy(y, 1, 2.0F, 100), ArgumentError);
   }
-  CHECK(lines() == std::vector<std::string>{
-      R"x({"version": 1, "kernel": "axpy", "file": "axpy.cu", "arguments": ["y=f32[100]", "x=f32[100]", "a=f32(2.0)", "n=100"]})x",
-      R"x({"version": 1, "kernel": "axpy", "file": "axpy.cu", "arguments": ["y=f32[100]", "x=f32[100]", "a=f32(2.0)", "n=99"]})x"});
+  CHECK(
+      lines() ==
+      std::vector<std::string>{
+          R"x({"version": 1, "kernel": "axpy", "file": "axpy.cu", "arguments": ["y=f32[100]", "x=f32[100]", "a=f32(2.0)", "n=100"]})x",
+          R"x({"version": 1, "kernel": "axpy", "file": "axpy.cu", "arguments": ["y=f32[100]", "x=f32[100]", "a=f32(2.0)", "n=99"]})x"});
   CHECK(y.to_vector()[0] == 7.5F);
   CHECK_FALSE(std::filesystem::exists(*this / "launches.data"));
 }
 
-TEST_CASE_FIXTURE(Recording, "a number that changes at each step does not fill the file, and neither do sizes") {
+TEST_CASE_FIXTURE(Recording,
+                  "a number that changes at each step does not fill the file, and neither do sizes") {
   Buffer<float> y(device, 5000);
   const Kernel axpy = recorder().load(*this / "axpy.cu", "axpy");
   for (int step = 0; step < 100; ++step) axpy(y, y, 0.5 * step, 1);
@@ -92,8 +98,10 @@ TEST_CASE_FIXTURE(Recording, "a number that changes at each step does not fill t
   CHECK(contains(warnings[0], "powers of two"));
 }
 
-TEST_CASE_FIXTURE(Recording, "views, overlaps, raw pointers and every kind of number find their records again") {
-  write("axpy.cu", "#pragma hone extent y = n\n#pragma hone extent x = n\n#pragma hone strided x\n" + read_file(*this / "axpy.cu"));
+TEST_CASE_FIXTURE(Recording,
+                  "views, overlaps, raw pointers and every kind of number find their records again") {
+  write("axpy.cu", "#pragma hone extent y = n\n#pragma hone extent x = n\n#pragma hone strided x\n" +
+                       read_file(*this / "axpy.cu"));
   replay([&](const Engine& engine) {
     const Kernel axpy = engine.load(*this / "axpy.cu", "axpy");
     Buffer<float> a(device, Floats(300, 1)), b(device, Floats(300, 1));
@@ -104,18 +112,20 @@ TEST_CASE_FIXTURE(Recording, "views, overlaps, raw pointers and every kind of nu
     axpy(Tensor(b.data() + 3, {10, 2}, device), Tensor(a.data() + 30, {10, 2}, {-3, 1}, device), true, 20);
   });
   const std::string file = read_file(*this / "launches.jsonl");
-  for (const char* part : {"x=f32[300] in=y", "y=f32[200] pointer offset=4", "a=bf16(0.5)", "a=-inf", "a=true",
-                           "x=f32[10,2] strides=(-3,1) offset=12"})
+  for (const char* part : {"x=f32[300] in=y", "y=f32[200] pointer offset=4", "a=bf16(0.5)", "a=-inf",
+                           "a=true", "x=f32[10,2] strides=(-3,1) offset=12"})
     CHECK_MESSAGE(contains(file, part), part, " is not in ", file);
 }
 
-TEST_CASE_FIXTURE(Recording, "structs, options, defaults and variables do too, and the file moves with its project") {
+TEST_CASE_FIXTURE(Recording,
+                  "structs, options, defaults and variables do too, and the file moves with its project") {
   struct Pair {
     float scale;
     int shift;
   };
   replay([&](const Engine& engine) {
-    const Kernel many = engine.load(*this / "many.cu", "many", {.defines = {"UNUSED=\"a b\""}}).with("GAIN", 2);
+    const Kernel many =
+        engine.load(*this / "many.cu", "many", {.defines = {"UNUSED=\"a b\""}}).with("GAIN", 2);
     many.variable("taps").write(Floats{0, 100, 0, 0});
     many.variable("bias").write(1000);
     Buffer<float> y(device, 70), x(device, Floats(70, 1));
@@ -126,12 +136,13 @@ TEST_CASE_FIXTURE(Recording, "structs, options, defaults and variables do too, a
     CHECK(y.to_vector()[69] == 12 + 4 + 20 + 100 + 1000 + 5);
     many(y, p, Pair{0, 4}, pairs, Fields{}, static_cast<const int*>(nullptr), by_default);
   });
-  for (const char* part : {"\"options\": {\"GAIN\": 2}", "by_value=bytes(0000000004000000)", "pairs=bytes8[70]", "f={}",
-                           "\"variables\": [\"bias=1000\", \"taps=f32[4]\"]"})
+  for (const char* part : {"\"options\": {\"GAIN\": 2}", "by_value=bytes(0000000004000000)",
+                           "pairs=bytes8[70]", "f={}", "\"variables\": [\"bias=1000\", \"taps=f32[4]\"]"})
     CHECK_MESSAGE(contains(lines()[0], part), part, " is not in ", lines()[0]);
 
   std::filesystem::create_directory(*this / "moved");
-  for (const char* name : {"many.cu", "launches.jsonl"}) std::filesystem::rename(*this / name, *this / "moved" / name);
+  for (const char* name : {"many.cu", "launches.jsonl"})
+    std::filesystem::rename(*this / name, *this / "moved" / name);
   CHECK(hone("tune moved/launches.jsonl --json").json().at("trials") == 0);
 }
 
@@ -150,7 +161,8 @@ TEST_CASE_FIXTURE(Recording, "a source in memory, a pack, a given geometry and a
   });
 }
 
-TEST_CASE_FIXTURE(Recording, "a kernel that needs real indices is tuned with HONE_RECORD_DATA, and says so without") {
+TEST_CASE_FIXTURE(Recording,
+                  "a kernel that needs real indices is tuned with HONE_RECORD_DATA, and says so without") {
   write("walk.cu", R"(
     #pragma hone tune BLOCK = 32, 64
     #pragma hone block BLOCK
@@ -171,7 +183,8 @@ TEST_CASE_FIXTURE(Recording, "a kernel that needs real indices is tuned with HON
   CHECK(std::filesystem::status(*this / "launches.data").permissions() == std::filesystem::perms::owner_all);
 }
 
-TEST_CASE_FIXTURE(Recording, "a raw pointer without an extent is as large as its allocation, or must be told") {
+TEST_CASE_FIXTURE(Recording,
+                  "a raw pointer without an extent is as large as its allocation, or must be told") {
   Buffer<float> y(device, 100), x(device, 100);
   recorder().load(*this / "axpy.cu", "axpy")(y.data(), x.data(), 2, 100);
   const Outcome outcome = hone("tune launches.jsonl");
@@ -179,10 +192,13 @@ TEST_CASE_FIXTURE(Recording, "a raw pointer without an extent is as large as its
   CHECK(contains(outcome.out, device.is_cuda() ? "1 tuned" : "in place of the ?"));
 }
 
-TEST_CASE_FIXTURE(Recording, "an op and a verifier are said to need the application, and a miss in production is recorded") {
+TEST_CASE_FIXTURE(
+    Recording,
+    "an op and a verifier are said to need the application, and a miss in production is recorded") {
   const Engine engine = recorder();
   const Kernel axpy = engine.load(*this / "axpy.cu", "axpy");
-  const Kernel twice = engine.op("twice(y)", {}, [&](Run& run, const Tensor& y) { run.launch(axpy, y, y, 1, y.size()); });
+  const Kernel twice =
+      engine.op("twice(y)", {}, [&](Run& run, const Tensor& y) { run.launch(axpy, y, y, 1, y.size()); });
   Buffer<float> y(device, 100);
   for (int i = 0; i < 2; ++i) {
     twice(y);

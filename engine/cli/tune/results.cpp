@@ -101,10 +101,12 @@ std::string TuneResults::to_summary(double seconds) const {
     const auto chosen = std::ranges::find(trials, plan.config(), &Trial::config);
     const auto usual = std::ranges::find(trials, true, &Trial::is_default);
     text += to_string(plan.config());
-    if (chosen != trials.end() && usual != trials.end() && chosen->time_us > 0 && usual->time_us > 0) {
-      text += chosen == usual
-                  ? ", the default"
-                  : fmt::format(", {:.2f} times as fast as the default", usual->time_us / chosen->time_us);
+    // A record that was found may have been timed at another shape.
+    const bool is_timed = result.outcome == Outcome::tuned && chosen != trials.end() && usual != trials.end();
+    if (chosen == usual && usual != trials.end()) {
+      text += ", the default";
+    } else if (is_timed && chosen->time_us > 0 && usual->time_us > 0) {
+      text += fmt::format(", {:.2f} times as fast as the default", usual->time_us / chosen->time_us);
     }
     text += '\n';
   }

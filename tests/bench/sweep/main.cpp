@@ -51,14 +51,16 @@ Sweep sweep(int workers, const std::vector<int>& cores) {
         for (std::size_t i = 0; i < share; ++i) CPU_SET(cores[worker * share + i], &own);
         if (sched_setaffinity(0, sizeof own, &own) != 0) return 1;
         const std::string command = fmt::format(
-            "cd {0} && HONE_CACHE_DIR=cache{1} HONE_REMOTE={2} HONE_SECRET=bench HONE_LOG=error {3} tune launches.jsonl "
+            "cd {0} && HONE_CACHE_DIR=cache{1} HONE_REMOTE={2} HONE_SECRET=bench HONE_LOG=error {3} tune "
+            "launches.jsonl "
             "--device cpu >out{1}",
             quote(folder.path), worker, server.url(), quote(HONE_PROGRAM));
         return std::system(command.c_str()) == 0 ? 0 : 1;
       });
     }
     for (hone::testing::Child& child : children) {
-      if (child.wait() != 0) throw std::runtime_error(output_of(fmt::format("grep -B1 '^  failed' {}/out*", quote(folder.path))));
+      if (child.wait() != 0)
+        throw std::runtime_error(output_of(fmt::format("grep -B1 '^  failed' {}/out*", quote(folder.path))));
     }
   });
   result.tunings = std::stoi(output_of(fmt::format("cat {}/out* | grep -c '^  tuned'", quote(folder.path))));
