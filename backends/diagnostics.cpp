@@ -33,7 +33,9 @@ bool tells_of_no_memory(std::string_view output) {
 }
 
 std::string_view first_error(std::string_view output) {
-  const std::size_t error = output.find("error");
+  // A warning may have the bare word, in a file's name or a line of source.
+  std::size_t error = output.find(": error");
+  if (error == std::string_view::npos) error = output.find("error");
   if (error != std::string_view::npos) output.remove_prefix(output.rfind('\n', error) + 1);
   return output.substr(0, output.find('\n'));
 }

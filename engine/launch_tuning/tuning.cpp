@@ -1,5 +1,6 @@
 #include "engine/launch_tuning/tuning.h"
 
+#include "backends/diagnostics.h"
 #include "engine/dispatch/checks.h"
 #include "engine/dispatch/dispatcher.h"
 #include "engine/launch_tuning/checked_shape.h"
@@ -14,6 +15,14 @@ namespace {
 
 /// Enough of a failure's cause to act on; a record holds hundreds.
 constexpr std::size_t max_detail_bytes = 1000;
+
+/// A compiler's warnings must not crowd out its error.
+std::string shortened_detail(const tune::Trial& trial) {
+  std::string_view detail = trial.detail;
+  if (trial.status == tune::Status::compile_failed && detail.size() > max_detail_bytes)
+    detail.remove_prefix(static_cast<std::size_t>(backend::first_error(detail).data() - detail.data()));
+  return std::string(detail.substr(0, max_detail_bytes));
+}
 
 std::vector<tune::Trial> trials_of(const frontend::Definition& definition, const stored::Record& record) {
   std::vector<tune::Trial> trials;
@@ -90,8 +99,8 @@ Tuned tune(const TrialContext& context, const TuningInput& input) {
   LaunchBench bench(until_end);
   const tune::Point& default_point = job.default_point = bench.default_point();
   const auto describe = [&](const tune::Trial& trial) {
-    Trial described{frontend::config_at(definition, trial.point), trial.status,
-                    trial.detail.substr(0, max_detail_bytes), trial.time, trial.point == default_point};
+    Trial described{frontend::config_at(definition, trial.point), trial.status, shortened_detail(trial),
+                    trial.time, trial.point == default_point};
     history.complete(trial.point, described);
     return described;
   };

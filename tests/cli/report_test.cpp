@@ -87,6 +87,17 @@ TEST_CASE("a kernel with nothing to tune has its resources and its bandwidth") {
   CHECK(contains(to_string(report.at("notes")), "Counted as both read and written: y."));
 }
 
+TEST_CASE("a config that does not compile is rejected with its error, however many warnings come first") {
+  const Workspace workspace;
+  std::string source = "#pragma hone tune A = 1, 2\n#pragma hone grid 1\n#pragma hone block 1\n";
+  source += "[[deprecated(\"it has a rounding error\")]] __device__ int old() { return 1; }\n";
+  source += "template <int A> __global__ void k(int* y) {\n";
+  for (int i = 0; i < 20; ++i) source += "  *y = old();\n";
+  workspace.write("k.cu", source + "  static_assert(A == 1, \"too large a tile\");\n}");
+  const std::string table = workspace.hone("run k.cu k 'y=i32[1]'").out;
+  CHECK_MESSAGE(contains(table, "too large a tile"), table);
+}
+
 TEST_CASE("occupancy comes with what limits it" * doctest::skip(lacks_stand_in)) {
   const Workspace workspace;
   workspace.write("k.cu", R"(
