@@ -68,8 +68,8 @@ def test_a_real_tuning_is_drawn_and_its_text_stays_text(visit):
     pathlib.Path(name).write_bytes(
         b"""
         #pragma hone tune MODE = 0, 1, 2
-        #pragma hone tune macro STYLE = "</script><b>bold</b>"
-        #pragma hone grid 1
+        #pragma hone tune STYLE = "</script><b>bold</b>"
+        #pragma hone grid STYLE == "" ? 2 : 1
         #pragma hone block 1
         template <int MODE> __global__ void k(int* y) {
           static_assert(MODE != 2, "</script><script>alert(3)</script>"); // \xff\xc0

@@ -48,6 +48,7 @@ function costColumn(winner) {
 
 function winnersTable(winners) {
   const { varying, fixed } = compare(winners.map((winner) => winner.tunables));
+  if (winners.length === 1) return html("p", {}, badge(winners[0]), " is the only winner: ", assignments(fixed));
   return [
     table([
       { title: "Winner", kind: "left", cell: badge },
@@ -57,7 +58,7 @@ function winnersTable(winners) {
       { title: "Mean cost", hint: "The geometric mean, where it was timed", cell: (winner) => known(winner.mean, ratio) },
       { title: "Worst cost", cell: (winner) => known(winner.mean, () => ratio(most(winner.costs))) },
     ], winners),
-    fixed.length > 0 && faint(winners.length > 1 ? "In all of these: " : "Its config: ", assignments(fixed)),
+    fixed.length > 0 && faint("In all of these: ", assignments(fixed)),
   ];
 }
 
