@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <fstream>
+
 #include "cache/format/payloads.h"
 
 namespace hone::cache {
@@ -18,6 +20,12 @@ void check_size(std::size_t size) {
 }
 
 }  // namespace
+
+bool looks_like_bundle(const std::string& path) {
+  std::string start(magic.size(), '\0');
+  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  return start == magic;
+}
 
 std::string encode_bundle(const std::vector<Entry>& entries) {
   std::string bytes = std::string(magic) + encode(format_version, entries.size());

@@ -25,6 +25,9 @@ class BundleError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// Whether a file begins as a bundle does, though it may be damaged.
+bool looks_like_bundle(const std::string& path);
+
 std::string encode_bundle(const std::vector<Entry>& entries);
 /// Takes any bytes at all. Every entry that it gives is a sound result under its own key.
 std::vector<Entry> decode_bundle(std::string_view bytes);

@@ -79,7 +79,8 @@ Builder make_builder(const BuildOptions& options, const Settings& settings) {
 /// Returns a note on each that is left out.
 std::vector<std::string> add_launches(Builder& builder, const std::vector<LaunchSpec>& launches) {
   std::vector<std::string> notes;
-  std::map<const KernelSpec*, Kernel> kernels;
+  // An application that gives its own grids has a line for each.
+  std::map<std::string, Kernel> kernels;
   std::set<std::string> ops;
   for (const LaunchSpec& launch : launches) {
     if (launch.op && launch.skip.empty()) ops.insert(launch.op->name);
@@ -94,9 +95,10 @@ std::vector<std::string> add_launches(Builder& builder, const std::vector<Launch
       continue;
     }
     try {
-      if (!kernels.contains(launch.kernel.get()))
-        kernels.emplace(launch.kernel.get(), load_kernel(builder.engine(), *launch.kernel));
-      const Kernel& kernel = kernels.at(launch.kernel.get());
+      const KernelSpec& spec = *launch.kernel;
+      if (!kernels.contains(spec.identity))
+        kernels.emplace(spec.identity, load_kernel(builder.engine(), spec));
+      const Kernel kernel = with_geometry(kernels.at(spec.identity), spec);
       check_names(kernel, launch.arguments);
       const Arguments arguments(kernel.parameters(), launch.arguments, Device::cpu(), Contents::none);
       const std::string origin = launch.origin.empty() ? describe(launch) : launch.origin;
@@ -151,20 +153,8 @@ Answer answer_of(const BuildSummary& summary, const std::string& file, std::uint
           text};
 }
 
-void refuse_to_replace_input(const BuildRequest& request, const std::vector<LaunchSpec>& launches) {
-  const auto is_output = [&](const std::filesystem::path& file) {
-    std::error_code absent;
-    return std::filesystem::equivalent(file, request.output, absent);
-  };
-  const auto is_its_source = [&](const LaunchSpec& launch) { return is_output(launch.kernel->file); };
-  if (std::ranges::any_of(request.launches.words, is_output) || std::ranges::any_of(launches, is_its_source))
-    throw UsageError(
-        fmt::format("-o {}: the bundle would replace a file that it is built from", request.output));
-}
-
 Answer build(const BuildRequest& request) {
   const std::vector<LaunchSpec> launches = read_launches(request.launches);
-  refuse_to_replace_input(request, launches);
   Settings settings = Settings::from_environment();
   settings.record.clear();
   CompileProgress progress(settings.log);

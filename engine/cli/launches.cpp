@@ -30,6 +30,7 @@ std::shared_ptr<const KernelSpec> kernel_of(const LaunchRequest& request, const 
     if (!kernel.options.emplace(assignment.name, parse_option(assignment)).second)
       refuse_repeated(assignment.name);
   }
+  for (const std::string& word : options) kernel.identity += word + '\0';
   if (request.config) kernel.config = Config::load(*request.config);
   return std::make_shared<const KernelSpec>(std::move(kernel));
 }
@@ -125,6 +126,13 @@ std::vector<LaunchSpec> read_launches(const LaunchRequest& request) {
   return launches;
 }
 
+Kernel with_geometry(Kernel kernel, const KernelSpec& spec) {
+  if (spec.grid) kernel = kernel.grid((*spec.grid)[0], (*spec.grid)[1], (*spec.grid)[2]);
+  if (spec.block) kernel = kernel.block((*spec.block)[0], (*spec.block)[1], (*spec.block)[2]);
+  if (spec.shared) kernel = kernel.shared(*spec.shared);
+  return kernel;
+}
+
 Kernel load_kernel(const Engine& engine, const KernelSpec& spec) {
   Kernel kernel = spec.source ? engine.load(*spec.source, spec.name, spec.load)
                               : engine.load(spec.file, spec.name, spec.load);
@@ -136,9 +144,7 @@ Kernel load_kernel(const Engine& engine, const KernelSpec& spec) {
     }
   }
   if (spec.config) kernel = kernel.with(*spec.config);
-  if (spec.grid) kernel = kernel.grid((*spec.grid)[0], (*spec.grid)[1], (*spec.grid)[2]);
-  if (spec.block) kernel = kernel.block((*spec.block)[0], (*spec.block)[1], (*spec.block)[2]);
-  if (spec.shared) kernel = kernel.shared(*spec.shared);
+  kernel = with_geometry(kernel, spec);
   return spec.reference ? kernel.reference(load_kernel(engine, *spec.reference)) : kernel;
 }
 

@@ -37,6 +37,8 @@ std::vector<LaunchSpec> read_launches(const LaunchRequest& request);
 
 /// Throws UsageError for an option that the kernel lacks.
 Kernel load_kernel(const Engine& engine, const KernelSpec& spec);
+/// With the `grid`, `block` and `shared` that `spec` has.
+Kernel with_geometry(Kernel kernel, const KernelSpec& spec);
 
 /// By default `cuda:0` if there is a GPU, else the CPU. Throws UsageError.
 Device choose_device(const std::optional<std::string>& name);

@@ -75,7 +75,9 @@ std::shared_ptr<Binary> read_or_compile(Program& program, const BinaryRequest& r
                    program.folders(request.device)};
 
   const std::string novelty =
-      program.specializations.add(program.definition, request.specialization, request.label.device);
+      request.is_generalized
+          ? ""
+          : program.specializations.add(program.definition, request.specialization, request.label.device);
   cache::Lookup lookup = runtime.cache.find(binary->query);
   if (!lookup.hit && request.may_compile && !compiler.build.empty()) {
     claim = runtime.cache.claim(binary->query, runtime.settings.timeout, request.options.stop);

@@ -21,6 +21,8 @@ struct BinaryRequest {
   bool may_compile = true;
   const frontend::Specialization& specialization;
   worker::CompileOptions options;
+  /// It leaves out facts, so it tells nothing of how launches differ.
+  bool is_generalized = false;
 };
 
 /// `accept` is shown a good binary before that is saved, and may throw: so bad input leaves the cache

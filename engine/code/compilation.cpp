@@ -57,12 +57,12 @@ Compilation specialize_and_compile(Program& program, const CompilationRequest& r
       if (!request.device.is_cuda() && cpu_may_act_as_gpu(definition))
         generated.append(backend::cpu::may_act_as_gpu);
       generated.append(request.ending);
-      std::shared_ptr<Binary> binary =
-          obtain_binary(program,
-                        {request.device, std::move(generated), definition,
-                         program.label(specialization.types, request.target), request.config,
-                         request.may_compile, specialization, request.options},
-                        accept);
+      std::shared_ptr<Binary> binary = obtain_binary(
+          program,
+          {request.device, std::move(generated), definition,
+           program.label(specialization.types, request.target), request.config, request.may_compile,
+           specialization, request.options, request.assumed != Assumed::all},
+          accept);
       if (binary->compiled()) return Compilation{binary};
       refused.push_back(binary);
       // What the headers use and do not define shows only when they are compiled.

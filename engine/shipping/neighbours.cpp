@@ -9,6 +9,8 @@ namespace hone::detail {
 namespace {
 
 constexpr int max_processors = 256;
+/// More tell a kernel nothing new, and a larger value may not fit its parameter.
+constexpr int max_factors_of_two = 12;
 
 /// The values of one size that share a binary.
 struct SizeRange {
@@ -42,7 +44,7 @@ std::map<cache::Digest, SizeRange> ranges_of(Binder& binder, CompileQueue& queue
       range.distance = std::min(
           range.distance, std::abs(std::log2(static_cast<double>(value) /
                                              static_cast<double>(std::max<std::int64_t>(size.value, 1)))));
-      const int factors = std::countr_zero(static_cast<std::uint64_t>(value));
+      const int factors = std::min(std::countr_zero(static_cast<std::uint64_t>(value)), max_factors_of_two);
       if (factors <= range.factors_of_two) continue;
       range.launch = other;
       range.factors_of_two = factors;

@@ -185,8 +185,11 @@ class Planner {
 
   void queue_own_binary(const Goal& goal) {
     Chooser chooser(queue_, goal.launch, goal.record.get());
-    if (!chooser.queue(Assumed::all) && chooser.failure && goal.launch->wanted.op.empty())
-      std::rethrow_exception(chooser.failure);
+    const WantedLaunch& wanted = goal.launch->wanted;
+    if (chooser.queue(Assumed::all) || !wanted.op.empty()) return;
+    if (chooser.failure) std::rethrow_exception(chooser.failure);
+    if (options_.exact && !goal.record)
+      contents_.note(fmt::format("{} has an empty grid, and so needs no binary", wanted.origin));
   }
 
   /// An op passes over a config that cannot run. But a kernel that compiles for none of them has a fault.

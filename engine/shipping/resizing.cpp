@@ -9,7 +9,8 @@ namespace {
 using frontend::shape_of;
 using frontend::stride_of;
 
-constexpr double max_tensor_bytes = 0x1p40;
+/// 384 GiB, which no GPU has.
+constexpr double max_tensor_bytes = 0x1.8p38;
 
 bool is_count(const ArgumentData& argument) {
   const DType dtype = argument.type.dtype;

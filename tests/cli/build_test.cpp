@@ -319,6 +319,23 @@ TEST_CASE_FIXTURE(Shipping, "build: what is ruled out or skipped is noted") {
       .check_failure(1, {"launches.jsonl:1", "does not hold"});
 }
 
+TEST_CASE_FIXTURE(Shipping, "build: launches that share a load keep their own blocks and options") {
+  write("fill.cu",
+        "#pragma hone option N = 1\n#pragma hone grid 1\ntemplate <int N>\n"
+        "__global__ void __launch_bounds__(64) fill(float* y) { y[0] = N; }\n");
+  const auto line = [](const std::string& members) {
+    return R"({"version": 1, "kernel": "fill", "file": "fill.cu", "arguments": ["y=f32[8]"], )" + members +
+           "}\n";
+  };
+  const std::string good = line(R"("block": [32])") + line(R"("block": [64], "options": {"N": 2})");
+  write("launches.jsonl", good);
+  CHECK(of_architecture(build("launches.jsonl --arch sm_80 --exact"), 0, "binaries") == 2);
+  CHECK(of_architecture(build(fill("8") + " --set 'N={1,2,3}' --directive 'block 32' --arch sm_80 --exact"),
+                        0, "binaries") == 3);
+  write("launches.jsonl", good + line(R"("block": [128])"));
+  hone("build launches.jsonl --arch sm_80 -o k.bundle").check_failure(1, {"launches.jsonl:3", "128"});
+}
+
 TEST_CASE_FIXTURE(Shipping, "build: all architectures") {
   write_fill("#pragma hone block 32", "class = void");
   const Value::Object summary = build(fill("8") + " --arch all --exact");
@@ -329,7 +346,9 @@ TEST_CASE_FIXTURE(Shipping, "build: all architectures") {
 }
 
 TEST_CASE_FIXTURE(Shipping, "build: a failure names its cause, and leaves the old bundle") {
-  write("k.bundle", "old");
+  build(axpy("64") + " --arch sm_80 --exact");
+  const std::string old = read_file(*this / "k.bundle");
+  write("table.cuh", "// Included by a kernel, perhaps.\n");
   write_fill("#pragma hone tune BLOCK = 32, 64, 128\n#pragma hone block BLOCK", "int BLOCK", "misspelt();");
   const auto before = files();
   const std::string words = "build " + axpy("64") + " -o k.bundle --arch ";
@@ -341,10 +360,10 @@ TEST_CASE_FIXTURE(Shipping, "build: a failure names its cause, and leaves the ol
   hone("build " + axpy("64") + " -o k.bundle").check_failure(2, {"--arch"});
   hone("build " + axpy("64") + " -o absent/k.bundle --arch sm_80")
       .check_failure(1, {"cannot write absent/k.bundle"});
-  hone("build " + axpy("64") + " -o axpy.cu --arch sm_80").check_failure(2, {"would replace"});
+  hone("build " + axpy("64") + " -o table.cuh --arch sm_80").check_failure(1, {"table.cuh is not a bundle"});
   CHECK(files() == before);
   hone("build " + fill("8") + " -o k.bundle --arch sm_80").check_failure(1, {"for sm_80", "misspelt"});
-  CHECK(read_file(*this / "k.bundle") == "old");
+  CHECK(read_file(*this / "k.bundle") == old);
 }
 
 TEST_SUITE_END();

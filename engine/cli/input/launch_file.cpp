@@ -183,6 +183,11 @@ class LineReader {
     if (!file.empty()) kernel.file = path_of(file);
     if (!source.is_null()) kernel.source = read_source(source);
     if (!reference.is_null()) kernel.reference = read_kernel(reference, nullptr);
+    Value::Object identity = value.as_object();
+    for (const char* name : {"grid", "block", "shared"}) {
+      if (identity.contains(name) && !identity[name].is_null()) identity[name] = true;
+    }
+    kernel.identity = Value(identity).to_json() + folder_.string();
     return std::make_shared<const KernelSpec>(std::move(kernel));
   }
 

@@ -24,6 +24,8 @@ struct KernelSpec {
   std::optional<std::int64_t> shared;
   /// Null unless it is checked against another kernel.
   std::shared_ptr<const KernelSpec> reference;
+  /// Equal for those of one command that differ at most in the numbers of `grid`, `block` and `shared`.
+  std::string identity;
 };
 
 /// The op whose body makes a launch, and its config for that.

@@ -59,7 +59,8 @@ class HONE_API Builder {
   /// config may then serve without a record.
   void add_for_op(const std::string& op, const Config& config, const Kernel& kernel,
                   std::span<const Argument> arguments, std::string origin = {});
-  /// Compiles what the cache lacks, and replaces `file` at once. If it throws, the file is as it was.
+  /// Compiles what the cache lacks, and replaces `file` at once. That must be absent, empty or a bundle. If
+  /// it throws, the file is as it was.
   BuildSummary write(const std::filesystem::path& file);
 
  private:
