@@ -65,8 +65,12 @@ bool take_scheme(std::string_view& url) {
   return uses_tls;
 }
 
-/// Other clients take the password as an option. Read as a host, it would reach messages and name servers.
-void refuse_password_option(std::string_view url) {
+/// Forms that other clients take. Read as ours, they could put a password in messages and before name
+/// servers.
+void refuse_foreign_forms(std::string_view url) {
+  for (const char* scheme : {",redis://", ",rediss://", ",valkey://", ",valkeys://"}) {
+    if (url.find(scheme) != std::string_view::npos) refuse("it must name its scheme and login only once");
+  }
   for (const char* option : {"?password=", "&password=", ",password=", ";password="}) {
     if (url.find(option) != std::string_view::npos) refuse("its password belongs before the host");
   }
@@ -91,8 +95,8 @@ RedisNode read_node(std::string_view text) {
 }
 
 void read_option(std::string_view name, std::string_view value, RedisAddress& address) {
-  if (name == "expire") return read(value, address.expire, name);
-  if (name == "timeout") return read(value, address.timeout, name);
+  if (name == "expire") return read(value, address.expire, "expire, in seconds,");
+  if (name == "timeout") return read(value, address.timeout, "timeout, in seconds,");
   std::string* text = name == "cacert" ? &address.tls.authorities
                       : name == "cert" ? &address.tls.certificate
                       : name == "key"  ? &address.tls.key
@@ -116,18 +120,13 @@ RedisAddress RedisAddress::parse(std::string_view url) {
   RedisAddress address;
   url = trimmed(url);
   address.uses_tls = take_scheme(url);
-  refuse_password_option(url);
+  refuse_foreign_forms(url);
   // The last one, since a password may hold others.
   if (const std::size_t at = url.rfind('@'); at != std::string_view::npos) {
     std::string_view credentials = url.substr(0, at);
     for (const char* option : {"cert=", "key="}) {
       if (address.uses_tls && credentials.find(option, credentials.find('?')) != std::string_view::npos)
         refuse("an @ in the name of a file must be written %40");
-    }
-    // Only the last login would count, and the rest would be sent as its password.
-    for (const char* scheme : {",redis://", ",rediss://", ",valkey://", ",valkeys://"}) {
-      if (credentials.find(scheme) != std::string_view::npos)
-        refuse("it must name its scheme and login only once");
     }
     const bool has_colon = credentials.find(':') != std::string_view::npos;
     if (has_colon) address.user = percent_decoded(take_until(credentials, ':'));

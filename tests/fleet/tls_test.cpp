@@ -70,7 +70,9 @@ TEST_CASE_FIXTURE(Secured, "a certificate must name the host") {
 }
 
 TEST_CASE_FIXTURE(Secured, "a certificate that has expired is refused") {
-  start("IP:127.0.0.1", -1);
+  // Later releases of OpenSSL make none that ends before it begins.
+  start("IP:127.0.0.1", 0);
+  sleep(1);
   aim("127.0.0.1", trust);
   check_refused("has expired", "renew it");
 }
