@@ -10,25 +10,37 @@ namespace hone::capi {
 
 using detail::ArgumentData;
 
-/// Sets a tensor of one dimension without gaps, or returns false. Such a one is also the cheapest to launch.
-[[gnu::always_inline]] inline bool read_vector(const hone_tensor& given, bool readonly,
+/// Sets a tensor that is row-major without gaps and not empty, or returns false. It does what
+/// `dlpack::tensor_of` does for any tensor, in a fraction of the instructions. `rank` is its `ndim`,
+/// and a constant spares the loop.
+[[gnu::always_inline]] inline bool read_packed(const hone_tensor& given, int rank, bool readonly,
                                                ArgumentData& argument) {
   // With these bounds, no count of bytes and no address overflows.
   constexpr int size_bits = 56, address_bits = 62;
   const DType dtype = detail::dlpack::find_dtype(given.dtype.code, given.dtype.bits);
   const auto device = detail::dlpack::find_device(given.device.device_type, given.device.device_id);
   const auto data = reinterpret_cast<std::uintptr_t>(given.data);
-  if (given.ndim != 1 || dtype == DType::opaque || given.dtype.lanes != 1 || !device || data == 0 ||
-      (data | given.byte_offset) >> address_bits != 0 || given.shape == nullptr ||
-      static_cast<std::uint64_t>(given.shape[0]) >> size_bits != 0 ||
-      (given.strides != nullptr && given.strides[0] != 1))
+  if (rank < 1 || rank > max_rank || dtype == DType::opaque || given.dtype.lanes != 1 || !device ||
+      data == 0 || (data | given.byte_offset) >> address_bits != 0 || given.shape == nullptr)
     return false;
+  std::int64_t size = 1;
+  std::uint64_t buckets = 0;
+  for (int axis = rank, shift = 0; axis-- > 0; shift += 6) {
+    const std::int64_t dimension = given.shape[axis];
+    if (dimension <= 0 || (given.strides != nullptr && given.strides[axis] != size) ||
+        __builtin_mul_overflow(size, dimension, &size))
+      return false;
+    buckets |= detail::bucket_of(dimension) << shift;
+  }
+  if (size >> size_bits != 0) return false;
   const auto item_size = static_cast<std::uint16_t>(given.dtype.bits / 8);
-  argument.type = {ArgumentData::Kind::tensor, dtype, 1, readonly, *device, item_size};
+  argument.type = {
+      ArgumentData::Kind::tensor, dtype, static_cast<std::uint8_t>(rank), readonly, *device, item_size};
   argument.bits = data + given.byte_offset;
-  argument.size = given.shape[0];
-  argument.shape = nullptr;
-  argument.footprint = detail::Footprint::of(argument.bits, item_size, argument.size);
+  argument.size = size;
+  argument.shape = rank == 1 ? nullptr : given.shape;
+  argument.strides = nullptr;
+  argument.footprint = detail::Footprint::of(argument.bits, item_size, buckets, 0, size);
   return true;
 }
 
@@ -60,7 +72,10 @@ bool read_rare(const hone_arg& given, ArgumentData& argument);
       if (readonly) argument.type.readonly = true;
       return true;
     case HONE_ARG_TENSOR:
-      if (given.as.tensor != nullptr && read_vector(*given.as.tensor, readonly, argument)) return true;
+      if (const hone_tensor* tensor = given.as.tensor;
+          tensor != nullptr && (tensor->ndim == 1 ? read_packed(*tensor, 1, readonly, argument)
+                                                  : read_packed(*tensor, tensor->ndim, readonly, argument)))
+        return true;
       break;
     default: break;
   }

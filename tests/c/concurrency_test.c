@@ -58,6 +58,7 @@ static __thread int allocations, locks;
 
 // A sanitizer has its own. These take the place of the C library's for hone too.
 #ifndef HONE_SANITIZED
+// NOLINTBEGIN(bugprone-macro-parentheses, readability-inconsistent-declaration-parameter-name)
 #define REPLACE(counter, result, name, parameters, arguments)         \
   result name parameters {                                            \
     static union {                                                    \
@@ -68,12 +69,11 @@ static __thread int allocations, locks;
     ++(counter);                                                      \
     return real.call arguments;                                       \
   }
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 REPLACE(allocations, void*, malloc, (size_t size), (size))
 REPLACE(allocations, void*, aligned_alloc, (size_t alignment, size_t size), (alignment, size))
 REPLACE(locks, int, pthread_mutex_lock, (pthread_mutex_t * mutex), (mutex))
 REPLACE(locks, int, pthread_rwlock_rdlock, (pthread_rwlock_t * lock), (lock))
-// NOLINTEND(readability-inconsistent-declaration-parameter-name)
+// NOLINTEND(bugprone-macro-parentheses, readability-inconsistent-declaration-parameter-name)
 static const bool can_count = true;
 #else
 static const bool can_count = false;

@@ -34,7 +34,7 @@ TEST(strides_and_offsets_reach_the_kernel) {
   const struct {
     int64_t strides[2];
     int64_t first;
-  } views[] = {{{8, 1}, 0}, {{1, 8}, 0}, {{8, 2}, 9}, {{-8, -1}, 63}, {{0, 1}, 5}};
+  } views[] = {{{4, 1}, 3}, {{8, 1}, 0}, {{1, 8}, 0}, {{8, 2}, 9}, {{-8, -1}, 63}, {{0, 1}, 5}};
   for (size_t i = 0; i < HONE_COUNT(views); ++i) {
     x.strides = views[i].strides;
     x.byte_offset = (uint64_t)views[i].first * sizeof(float);
@@ -62,6 +62,27 @@ TEST(vectors_scalars_and_empty_tensors_have_offsets_too) {
   const hone_tensor empty = hone_make_tensor(NULL, device, HONE_F32, 1, &size);
   OK(launch_on(sum, y, hone_arg_tensor(&empty)));
   CHECK_RESULT(float_at(y, 0) == -1);
+}
+
+TEST(a_row_major_tensor_is_the_same_however_its_strides_are_given) {
+  const hone_kernel* sum = load(sum_source);
+  hone_buffer* y = zeros(HONE_F32, 1);
+  int64_t shape[] = {2, 1, 9};
+  // The stride of a dimension of one element means nothing.
+  const int64_t packed[] = {9, 9, 1}, odd[] = {9, 77, 1};
+  const int64_t* const strides[] = {NULL, packed, odd};
+  hone_tensor x = hone_make_tensor(data_of(counting(18)), device, HONE_F32, 3, shape);
+  for (size_t i = 0; i < HONE_COUNT(strides); ++i) {
+    x.strides = strides[i];
+    OK(launch_on(sum, y, hone_arg_tensor(&x)));
+    CHECK(stat_of(HONE_STAT_MEMORY_HITS) == i);
+    CHECK_RESULT(float_at(y, 0) == 152);
+  }
+  x.strides = NULL;
+  shape[0] = shape[1] = -1;
+  FAILS(ARGUMENT, "negative", launch_on(sum, y, hone_arg_tensor(&x)));
+  shape[0] = shape[1] = (int64_t)1 << 32;
+  FAILS(ARGUMENT, "too large", launch_on(sum, y, hone_arg_tensor(&x)));
 }
 
 TEST(a_malformed_tensor_is_refused_also_when_warm) {
