@@ -4,7 +4,7 @@ if(NOT HONE_PYTHON OR NOT HONE_HAS_CPU OR HONE_SANITIZE)
 endif()
 add_test(NAME docs COMMAND ${HONE_PYTHON_PROGRAM} -B -m pytest -q tests/docs WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 # The search paths make this build look like an installation.
-set(environment PYTHONPATH=${PROJECT_BINARY_DIR}/python
+set(environment PYTHONPATH=${PROJECT_BINARY_DIR}/python PKG_CONFIG_PATH=${PROJECT_BINARY_DIR}
                 "CPATH=$<JOIN:$<TARGET_PROPERTY:hone::hone,INTERFACE_INCLUDE_DIRECTORIES>,:>"
                 LIBRARY_PATH=$<TARGET_FILE_DIR:hone::hone>)
 set(prefixes PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin
