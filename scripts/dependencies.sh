@@ -10,10 +10,10 @@ build_packages=(g++ cmake ninja-build libfmt-dev nlohmann-json3-dev libxxhash-de
 cpu_packages=(llvm-19-dev libclang-19-dev libclang-cpp19-dev libclang-common-19-dev libtbb-dev zlib1g-dev libzstd-dev)
 # shellcheck disable=SC2034 # ./dev and its other parts use these.
 {
-  test_packages=(ccache redis-server openssl gdb)
-  packaging_packages=(git make dpkg-dev file python3-dev python3-venv)
+  test_packages=(ccache redis-server openssl gdb cargo pkg-config libdlpack-dev)
+  packaging_packages=(git make pkg-config dpkg-dev file python3-dev python3-venv)
   sanitizer_packages=(clang-19 libclang-rt-19-dev)
-  lint_packages=(clang-format-19 shellcheck node-typescript ocl-icd-opencl-dev)
+  lint_packages=(clang-format-19 shellcheck node-typescript ocl-icd-opencl-dev cargo rustfmt rust-clippy pkg-config libdlpack-dev)
   python_test_packages=(nanobind numpy ml_dtypes pytest)
   python_wheel_packages=(auditwheel patchelf)
 }
@@ -49,6 +49,11 @@ is_installed() {
     python3-venv) python3 -c 'import ensurepip' 2>/dev/null ;;
     python3-dev) python3 -c 'import os, sysconfig; os.stat(sysconfig.get_path("include") + "/Python.h")' 2>/dev/null ;;
     node-typescript) has tsc ;;
+    libdlpack-dev) has_header dlpack/dlpack.h ;;
+    # rustup has a command of each name, whether or not it has a toolchain or the component.
+    cargo) cargo --version &>/dev/null ;;
+    rustfmt) rustfmt --version &>/dev/null ;;
+    rust-clippy) cargo clippy --version &>/dev/null ;;
     dpkg-dev) has dpkg-shlibdeps ;;
     *) has "$1" ;;
   esac

@@ -24,6 +24,15 @@ install_tidy() {
 
 tidy() { install_tidy && "${deps:?}/python/bin/python" -B scripts/tidy.py "${build:?}" "${jobs:?}" $tidy_program "$@"; }
 
+# clippy MANIFEST...
+clippy() {
+  local manifest
+  for manifest; do
+    PKG_CONFIG_PATH=$build CARGO_TARGET_DIR=$build/clippy \
+      cargo clippy --quiet --frozen --all-targets --manifest-path "$manifest" -- --deny warnings || return
+  done
+}
+
 # check NAME FILES COMMAND...: runs the command on the files, which are lines. To find none is a failure.
 check() {
   local files=()
@@ -46,7 +55,9 @@ lint() {
     --noUnusedLocals --noUnusedParameters --noImplicitReturns
   say "include cycles"
   "$deps/python/bin/python" -B scripts/include_cycles.py || failed+=("include cycles")
-  check clang-tidy "$(project_files '\.cpp$')" tidy
+  check rustfmt "$(project_files '\.rs$')" rustfmt --edition 2021 --check
+  check clippy "$(project_files '/Cargo\.toml$')" clippy
+  check clang-tidy "$(project_files '\.(c|cpp)$')" tidy
   ((${#failed[@]} == 0)) || die "lint failed: ${failed[*]}"
   say "lint passed"
 }

@@ -79,7 +79,7 @@ def main(build: Path, jobs: int, program: str, files: list[Path], scratch: Path)
 
     def passes(settings: Settings, group: list[Path]) -> bool:
         includes = dict.fromkeys(option for file in group for option in commands[settings][file])
-        with tempfile.NamedTemporaryFile("w", suffix=".cpp", dir=scratch / settings.config_folder) as joined:
+        with tempfile.NamedTemporaryFile("w", suffix=group[0].suffix, dir=scratch / settings.config_folder) as joined:
             joined.write("\n".join(map(movable_text, group)))
             joined.flush()
             unit = joined.name if len(group) > 1 else str(group[0])

@@ -11,7 +11,7 @@ prefix="$scratch/moved here"
 mv "$scratch/installed" "$prefix"
 # The build tree still exists, so a path into it would go unnoticed below.
 expect "$(ldd "$prefix/bin/hone")" "=> $prefix/"
-if grep -rF --include='*.cmake' -e "$build" -e "${here%/tests/install}" "$prefix"; then
+if grep -rF --include='*.cmake' --include='*.pc' -e "$build" -e "${here%/tests/install}" "$prefix"; then
   echo "FAILED: the package names the source or the build folder"
   exit 1
 fi
@@ -23,6 +23,7 @@ if [[ $has_cpu != 1 && ! -e /dev/nvidiactl ]]; then
 fi
 check_tool "$prefix/bin/hone"
 check_consumer
+check_c "$prefix"
 if [[ $has_remote != 1 ]] || ! command -v redis-server >/dev/null; then
   echo "skipped the remote cache, which needs HONE_REMOTE_CACHE and redis-server"
   exit

@@ -39,6 +39,22 @@ check_consumer() {
   expect "$(build/consumer)" '3 5 7 after 2 trials'
 }
 
+# check_c PREFIX: builds the C example with CMake and no C++ compiler, and then with pkg-config, and runs both.
+check_c() {
+  local example=$here/../../examples/c folder flags
+  rm -rf "$scratch/c" "$HONE_CACHE_DIR"
+  CXX=false cmake -S "$example" -B "$scratch/c" -DCMAKE_PREFIX_PATH="$1"
+  cmake --build "$scratch/c"
+  expect "$("$scratch/c/example-c" "$example/row_sums.cu")" '280 of 280 sums are right after 3 trials'
+  folder=$(dirname "$(find "$1" -name hone-c.pc)")
+  # shellcheck disable=SC2162 # pkg-config puts a backslash before a space in a path.
+  read -a flags <<<"$(PKG_CONFIG_LIBDIR=$folder pkg-config --cflags --libs hone-c)"
+  cc -std=c99 "$example/main.c" "${flags[@]}" -o "$scratch/c/plain"
+  expect "$(LD_LIBRARY_PATH=$folder/.. "$scratch/c/plain" "$example/row_sums.cu")" '280 of 280 sums are right after 0 trials'
+  # The program must still start when a release renames libhone.so.
+  expect "<$(readelf -d "$scratch/c/plain" | grep -o 'libhone[^]]*')>" '<libhone-c.so.1>'
+}
+
 # check_tool PROGRAM
 check_tool() {
   local input=$here/../unit/cli/fixtures/f32.npy

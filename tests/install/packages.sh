@@ -71,6 +71,7 @@ for prefix in "$scratch/installed" "$scratch/unpacked/usr"; do
   check_remote "$prefix/bin/hone"
   build_consumer -DCMAKE_PREFIX_PATH="$prefix"
   check_consumer
+  check_c "$prefix"
   cd "$scratch"
 done
 
