@@ -101,7 +101,12 @@ def test_the_charts_show_the_figures(visit):
     assert steps[0] > 10 and steps == pytest.approx([steps[0]] * 3, abs=0.05)
     assert page.locator(".times text", has_text="20 µs").get_attribute("y") == f"{heights[1] + 4:g}"
 
-    assert [title.split(": ")[1] for title, _ in dots(page, ".progress")] == ["40.0 µs", "80.0 µs", "10.0 µs", "20.0 µs"]
+    assert [title.split(": ")[1] for title, _ in dots(page, ".progress")] == [
+        "40.0 µs",
+        "80.0 µs",
+        "10.0 µs",
+        "20.0 µs",
+    ]
     levels = page.eval_on_selector_all(".progress line.best", "lines => lines.map(line => line.y1.baseVal.value)")
     assert set(levels) == {heights[0], heights[2]}
     assert "trial 4 of 5, after 2.00 of 2.50 s. Every config was tried." in page.inner_text(".progress")
@@ -207,7 +212,9 @@ def test_a_real_sweep_is_drawn_with_its_failures(visit):
 
 
 def test_every_text_of_a_report_stays_text(visit):
-    trials = [trial({MARKUP: value}, time, 1, detail=MARKUP) for value, time in [(MARKUP, 1.0), ("b", 2.0), ("c", None)]]
+    trials = [
+        trial({MARKUP: value}, time, 1, detail=MARKUP) for value, time in [(MARKUP, 1.0), ("b", 2.0), ("c", None)]
+    ]
     texts = dict.fromkeys(["kernel", "model", "device", "line"], MARKUP)
     failure = {"kernel": MARKUP, "label": MARKUP, "error": MARKUP}
     page = visit(draw([report(MARKUP, trials, facts=[MARKUP], notes=[MARKUP], **texts), failure]), width=360)
@@ -250,7 +257,9 @@ def test_it_can_be_read_on_a_phone(visit, scheme):
     check_is_sound(page)
     ground = luminance(page.eval_on_selector(".card", "card => getComputedStyle(card).backgroundColor"))
     assert (ground < 0.1) == (scheme == "dark")
-    colors = page.eval_on_selector_all("main :is(p, a, td, span, text)", "all => all.map(x => getComputedStyle(x).color)")
+    colors = page.eval_on_selector_all(
+        "main :is(p, a, td, span, text)", "all => all.map(x => getComputedStyle(x).color)"
+    )
     for color in set(colors):
         low, high = sorted([ground, luminance(color)])
         assert (high + 0.05) / (low + 0.05) >= 4.5, color
