@@ -1,5 +1,7 @@
 """Opens pages in a real browser: those of real tunings, and those of reports whose figures are chosen here."""
 
+# ruff: noqa: RUF001 (the page has real dashes and multiplication signs)
+
 import itertools
 import json
 import os
