@@ -148,9 +148,9 @@ install_browser() {
   fi
 }
 
-# These 5 GB are not worth a second copy in the cache of pip.
+# These 6 GB are not worth a second copy in the cache of pip. jax.export stores a program with flatbuffers.
 install_frameworks() {
-  PIP_NO_CACHE_DIR=1 python_packages torch triton numba
+  PIP_NO_CACHE_DIR=1 python_packages torch triton numba jax flatbuffers ray
   install_nvrtc_releases
   install_browser
 }

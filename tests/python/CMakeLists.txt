@@ -7,5 +7,5 @@ set_tests_properties(python PROPERTIES TIMEOUT 900 ENVIRONMENT PYTHONPATH=${PROJ
 if(HONE_SANITIZE)
   # Python frees little at its end. The frameworks bring libraries that ASan cannot load.
   set_property(TEST python APPEND PROPERTY ENVIRONMENT LD_PRELOAD=${HONE_ASAN_LIBRARY} LSAN_OPTIONS=detect_leaks=0
-                                           "PYTEST_ADDOPTS=-k 'not triton' --ignore-glob '*/test_torch*' --ignore tests/python/test_jax.py")
+                                           "PYTEST_ADDOPTS=-k 'not triton' --ignore-glob '*/test_torch*' --ignore tests/python/test_jax.py --ignore tests/python/test_framework_examples.py")
 endif()

@@ -2,11 +2,12 @@ import dataclasses
 import gc
 import os
 import pickle
+import runpy
 
 import hone
 import numpy as np
 import pytest
-from kernels import AXPY, ONE_THREAD, finish, load, start
+from kernels import AXPY, ONE_THREAD, ROOT, finish, load, start
 
 # Other tests share the GPU. The scripts below take the variable away again.
 os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
@@ -47,6 +48,8 @@ def test_a_parameter_is_updated_in_place_and_the_callers_array_is_not(engine):
     assert y.tolist() == [1] * 1000
     assert engine.stats().trials > 0
 
+    # On the CPU, an array that has been read may keep a view of its memory, and then cannot be donated.
+    y = jnp.ones(1000)
     address = y.unsafe_buffer_pointer()
     updated = jax.jit(lambda y, x: axpy(y, x, 2.0, n=x.size, negate=True), donate_argnums=0)(y, x)
     assert updated[3] == -5
@@ -101,7 +104,7 @@ def test_an_input_that_the_kernel_may_write_is_copied():
 
 def test_a_write_that_only_the_compiler_sees_is_an_error():
     text = "__global__ void k(float* y, float* x) { *x = *y = 5; }"
-    function, x = hone.jax(load(ONE_THREAD + text, signature="(float* y, const float* x)"), {"y": "x"}), jnp.ones(1)
+    function, x = hone.jax(load(ONE_THREAD + text, signature="void k(float* y, const float* x)"), {"y": "x"}), jnp.ones(1)
     with pytest.raises((jax.errors.JaxRuntimeError, ValueError), match="'x'.*may be written"):
         function(x).block_until_ready()
     assert x.item() == 1
@@ -174,17 +177,36 @@ def test_vmap_and_gradients():
     x, a = jnp.arange(6.0).reshape(2, 3), jnp.array([1.0, 2.0, 3.0])
     mapped = jax.vmap(lambda x, a: axpy(jnp.ones(2), x, a, 2), in_axes=(1, 0), out_axes=1)
     np.testing.assert_array_equal(jax.jit(mapped)(x, a), 1 + a * x)
-    whole = hone.jax(load(AXPY, directives="arg n = y.size"), "y", vmap_method="broadcast_all")
-    np.testing.assert_array_equal(jax.vmap(lambda x: whole(a, x, 2.0))(x), a + 2 * x)
 
     def triple(x):
         return axpy(x, x, 2.0, x.size)
 
-    with pytest.raises(ValueError, match="custom_vjp"):
+    with pytest.raises(ValueError, match="cannot be differentiated"):
         jax.grad(lambda x: triple(x).sum())(a)
     known = jax.custom_vjp(triple)
     known.defvjp(lambda x: (triple(x), None), lambda _, gradient: (triple(gradient),))
     assert jax.jit(jax.grad(lambda x: known(x).sum()))(a).tolist() == [3, 3, 3]
+
+
+@pytest.mark.parametrize(("method", "weights"), [("broadcast_all", 6), ("expand_dims", 3)])
+def test_one_launch_takes_a_whole_batch_unless_a_number_varies_over_it(method, weights):
+    kernel = load(
+        ONE_THREAD
+        + """#pragma hone arg n = y.size
+        #pragma hone arg m = w.size
+        __global__ void k(float* y, int* seen, const float* x, const float* w, float a, int n, int m) {
+          for (int i = 0; i < n; ++i) y[i] += a * x[i] * w[i % m];
+          seen[0] = n, seen[1] = m;
+        }"""
+    )
+    scale = hone.jax(kernel, {"y": "x", "seen": jax.ShapeDtypeStruct((2,), np.int32)}, vmap_method=method)
+    x, w, a = jnp.arange(6.0).reshape(2, 3), jnp.array([1.0, 2.0, 3.0]), jnp.array([2.0, 5.0])
+    y, seen = jax.jit(jax.vmap(scale, (0, None, None)))(x, w, 2.0)
+    assert (y.tolist(), seen[0].tolist()) == ((2 * x * w).tolist(), [6, weights])
+    y, seen = jax.jit(jax.vmap(scale, (0, None, 0)))(x, w, a)
+    assert (y.tolist(), seen.tolist()) == ((a[:, None] * x * w).tolist(), [[3, 3]] * 2)
+    y, seen = jax.vmap(jax.vmap(lambda x: scale(x, w, 2.0)))(jnp.stack([x, -x]))
+    assert (y[1].tolist(), seen[0, 0, 0]) == ((-2 * x * w).tolist(), 12)
 
 
 def test_an_op_is_tuned_within_the_call(engine):
@@ -212,6 +234,11 @@ def test_an_executable_outlives_its_kernel_and_two_engines_keep_their_own_variab
     assert [run(jnp.ones(1)).item() for run in executables] == [2, 3]
 
 
+def test_the_example(capsys):
+    runpy.run_path(str(ROOT / "examples/jax/softmax.py"), run_name="__main__")
+    assert capsys.readouterr().out.splitlines() == ["jit: right", "vmap: right", "grad: right"]
+
+
 def test_it_pickles():
     reverse = pickle.loads(pickle.dumps(hone.jax(load(ONE_THREAD + REVERSE), {"y": "x"})))
     assert reverse(jnp.arange(2)).tolist() == [1, 0]
@@ -228,6 +255,8 @@ def test_mistakes_are_reported_while_tracing():
     ]:
         with pytest.raises(hone.ConfigError, match=message):
             hone.jax(kernel, outputs)
+    with pytest.raises(hone.ConfigError, match="sequential"):
+        hone.jax(kernel, "y", vmap_method="parallel")
     with pytest.raises(hone.ConfigError, match="stream"):
         hone.jax(kernel.on(0), "y")
     with pytest.raises(hone.ConfigError, match=r"'calls'.*pure=True"):

@@ -47,10 +47,10 @@ def axpy():
     [
         ("", "float* y, const float* x, int n", "Tensor(a0!)? y, Tensor? x, SymInt n"),
         ("", "void* y, void const* x, float* const z", "Tensor(a0!)? y, Tensor? x, Tensor(a1!)? z"),
-        ("", "float y[], const float x[][4], bool b, double d", "Tensor(a0!)? y, Tensor? x, bool b, float d"),
+        ("", "float y[], const float x[4], bool b, double d", "Tensor(a0!)? y, Tensor? x, bool b, float d"),
         ("template <class T, class I>", "T* y, T a, I n, auto m", "Tensor(a0!)? y, Scalar a, Scalar n, Scalar m"),
         ("using Out = float*; typedef const float* In;", "const Out y, In x", "Tensor(a0!)? y, Tensor? x"),
-        ("template <class T> using P = T*;", "P<int> y, const P<int>* z", "Tensor(a0!)? y, Tensor(a1!)?[] z"),
+        ("template <class T> using P = T*;", "P<int> y, const P<int>* z", "Tensor(a0!)? y, Tensor?(a1!)[] z"),
         ("#pragma hone readonly x\n", "float* y, float* x", "Tensor(a0!)? y, Tensor? x"),
         ("#pragma hone arg n = 1\n#pragma hone scratch s[4]\n", "int n, float* s, float* y", "Tensor(a0!)? y"),
         ("", "float* y, const float* b = nullptr, int n = 3", "Tensor(a0!)? y, Tensor? b=None, SymInt? n=None"),
@@ -126,8 +126,8 @@ def test_nulls_defaults_lists_and_packs(device):
     torch.library.opcheck(op, ([a, b], None, [1, 20], None, [x, x]))
     compiled(lambda a, b, x: op([a, b], None, [1, 20], None, [x, x]))(a, b, x)
     assert (a.item(), b.item()) == (26, 26)
-    op([a], x, (1, 20), 5, [x])
-    assert a.item() == 26 and b.item() == 26 and x.item() == 1
+    op([a], x, (1, 20), 6, [x])
+    assert (a.item(), b.item(), x.item()) == (27, 26, 1)
 
 
 def test_a_struct_is_passed_by_its_fields(device):
@@ -162,7 +162,7 @@ def test_types_tell_what_the_source_does_not(device):
 
 def test_a_mutation_that_the_schema_misses_is_an_error(device):
     text = "__global__ void k(float* y, float* x) { *x = *y = 5; }"
-    op = load(ONE_THREAD + text, signature="(float* y, const float* x)").torch_op(fresh_name())
+    op = load(ONE_THREAD + text, signature="void k(float* y, const float* x)").torch_op(fresh_name())
     y, x = torch.zeros(1, device=device), torch.zeros(1, device=device)
     with pytest.raises(hone.ArgumentError, match="'x'.*may be written"):
         op(y, x)
@@ -215,6 +215,47 @@ def test_arguments_may_be_one_tensor_or_views_of_one(axpy, device):
     for function in (model, compiled(model)):
         x = torch.arange(8.0, device=device)
         assert function(x).tolist() == x.tolist() == [8, 12, 16, 20, 8, 10, 12, 14]
+
+
+SHIFT = (
+    ONE_THREAD
+    + """#pragma hone arg step = x.stride[0]
+    #pragma hone arg y_step = y.stride[0]
+    __global__ void k(float* y, long* address, const float* x, long step, long y_step) {
+      for (int i = 1; i < 4; ++i) y[i * y_step] = x[(i - 1) * step];
+      *address = long(x);
+    }"""
+)
+
+
+def test_an_input_keeps_its_values_though_an_output_overlaps_it(device):
+    copying, in_place = op_of(SHIFT), op_of(SHIFT, in_place=True)
+    address = torch.zeros(1, dtype=torch.int64, device=device)
+    for op, y_part, x_part, expected, is_copied in [
+        (copying, slice(0, 4), slice(0, 4), [0, 0, 1, 2], True),
+        (copying, slice(2, 6), slice(0, 8, 2), [2, 0, 2, 4], True),
+        (copying, slice(0, 4), slice(4, 8), [0, 4, 5, 6], False),
+        (copying, slice(0, 8, 2), slice(1, 8, 2), [0, 1, 3, 5], False),
+        (in_place, slice(0, 4), slice(0, 4), [0, 0, 0, 0], False),
+        (in_place, slice(1, 5), slice(0, 4), [1, 0, 1, 2], True),
+    ]:
+        memory = torch.arange(8.0, device=device)
+        op(memory[y_part], address, memory[x_part])
+        assert memory[y_part].tolist() == expected
+        assert (address.item() != memory[x_part].data_ptr()) == is_copied
+
+
+def test_inductor_cannot_make_a_kernel_read_its_own_writes(device):
+    shift = op_of(SHIFT)
+
+    def model(matrix, vector, address):
+        x = matrix @ vector
+        y = x.clone()
+        shift(y, address, x)
+        return y
+
+    given = torch.eye(4), torch.arange(4.0), torch.zeros(1, dtype=torch.int64)
+    assert torch.compile(model, fullgraph=True)(*(each.to(device) for each in given)).tolist() == [0, 0, 1, 2]
 
 
 def test_a_name_passes_to_another_kernel_only_on_request(device):
@@ -273,6 +314,11 @@ def test_autograd_is_never_silently_wrong(axpy, device):
     axpy(y, ones, 2.0, 4)
     with pytest.raises(RuntimeError, match="has no derivative"):
         y.sum().backward()
+    second = op_of(ONE_THREAD + "__global__ void k(float* y, const float* const* xs) { *y = *xs[1]; }")
+    y = ones.clone()
+    second(y, [None, weights])
+    with pytest.raises(RuntimeError, match="has no derivative"):
+        (y + weights).sum().backward()
     saved = ones.clone()
     product = weights * saved
     axpy(saved, ones, 2.0, 4)
@@ -333,15 +379,25 @@ def test_an_exported_program_runs_in_another_process(device, tmp_path):
 
 def test_pytorchs_cache_on_disk_follows_a_change_of_the_mutations(tmp_path, monkeypatch):
     monkeypatch.setenv("TORCHINDUCTOR_CACHE_DIR", str(tmp_path / "inductor"))
+    # Otherwise Inductor compiles a program for each of the CPU's instruction sets, to try it.
+    monkeypatch.setenv("TORCHINDUCTOR_VEC_ISA_OK", "0")
     script = """
-        import torch
-        op = load(ONE_THREAD + "__global__ void k(%s) { %s; }").torch_op("hone_test::edited")
-        y, x = torch.zeros(1), torch.ones(1)
-        torch.compile(lambda y, x: op(y, x), fullgraph=True)(y, x)
-        print(y.item(), x.item(), y._version > 0, x._version > 0)
+        import multiprocessing
+        import torch._inductor.compile_fx
+
+        def run(parameters, body):
+            op = load(f"{ONE_THREAD}__global__ void k({parameters}) {{ {body}; }}").torch_op("hone_test::edited")
+            y, x = torch.zeros(1), torch.ones(1)
+            torch.compile(lambda y, x: op(y, x), fullgraph=True)(y, x)
+            print(y.item(), x.item(), y._version > 0, x._version > 0)
+
+        for edit in ("float* y, const float* x", "*y = *x"), ("const float* y, float* x", "*x = *y"):
+            process = multiprocessing.get_context("fork").Process(target=run, args=edit)
+            process.start()
+            process.join()
+            assert process.exitcode == 0
     """
-    assert finish(start(script % ("float* y, const float* x", "*y = *x"), tmp_path)) == "1.0 1.0 True False\n"
-    assert finish(start(script % ("const float* y, float* x", "*x = *y"), tmp_path)) == "0.0 0.0 False True\n"
+    assert finish(start(script, tmp_path)).splitlines() == ["1.0 1.0 True False", "0.0 0.0 False True"]
 
 
 def test_the_example(capsys):
@@ -350,6 +406,19 @@ def test_the_example(capsys):
     assert "torch.compile: right" in printed
     assert "torch.export: right" in printed
     assert ("torch.cuda.graph: right" in printed) == (hone.cuda_device_count() > 0)
+
+
+@needs_gpu
+def test_it_runs_in_the_current_stream(axpy):
+    y, x = torch.zeros(1000, device="cuda"), torch.zeros(1000, device="cuda")
+    axpy(y, x, 2.0, 1000)
+    torch.cuda.synchronize()
+    with torch.cuda.stream(torch.cuda.Stream()):
+        # In any other stream, the kernel would run before the fill.
+        torch.cuda._sleep(100_000_000)
+        x.fill_(1)
+        axpy(y, x, 2.0, 1000)
+        assert y.tolist() == [2] * 1000
 
 
 @needs_gpu

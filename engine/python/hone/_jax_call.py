@@ -17,6 +17,7 @@ from ._errors import ArgumentError
 from ._interface import Slot
 
 TARGET = "hone_launch"
+VMAP_METHODS = ("sequential", "sequential_unrolled", "expand_dims", "broadcast_all")
 
 
 @dataclasses.dataclass
@@ -36,6 +37,8 @@ class Call:
         self._operands: list[Any] = []
         self._results: list[jax.ShapeDtypeStruct] = []
         self._aliases: dict[int, int] = {}
+        # The indices of the operands that are traced numbers.
+        self._numbers: list[int] = []
 
     def set(self, *words: object) -> None:
         self._words += words
@@ -61,13 +64,39 @@ class Call:
 
     def bind(self, vmap_method: str) -> Any:
         """The results, by their indices."""
-        results = self._results
+        return self._launch(self._results, vmap_method, *self._operands)
+
+    def _launch(self, results: list[Any], vmap_method: str, *operands: Any) -> Any:
+        if vmap_method.startswith("sequential"):
+            return self._call_handler(results, vmap_method, *operands)
+
+        # JAX's own rules would make arrays of traced numbers, and give a result a start of another shape.
+        def launch_batch(size: int, are_batched: list[bool], *operands: Any) -> Any:
+            if any(are_batched[i] for i in self._numbers):
+                axes = [0 if is_batched else None for is_batched in are_batched]
+                return jax.vmap(launch_each, axes)(*operands), [True] * len(results)
+            arrays = list(operands)
+            for i, array in enumerate(operands):
+                if not are_batched[i] and i not in self._numbers:
+                    count = size if vmap_method == "broadcast_all" or i in self._aliases else 1
+                    arrays[i] = jax.numpy.broadcast_to(array, (count, *array.shape))
+            batches = [jax.ShapeDtypeStruct((size, *each.shape), each.dtype) for each in results]
+            return self._launch(batches, vmap_method, *arrays), [True] * len(results)
+
+        def launch_each(*operands: Any) -> Any:
+            return self._call_handler(results, "sequential", *operands)
+
+        launch = jax.custom_batching.custom_vmap(launch_each)
+        launch.def_vmap(launch_batch)
+        return launch(*operands)
+
+    def _call_handler(self, results: list[Any], vmap_method: str, *operands: Any) -> list[Any]:
         if jax.sharding.get_abstract_mesh().manual_axes:
             # Within shard_map, a result varies over each axis that an operand varies over.
-            varying = sum(jax.numpy.zeros_like(operand, np.int8, ()) for operand in self._operands)
+            varying = sum(jax.numpy.zeros_like(operand, np.int8, ()) for operand in operands)
             results = [jax.typeof(jax.numpy.zeros_like(varying, each.dtype, each.shape)) for each in results]
         call = jax.ffi.ffi_call(TARGET, results, vmap_method=vmap_method, input_output_aliases=self._aliases)
-        return call(*self._operands, call="".join(f"{word}\n" for word in self._words))
+        return list(call(*operands, call="".join(f"{word}\n" for word in self._words)))
 
     def _add_single(self, slot: Slot, path: str, value: Any) -> None:
         if value is None or value is BY_DEFAULT:
@@ -79,6 +108,7 @@ class Call:
         elif isinstance(value, int | float | complex):
             raise TypeError(f"it takes an array, but was given {value!r}")
         elif (array := _array_of(value)).ndim == 0 and slot.kind != "tensor":
+            self._numbers.append(len(self._operands))
             self._add_operand("traced", array)
         elif slot.kind == "number":
             raise TypeError(f"it takes a number, but was given an array of the shape {array.shape}")

@@ -15,7 +15,7 @@ from . import _native
 from ._arrays import BY_DEFAULT
 from ._errors import ArgumentError, ConfigError
 from ._interface import Identity, Slot, identity_of, interface_of
-from ._jax_call import TARGET, Call, Result, plain
+from ._jax_call import TARGET, VMAP_METHODS, Call, Result, plain
 
 if TYPE_CHECKING:
     from ._kernel import Kernel
@@ -54,6 +54,8 @@ def _apply(function: Callable[..., Any], arguments: tuple[Any, ...], keywords: d
 
 class Function:
     def __init__(self, kernel: Kernel, outputs: Any, vmap_method: str, pure: bool) -> None:
+        if vmap_method not in VMAP_METHODS:
+            raise ConfigError(f"{kernel.name}: `vmap_method` is one of {', '.join(VMAP_METHODS)}; not {vmap_method!r}")
         self.__name__ = kernel.name
         self._kernel = kernel
         self._vmap_method = vmap_method

@@ -135,17 +135,24 @@ class Kernel(_native.Launcher):
         return self._derive(native, ("verify", (verifier, name), {}), verifier)
 
     def torch_op(
-        self, name: str, *, types: Mapping[str, Any] | None = None, replace: bool = False, pure: bool = False
+        self,
+        name: str,
+        *,
+        types: Mapping[str, Any] | None = None,
+        in_place: bool = False,
+        replace: bool = False,
+        pure: bool = False,
     ) -> Any:
         """Registers the PyTorch operator "namespace::name", and returns it. It is called as the kernel is.
 
         Its schema and its mutations follow from the signature and the directives. `types` tells what those cannot,
-        as in `{"table": torch.Tensor}`. `replace` lets the name pass from another kernel of the same schema to this
+        as in `{"table": torch.Tensor}`. `in_place` is your word that an output may be the same tensor as an input,
+        which is otherwise copied first. `replace` lets the name pass from another kernel of the same schema to this
         one. `pure` is your word that the kernel's writes to the source's variables do not matter.
         """
         from ._torch_op import register
 
-        return register(self, name, types or {}, replace, pure)
+        return register(self, name, types or {}, in_place=in_place, replace=replace, pure=pure)
 
     def __repr__(self) -> str:
         return f"<hone.Kernel {self.name}({', '.join(self.parameters)})>"

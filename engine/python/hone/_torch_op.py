@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import threading
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import torch
 import torch._inductor.config
@@ -13,17 +13,25 @@ import torch._inductor.config
 from ._errors import ConfigError
 from ._interface import identity_of, interface_of
 from ._torch_gradients import refuse_gradients
+from ._torch_overlap import apart_from
 from ._torch_schema import Schema, tensors_in
 
 if TYPE_CHECKING:
     from ._kernel import Kernel
 
 
+class _Binding(NamedTuple):
+    kernel: Kernel
+    schema: Schema
+    in_place: bool
+
+
 class _Operator:
     """It stays for the life of the process, since graphs refer to it by its name."""
 
-    def __init__(self, name: re.Match[str], kernel: Kernel, schema: Schema) -> None:
-        self.bound = kernel, schema
+    def __init__(self, name: re.Match[str], bound: _Binding) -> None:
+        self.bound = bound
+        kernel, schema, _ = bound
         namespace, own_name = name[0].split("::")
         self._library = torch.library.Library(namespace, "FRAGMENT")
         try:
@@ -41,7 +49,7 @@ class _Operator:
         torch._inductor.config.unsafe_marked_cacheable_functions[name[0]] = str(schema)
 
     def _launch(self, /, *given: Any, **keywords: Any) -> None:
-        kernel, schema = self.bound
+        kernel, schema, in_place = self.bound
         options = {}
         for keyword, value in keywords.items():
             if value is None:
@@ -52,13 +60,19 @@ class _Operator:
                 modifier = getattr(kernel, schema.geometry[keyword][0])
                 kernel = modifier(*value) if isinstance(value, list | tuple) else modifier(value)
         native = kernel._shaped(kernel._set(options) if options else kernel._native)
+        arguments, written = list(given), schema.written_tensors(given)
+        for position in schema.read:
+            if position < len(given):
+                arguments[position] = apart_from(written, given[position], in_place)
         # All else is read-only to the engine, so a mutation that the schema misses is an error.
-        native.launch(schema.for_kernel(given), schema.written_tensors(given))
+        native.launch(schema.for_kernel(arguments), written)
 
     def _differentiate(self, keys: Any, /, *given: Any, **keywords: Any) -> None:
-        is_recorded = torch.is_grad_enabled() and torch._C._any_requires_grad(*given)
+        tensors = tensors_in(given)
+        # PyTorch's own test passes over a list that holds a None.
+        is_recorded = torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors)
         if is_recorded or torch.autograd.forward_ad._current_level >= 0:
-            refuse_gradients(self.overload.name(), self.bound[1].written_tensors(given), tensors_in(given))
+            refuse_gradients(self.overload.name(), self.bound.schema.written_tensors(given), tensors)
         with torch._C._AutoDispatchBelowAutograd():
             self.overload.redispatch(keys & torch._C._after_autograd_keyset, *given, **keywords)
 
@@ -67,7 +81,7 @@ _operators: dict[str, _Operator] = {}
 _lock = threading.Lock()
 
 
-def register(kernel: Kernel, name: str, types: Mapping[str, Any], replace: bool, pure: bool) -> Any:
+def register(kernel: Kernel, name: str, types: Mapping[str, Any], *, in_place: bool, replace: bool, pure: bool) -> Any:
     word = r"[A-Za-z_]\w*"
     parts = re.fullmatch(rf"{word}::(?P<operator>{word})(\.(?P<overload>{word}))?", str(name), re.ASCII)
     if parts is None:
@@ -78,11 +92,12 @@ def register(kernel: Kernel, name: str, types: Mapping[str, Any], replace: bool,
             f"{kernel.name} writes no tensor by its schema, {schema}, so PyTorch would drop its calls. If an "
             "argument is a tensor there, say so with types={name: torch.Tensor}"
         )
+    bound = _Binding(kernel, schema, in_place)
     with _lock:
         known = _operators.get(name)
         if known is None:
-            return _operators.setdefault(name, _Operator(parts, kernel, schema)).overload
-        earlier, its_schema = known.bound
+            return _operators.setdefault(name, _Operator(parts, bound)).overload
+        earlier, its_schema, _ = known.bound
         if str(its_schema) != str(schema):
             raise ConfigError(
                 f"{kernel.name}: {name} has the schema {its_schema}, which cannot become {schema}; choose another name"
@@ -94,5 +109,5 @@ def register(kernel: Kernel, name: str, types: Mapping[str, Any], replace: bool,
             raise ConfigError(
                 f"{kernel.name}: {name} already launches another kernel; choose another name, or add replace=True"
             )
-        known.bound = kernel, schema
+        known.bound = bound
         return known.overload

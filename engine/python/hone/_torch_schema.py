@@ -58,8 +58,9 @@ class Schema:
         self._types = dict(types)
         self._names: set[str] = set()
         self._arguments: list[_Argument] = []
-        # The positions of the arguments whose tensors may be written.
+        # The positions of the arguments whose tensors may be written, and of those whose tensors are only read.
         self.written: list[int] = []
+        self.read: list[int] = []
         self._readers = [(self._add(slot, slot.name), slot.is_pack) for slot in interface.parameters]
         if self._types:
             raise ConfigError(f"{kernel}: `types` names '{next(iter(self._types))}', which is no parameter or field")
@@ -131,6 +132,7 @@ class Schema:
             self.written.append(position)
         else:
             kind = "Tensor?"
+            self.read.append(position)
         kind += "[]" * (slot.kind == "list")
         kind += "?" * (slot.has_default and not kind.endswith("?"))
         self._arguments.append(_Argument(kind, self._unique(path), slot.has_default))
