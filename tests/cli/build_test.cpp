@@ -142,7 +142,7 @@ TEST_CASE_FIXTURE(ShippedApp, "build: an application with an op moves, and gets 
 
 TEST_CASE_FIXTURE(ShippedApp,
                   "build: a GPU gets right results from a bundle" * doctest::skip(cuda_device_count() == 0)) {
-  const Value binary = hone("cache ls --kind binary --json").json().at("entries").as_list().at(0);
+  const Value binary = Value::from_json(hone("cache ls --kind binary --json").out).as_list().at(0);
   ship("--all-configs --arch " + binary.as_object().at("device").as_string());
   for (const std::string mode : {"cached-only", "on"}) {
     for (const char* launch : {"4096 0", "77 1", "100000 2", "8 4"}) {
