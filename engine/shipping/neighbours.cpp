@@ -32,7 +32,9 @@ std::map<cache::Digest, SizeRange> ranges_of(Binder& binder, CompileQueue& queue
                                              const Size& size, const stored::Record* record) {
   std::map<cache::Digest, SizeRange> ranges;
   for (const std::int64_t value : trial_values()) {
-    if (record != nullptr && bucket_of(value) != bucket_of(size.value)) continue;
+    if (record != nullptr && bucket_of(value) != bucket_of(size.value) &&
+        std::ranges::count(record->traits.keys, std::int64_t{1} << bucket_of(value)) == 0)
+      continue;
     try {
       auto arguments = resized(launch.wanted.arguments.span(), size, value);
       if (!arguments) break;

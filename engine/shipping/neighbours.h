@@ -9,8 +9,8 @@
 namespace hone::detail {
 
 /// One launch for each binary that its default config needs at other sizes, the nearest first. With a record,
-/// the same for its winner, at the sizes that round to the same power of two. A size is left alone if it is
-/// itself compiled in, since then no guess would be right.
+/// the same for its winner, at the sizes that round to the same power of two as the launch's or the record's.
+/// A size is left alone if it is itself compiled in, since then no guess would be right.
 std::vector<BoundPointer> neighbours_of(Binder& binder, CompileQueue& queue, const BoundLaunch& launch,
                                         const stored::Record* record);
 

@@ -57,6 +57,7 @@ class Planner {
   Bundle build(const std::deque<WantedLaunch>& launches) {
     for (const WantedLaunch& launch : launches) learn_models(launch);
     for (const WantedLaunch& launch : launches) place(launch);
+    if (!options_.exact) add_relatives();
     for_each_goal(&Planner::count_configs);
     // First, so that a fault in a kernel shows at once.
     do for_each_goal(&Planner::queue_own_binary);
@@ -79,6 +80,8 @@ class Planner {
   struct Goal {
     BoundPointer launch;
     RecordPointer record;
+    /// The record is another launch's, so its winner is only a guess at this one.
+    bool is_relative = false;
   };
 
   void for_each_goal(void (Planner::*step)(const Goal&)) {
@@ -136,15 +139,7 @@ class Planner {
       admit(binder_.bind(launch, {device, processors}));
     for (const RecordOfModel& one : records) {
       // A check at new sizes runs the default too.
-      if (!admit(one.launch)) continue;
-      goals_.push_back({one.launch, one.found.record});
-      contents_.add_record(one.launch->overload, one.key, one.found);
-      if (one.needs_check) {
-        contents_.note(
-            fmt::format("{} was tuned with another build of the compiler, so each host checks the winner "
-                        "before it serves",
-                        one.launch->overload.program.name()));
-      }
+      if (admit(one.launch)) add_record(one, false);
     }
     if (goals_.size() == before) return refusal;
     const BoundLaunch& bound = *goals_[before].launch;
@@ -156,6 +151,26 @@ class Planner {
                       launch.origin, bound.overload.info.target));
     }
     return nullptr;
+  }
+
+  void add_record(const RecordOfModel& one, bool is_relative) {
+    const Overload& overload = one.launch->overload;
+    goals_.push_back({one.launch, one.found.record, is_relative});
+    contents_.add_record(overload, one.key, one.found);
+    if (one.found.tool == overload.program.compiler(overload.device).build) return;
+    contents_.note(
+        fmt::format("{} was not tuned with this build of the compiler, so each host checks the "
+                    "winner before it serves",
+                    overload.program.name()));
+  }
+
+  /// A kernel may have been tuned at more sizes than it is given with here.
+  void add_relatives() {
+    const std::vector<Goal> given = goals_;
+    for (const Goal& goal : given) {
+      if (goal.record) continue;
+      for (const RecordOfModel& one : records_.relatives_of(*goal.launch)) add_record(one, true);
+    }
   }
 
   /// 0 stands for any.
@@ -186,7 +201,7 @@ class Planner {
   void queue_own_binary(const Goal& goal) {
     Chooser chooser(queue_, goal.launch, goal.record.get());
     const WantedLaunch& wanted = goal.launch->wanted;
-    if (chooser.queue(Assumed::all) || !wanted.op.empty()) return;
+    if (chooser.queue(Assumed::all) || !wanted.op.empty() || goal.is_relative) return;
     if (chooser.failure) std::rethrow_exception(chooser.failure);
     if (options_.exact && !goal.record)
       contents_.note(fmt::format("{} has an empty grid, and so needs no binary", wanted.origin));

@@ -189,6 +189,19 @@ TEST_CASE_FIXTURE(Shipping, "build: the records of each model travel, from a lay
   CHECK(run_shipped(axpy("4096"), "HONE_STAND_IN_NAME=Three").json().at("ranking").as_list().empty());
 }
 
+TEST_CASE_FIXTURE(Shipping, "build: the records of other sizes travel, with their winners") {
+  // The stand-in times all configs alike, so the first that is allowed wins.
+  write_fill(
+      "#pragma hone tune BLOCK = 32, 64, 128\n#pragma hone block BLOCK\n#pragma hone require BLOCK != 32 || "
+      "n != 4000\n"
+      "#pragma hone let IS_LARGE = n > 1000",
+      "int BLOCK, bool IS_LARGE");
+  hone("run " + fill("4000") + " --json", stand_in).json();
+  CHECK(of_architecture(build(fill("8") + " --arch sm_90a --exact"), 0, "records") == 0);
+  CHECK(of_architecture(build(fill("8") + " --arch sm_90a"), 0, "records") == 1);
+  CHECK(config_of(fill("4000"), "BLOCK") == 64);
+}
+
 TEST_CASE_FIXTURE(Shipping, "build: a winner that another compiler built is checked again") {
   fs::copy(HONE_SOURCE_DIR "/tests/cli/version1", path(), fs::copy_options::recursive);
   for (const auto& file : fs::recursive_directory_iterator(path()))
