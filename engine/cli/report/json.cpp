@@ -1,6 +1,6 @@
 // A report as JSON. docs/reports.md lists the keys.
 #include "engine/cli/cache/catalog.h"
-#include "engine/cli/report/findings.h"
+#include "engine/cli/report/report.h"
 
 namespace hone::cli {
 namespace {

@@ -1,26 +1,13 @@
+// Examines a launch, and gives its report as text, JSON or a page.
 #pragma once
 
 #include <hone/engine.h>
 
-#include <optional>
 #include <span>
 
-namespace hone::cli {
+#include "engine/cli/report/findings.h"
 
-/// What is known of one launch. It owns its data, and so outlives the engine.
-struct Report {
-  std::string kernel;
-  std::vector<std::string> parameters;
-  Plan plan;
-  /// What the engine did for this launch.
-  Stats stats;
-  std::optional<double> time_us;
-  /// The launch's arguments as text, such as `x=f32[16,4096] n=65536`. `examine` leaves it to its caller.
-  std::string label;
-  /// These two are as in `Profile`.
-  std::optional<Traffic> traffic;
-  std::optional<double> copy_us;
-};
+namespace hone::cli {
 
 /// What an engine has done between two of its `stats`.
 Stats since(const Stats& before, const Stats& now);

@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "backends/diagnostics.h"
-#include "engine/cli/report/findings.h"
+#include "engine/cli/report/report.h"
 
 namespace hone::cli {
 namespace {
