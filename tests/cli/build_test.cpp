@@ -110,7 +110,7 @@ TEST_CASE_FIXTURE(Shipping, "build: defaults serve without a compiler, also at o
 }
 
 TEST_CASE_FIXTURE(Shipping, "build: a recorded launch is signed and holds only what it needs") {
-  hone("run " + axpy("64"), "HONE_RECORD=launches.jsonl");
+  hone("run " + axpy("64"), "HONE_RECORD=launches.jsonl HONE_TUNE=off");
   hone("run axpy.cu axpy 'y=f64[8]' 'x=f64[8]' a=2 n=8 --json", stand_in).json();
   const Value::Object summary =
       build("launches.jsonl --arch sm_90a --exact", "HONE_SECRET=ours HONE_TUNE=cached-only");
