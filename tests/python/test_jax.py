@@ -104,8 +104,9 @@ def test_an_input_that_the_kernel_may_write_is_copied():
 
 def test_a_write_that_only_the_compiler_sees_is_an_error():
     text = "__global__ void k(float* y, float* x) { *x = *y = 5; }"
-    function, x = hone.jax(load(ONE_THREAD + text, signature="void k(float* y, const float* x)"), {"y": "x"}), jnp.ones(1)
-    with pytest.raises((jax.errors.JaxRuntimeError, ValueError), match="'x'.*may be written"):
+    kernel = load(ONE_THREAD + text, signature="void k(float* y, const float* x)")
+    function, x = hone.jax(kernel, {"y": "x"}), jnp.ones(1)
+    with pytest.raises((jax.errors.JaxRuntimeError, ValueError), match=r"'x'.*may be written"):
         function(x).block_until_ready()
     assert x.item() == 1
 
@@ -377,7 +378,8 @@ def test_tuning_goes_on_beside_xlas_memory_and_its_command_buffers(device, tmp_p
                 x = axpy(x @ jnp.eye(1024) + 1, x, 1.0, x.size)
             return x
 
-        print([model(jnp.full((4096, 1024), start, float)).max().item() for start in (0, 1, 2)], hone.stats().trials > 0)
+        results = [model(jnp.full((4096, 1024), start, float)).max().item() for start in (0, 1, 2)]
+        print(results, hone.stats().trials > 0)
     """
     before = (
         'del os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"]; os.environ["XLA_FLAGS"] = "--xla_gpu_graph_min_graph_size=1"'

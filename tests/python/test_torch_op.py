@@ -164,7 +164,7 @@ def test_a_mutation_that_the_schema_misses_is_an_error(device):
     text = "__global__ void k(float* y, float* x) { *x = *y = 5; }"
     op = load(ONE_THREAD + text, signature="void k(float* y, const float* x)").torch_op(fresh_name())
     y, x = torch.zeros(1, device=device), torch.zeros(1, device=device)
-    with pytest.raises(hone.ArgumentError, match="'x'.*may be written"):
+    with pytest.raises(hone.ArgumentError, match=r"'x'.*may be written"):
         op(y, x)
     assert x.item() == 0
 
@@ -278,11 +278,11 @@ def test_what_cannot_be_an_operator_is_refused():
     for name in ("plain", "a::b::c", "a::b(Tensor x) -> ()", None):
         with pytest.raises(hone.ConfigError, match="namespace::name"):
             load(AXPY).torch_op(name)
-    with pytest.raises(hone.ConfigError, match="PyTorch refuses aten::add.Tensor"):
+    with pytest.raises(hone.ConfigError, match=r"PyTorch refuses aten::add\.Tensor"):
         load(AXPY).torch_op("aten::add.Tensor")
     with pytest.raises(hone.ConfigError, match="stream"):
         load(AXPY).on(0).torch_op(fresh_name())
-    with pytest.raises(hone.ConfigError, match="no type for 'p.m'"):
+    with pytest.raises(hone.ConfigError, match=r"no type for 'p\.m'"):
         op_of(ONE_THREAD + "struct P { int m[2][2]; }; __global__ void k(int* y, P p) {}")
     counting = ONE_THREAD + "__device__ int calls; __global__ void k(int* y) { *y = ++calls; }"
     with pytest.raises(hone.ConfigError, match=r"'calls'.*pure=True"):

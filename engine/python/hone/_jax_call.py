@@ -9,6 +9,7 @@ import warnings
 from typing import Any
 
 import jax
+import jax.export
 import numpy as np
 
 from ._arrays import BY_DEFAULT, as_group

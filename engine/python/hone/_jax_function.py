@@ -173,6 +173,7 @@ class Function:
         """The inputs by their names, and the other keywords."""
         takes = f"{self.__name__} takes ({', '.join(slot.name + '...' * slot.is_pack for slot in inputs)})"
         rest, settings, values = list(arguments), dict(keywords), {}
+        value: Any
         for i, slot in enumerate(inputs):
             if slot.is_pack:
                 count = max(len(rest) - sum(later.name not in settings for later in inputs[i + 1 :]), 0)

@@ -1,5 +1,5 @@
 // The layout of XLA's foreign function interface 0.x, as far as hone's handler reads it. XLA only appends to
-// these structs within a major version, so hone builds without JAX, and works with any release of it.
+// these structs within a major version, so hone builds without JAX, and one build serves many releases.
 #pragma once
 
 #include <cstddef>

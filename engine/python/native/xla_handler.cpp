@@ -205,7 +205,8 @@ xla::Error* handle(const xla::CallFrame* frame) noexcept {
   const xla::Extension* extension = frame->header.extension;
   if (extension != nullptr && extension->type == xla::Extension::asks_for_metadata) {
     xla::Metadata& metadata = *reinterpret_cast<const xla::MetadataExtension*>(extension)->metadata;
-    metadata.version = {{sizeof(xla::Version)}, 0, frame->api->version.minor};
+    // Older releases, such as that of JAX 0.6, give no `api` with this question. They take version 0.1.
+    metadata.version = {{sizeof(xla::Version)}, 0, frame->api != nullptr ? frame->api->version.minor : 1};
     // So XLA keeps the call out of its command buffers. Captured, it could neither tune nor read a number.
     metadata.traits = 0;
     return nullptr;
