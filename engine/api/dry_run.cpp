@@ -9,6 +9,12 @@
 
 namespace hone {
 
+Kernel Kernel::needing_change() const {
+  Kernel changed = *this;
+  changed.overrides_.needs_change = true;
+  return changed;
+}
+
 detail::TuningGroup Kernel::tuning_group(std::span<const Argument> arguments) const {
   detail::FlatCall call(*dispatcher_, detail::data_of(arguments), kinds_of(arguments));
   detail::TableReader reader(call.dispatcher());

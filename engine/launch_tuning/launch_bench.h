@@ -70,6 +70,12 @@ struct Baseline {
   std::vector<std::uint32_t> selected_from;
 
   const trial::Layout& layout() const { return runner->snapshot()->layout(); }
+  /// Whether the reference has a tensor to write, and changed none.
+  bool is_idle() const {
+    return changed_nothing && std::ranges::any_of(layout().tensors, [](const trial::Placed& tensor) {
+             return tensor.spec.written;
+           });
+  }
   /// The seconds that a run on other values gets. They may keep the reference from ever ending.
   double time_limit() const { return 2 + 20 * seconds; }
 };

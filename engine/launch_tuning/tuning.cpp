@@ -150,7 +150,9 @@ Tuned tune(const TrialContext& context, const TuningInput& input) {
           ? std::vector<tune::Point>()
           : job.problem.related[0];
   std::set<tune::Point> uncertified;
+  bool is_idle = bench.baseline() && bench.baseline()->is_idle();
   const auto check_again = [&](SeededCheck& seeded) {
+    is_idle &= seeded.changed_nothing();
     bool has_winner = false;
     for (tune::Trial& trial : outcome.trials) {
       if (trial.status != tune::Status::ok || !tried.contains(trial.point)) continue;
@@ -169,6 +171,9 @@ Tuned tune(const TrialContext& context, const TuningInput& input) {
     tune::sort_by_rank(outcome.trials);
   };
   if (const auto& baseline = bench.baseline()) SeededCheck::for_each(until_end, *baseline, check_again);
+  if (is_idle && request.overrides.needs_change) throw NothingToCheck("the default config changes nothing");
+  // Any config would have passed, so each is checked before it serves other data.
+  if (is_idle) uncertified = tried;
 
   if (input.earlier) {
     tuned.record.certificates = input.earlier->certificates;

@@ -2,6 +2,7 @@
 #include <hone/hone.h>
 #include <hone/variable.h>
 
+#include <cmath>
 #include <sstream>
 
 #include "workspace.h"
@@ -109,7 +110,7 @@ TEST_CASE_FIXTURE(Recording,
     CHECK(a.to_vector()[299] == 2);
     axpy(a.data() + 1, b.data(), bf16(0.5), 200);
     axpy(a.data(), b.data(), -HUGE_VAL, 0);
-    axpy(Tensor(b.data() + 3, {10, 2}, device), Tensor(a.data() + 30, {10, 2}, {-3, 1}, device), true, 20);
+    axpy(Tensor(b.data() + 3, {10, 2}, device), Tensor(a.data() + 30, {10, 2}, {-3, 1}, device), true, 2);
   });
   const std::string file = read_file(*this / "launches.jsonl");
   for (const char* part : {"x=f32[300] in=y", "y=f32[200] pointer offset=4", "a=bf16(0.5)", "a=-inf",

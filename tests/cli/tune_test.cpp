@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "workspace.h"
 
 namespace hone::testing {

@@ -13,7 +13,7 @@ foreach(source IN LISTS sources)
   target_include_directories(fuzz-${name} PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(fuzz-${name} PRIVATE ${parsers})
 endforeach()
-target_sources(fuzz-entry PRIVATE ${PROJECT_SOURCE_DIR}/engine/cli/cache/machine_code.cpp)
+target_sources(fuzz-entry PRIVATE ${PROJECT_SOURCE_DIR}/backends/cubin.cpp)
 # The fuzzer's counters would only slow the Debug build, which is for the suites.
 if(HONE_SANITIZE STREQUAL "address" AND NOT CMAKE_BUILD_TYPE STREQUAL "Debug")
   foreach(parser IN LISTS parsers)

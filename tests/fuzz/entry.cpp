@@ -1,6 +1,6 @@
 // An entry, and each payload that one can hold.
+#include "backends/cubin.h"
 #include "cache/format/payloads.h"
-#include "engine/cli/cache/machine_code.h"
 #include "engine/stored/stored.h"
 #include "fuzz/sealed.h"
 
@@ -17,7 +17,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const std::string_view payload = result ? result->payload : outer;
   stored::decode_record(payload);
   stored::decode_family(payload);
-  if (const auto binary = stored::decode_binary(payload); binary && binary->artifact)
-    cli::registers_of(binary->artifact->code);
+  if (const auto binary = stored::decode_binary(payload); binary && binary->artifact) {
+    Resources resources;
+    backend::read_cubin_resources(binary->artifact->code, binary->artifact->symbol, resources);
+  }
   return 0;
 }

@@ -195,6 +195,16 @@ TEST_CASE_FIXTURE(Fixture, "a launch that changes nothing certifies nothing") {
   }
 }
 
+TEST_CASE_FIXTURE(Fixture, "neither does a tuning on which the kernel changes nothing") {
+  const Kernel kernel =
+      load(rivals("T* y, const T* index", "if (*index > 100) y[0] = 1;", "if (*index > 100) y[0] = 2;"));
+  Buffer<int> y = filled(1, -1);
+  kernel(y, filled(1, 7));
+  CHECK(y.to_vector()[0] == -1);
+  kernel(y, filled(1, 200));
+  CHECK(y.to_vector()[0] == 1);
+}
+
 TEST_SUITE_END();
 
 }  // namespace

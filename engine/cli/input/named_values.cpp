@@ -145,7 +145,7 @@ class Evaluator {
         continue;
       }
       const Expression bound = frontend::substitute(expression, [&](const Expression& node) {
-        return std::optional(frontend::make_constant({read(node)}, origin));
+        return std::optional(frontend::make_constant({read_whole(node)}, origin));
       });
       if (bound.any([](const Expression& node) { return node.op == Op::literal; }))
         throw ArgumentError("an expression computes on integers only");
@@ -168,6 +168,16 @@ class Evaluator {
     if (file == nullptr) throw ArgumentError(fmt::format("'{}' is no tensor", name));
     if (!file_shapes_.contains(name)) file_shapes_[name] = read_npy(file->path, file->dtype).shape;
     return file_shapes_[name];
+  }
+
+  /// An integer, or a list of them, from which the expression then takes one.
+  Value read_whole(const Expression& node) {
+    const auto* const list = node.op == Op::name ? std::get_if<Tuple>(&value_of(node.name)) : nullptr;
+    if (list == nullptr) return read(node);
+    Value::List items;
+    for (std::size_t i = 0; i < list->items.size(); ++i)
+      items.emplace_back(read({.op = Op::name, .name = fmt::format("{}[{}]", node.name, i)}));
+    return items;
   }
 
   std::int64_t read(const Expression& node) {

@@ -16,6 +16,14 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using Outcome = TuneResult::Outcome;
 
+bool has_random_integers(const LaunchSpec& launch) {
+  return std::ranges::any_of(launch.arguments, [](const auto& named) {
+    const auto* const tensor = std::get_if<TensorValue>(&named.second);
+    return tensor != nullptr && tensor->data.empty() &&
+           (is_integer(tensor->dtype) || tensor->dtype == DType::opaque);
+  });
+}
+
 /// Engines that differ only in `specialize`, and the kernels that they have loaded.
 class Loader {
  public:
@@ -162,7 +170,9 @@ class DeviceTuner {
 
   TuneResult tune(const LaunchSpec& launch, bool is_tunable) {
     const Engine& engine = loader_.engine(launch);
-    const Kernel& kernel = loader_.kernel(launch);
+    // Times taken on indices that make it do nothing would rank the configs for the application's real ones.
+    const Kernel kernel =
+        has_random_integers(launch) ? loader_.kernel(launch).needing_change() : loader_.kernel(launch);
     if (const std::lock_guard lock(warnings_mutex_); true) current_ = launch.kernel.get();
     has_tuned_ = false;
     task_.progress.show(fmt::format("{} {}", position(), describe(launch)));
@@ -208,17 +218,13 @@ class DeviceTuner {
       is_stored = false;
     }
     if (is_stored) return;
-    const bool is_random = std::ranges::any_of(launch.arguments, [](const auto& named) {
-      const auto* const tensor = std::get_if<TensorValue>(&named.second);
-      return tensor != nullptr && tensor->data.empty() &&
-             (is_integer(tensor->dtype) || tensor->dtype == DType::opaque);
-    });
     const std::lock_guard lock(warnings_mutex_);
-    throw Error(fmt::format(
-        "no record was stored. {}{}", warnings_[current_],
-        is_random ? ". Its integers and structs are random; if they must be real, as indices must, "
-                    "record it with HONE_RECORD_DATA=1 or pass @x.npy"
-                  : ""));
+    throw Error(
+        fmt::format("no record was stored. {}{}", warnings_[current_],
+                    has_random_integers(launch)
+                        ? ". Its integers and structs are random; if they must be real, as indices must, "
+                          "record it with HONE_RECORD_DATA=1 or pass @x.npy"
+                        : ""));
   }
 
   void note_trial(const Progress& now) {

@@ -41,6 +41,7 @@ struct Overrides {
   /// The grid's three numbers, the block's three, and the bytes of shared memory.
   std::array<std::int64_t, 7> geometry{};
   std::shared_ptr<const Checks> checks;
+  bool needs_change = false;
 };
 
 /// The launches that share a record. Not part of the API.
@@ -141,8 +142,10 @@ class HONE_API Kernel {
   /// `readonly`. Fields and lists count as their members, in order. An op has none; its kernels do.
   std::bitset<detail::max_arguments> written_arguments(std::span<const Argument> arguments) const;
 
-  // These two are for `hone tune`, and not part of the API. They touch no tensor's memory.
+  // These are for `hone tune`, and not part of the API. They touch no tensor's memory.
 
+  /// For made-up data: a tuning on which the kernel changes nothing stores no record.
+  Kernel needing_change() const;
   /// Reads no record.
   detail::TuningGroup tuning_group(std::span<const Argument> arguments) const;
   /// Whether `prepare` may run trials. If not, this has done all else that it would.

@@ -1,3 +1,3 @@
 if(TARGET hone_cli_input)
-  hone_test(cli-input hone_cli_input hone_types)
+  hone_test(cli-input hone_cli_input hone_types fmt::fmt)
 endif()

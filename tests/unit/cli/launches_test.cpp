@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <hone/error.h>
 
 #include "engine/cli/input/braces.h"
