@@ -72,6 +72,7 @@ void Outputs::commit() {
 }
 
 Page::Page(const std::optional<std::string>& file) : path_(detail::expand_home(file.value_or(""))) {
+  if (file && file->empty()) throw UsageError("--report needs the name of a file");
   if (file) saving(path_, [&] { const detail::StagedFile probe(path_); });
 }
 

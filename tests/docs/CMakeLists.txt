@@ -1,5 +1,5 @@
 # The docs' commands, examples and links. A sanitized library is of no use to the program that the guide builds.
-if(NOT HONE_PYTHON OR NOT HONE_HAS_CPU OR HONE_SANITIZE)
+if(NOT HONE_PYTHON OR NOT HONE_HAS_CPU OR NOT HONE_HAS_CUDA OR HONE_SANITIZE)
   return()
 endif()
 add_test(NAME docs COMMAND ${HONE_PYTHON_PROGRAM} -B -m pytest -q tests/docs WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -19,12 +19,15 @@ COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n", re.MULTILINE)
 
 # What differs between runs or machines. The rows of a ranking and of `ls` become `row …`, and are then sorted.
 VARYING = [
-    (r"^ +\d+ +[\d.]+ +[\d.]+x +(Config.*)", r"row \1"),
+    (r"^ +\d+ +[\d.]+ +[\d.]+x +[\d.]+ +(\d+) +(Config.*)", r"row \1 \2"),
     (r"^[0-9a-f]{12} +(\w+) +(\w+) +(\S+) .* \d{4}-\d\d-\d\d \d\d:\d\d +(.*)", r"row \1 \2 \3 \4"),
     (r"\b[0-9a-f]{32}\b", "KEY"),
-    (r"[\d.]+ (us|times as fast|KiB)\b", r"NUMBER \1"),
+    (r"^(  (?:tuned|cached) +)Config.*", r"\1CONFIG"),
+    (r"[\d.]+ (s|us|times as fast|KiB|GB/s)\b", r"NUMBER \1"),
+    (r"\d+% of a copy", "SHARE of a copy"),
     (r"^size +\d+$", "size NUMBER"),
     (r"^device +.*, \d+ processors?$", "device CPU"),
+    (r"^Compiler: .*libnvrtc.*", "Compiler: NVRTC"),
     (r"^compiler +clang .*", "compiler clang"),
     # The last digits of a float depend on the processor's instructions.
     (r"(\d\.\d{4})\d+( where the reference has -?\d\.\d{4})\d+", r"\1\2"),
@@ -46,6 +49,7 @@ class Transcript:
             output = re.sub(pattern, replacement, output, flags=re.MULTILINE)
         if self.winner:
             output = re.sub(rf"{WINNER}{self.winner}\b", r"\1WINNER", output, flags=re.MULTILINE)
+            output = output.replace(f"  uses    {4 * int(self.winner)} bytes", "  uses    WINNER's bytes")
         runs = itertools.groupby(output.splitlines(keepends=True), key=lambda line: line.startswith("row "))
         return "".join("".join(sorted(lines) if are_rows else lines) for are_rows, lines in runs)
 
@@ -79,6 +83,7 @@ def test_the_commands_print_what_the_page_shows():
                 expected, actual = page.steady(shown), session.steady(run(command, environment))
                 pattern = r"(?:.*\n)+".join(map(re.escape, expected.split("…\n")))
                 assert re.fullmatch(pattern, actual), f"$ {command}\nThe page has\n{expected}\nbut it printed\n{actual}"
+    assert "normalize" in pathlib.Path("report.html").read_text()
     assert session.winner and any("cached-only" in command for command in commands)
 
 
