@@ -75,7 +75,7 @@ TEST_CASE_FIXTURE(Fleet, "threads and the children of a fork each get their own 
     const std::string name = fmt::format("hone:{}", number);
     int wrong = 0;
     for (int i = 0; i < 50; ++i) {
-      const std::string bytes = std::string(i * 5000, '\0') + name;
+      const std::string bytes = std::string(i * 5000UL, '\0') + name;
       remote.write(name, bytes);
       wrong += remote.read(name) != bytes ? 1 : 0;
     }

@@ -86,8 +86,8 @@ std::string Hosts::certify(const std::string& name, const std::string& issuer, c
   root.write(name + ".ext", issuer.empty() ? "basicConstraints=CA:TRUE" : "subjectAltName=" + names);
   const std::string log =
       output_of(fmt::format("(cd '{0}' && openssl req -new -newkey ec -pkeyopt ec_paramgen_curve:P-256 "
-                            "-nodes -subj /O={1} -keyout {1}.key "
-                            "| openssl x509 -req -days {2} -extfile {1}.ext -out {1}.pem {3})",
+                            "-nodes -subj /O={1} -keyout {1}.key -out {1}.csr "
+                            "&& openssl x509 -req -in {1}.csr -days {2} -extfile {1}.ext -out {1}.pem {3})",
                             root.path().string(), name, days,
                             issuer.empty() ? fmt::format("-signkey {}.key", name)
                                            : fmt::format("-CA {0}.pem -CAkey {0}.key", issuer)));

@@ -77,7 +77,7 @@ check_remote() (
     if redis-cli -h 127.0.0.1 -p "$port" ping &>/dev/null; then break; fi
     sleep 0.1
   done
-  export HONE_REMOTE=redis://127.0.0.1:$port?timeout=20 HONE_SECRET=shared
+  export HONE_REMOTE="redis://127.0.0.1:$port?timeout=20" HONE_SECRET=shared
   rm -rf "$HONE_CACHE_DIR"
   expect "$("${run[@]}")" '"compiles": 2,' '"trials": 2,'
   rm -r "$HONE_CACHE_DIR"
