@@ -41,6 +41,7 @@ struct MetadataExtension {
 };
 
 struct ErrorArguments {
+  // NOLINTNEXTLINE(performance-enum-size): XLA reads an int
   enum Code : std::int32_t { invalid_argument = 3, failed_precondition = 9 };
 
   Header header;
