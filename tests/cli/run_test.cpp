@@ -26,9 +26,9 @@ TEST_CASE("a run ends with the ranking, the gain, and why each config was reject
       *y = MODE == 3 || state == 0 ? 8 : 7;
     })");
   const Outcome outcome = workspace.hone("run k.cu k 'y=i32[1]'", "HONE_TUNE=background");
-  for (const char* part :
-       {"1.00x  Config(MODE=1)", "Config(MODE=0)  (the default)", "times as fast as the default",
-        "compile failed: k.cu:6", "not this one", "wrong result: y[0] is 8"}) {
+  for (const char* part : {"  config  Config(MODE=1)", " 1.00x ", "Config(MODE=0)  (the default)",
+                           "times as fast as the default", "compile failed: k.cu:6", "not this one",
+                           "wrong result: y[0] is 8"}) {
     CHECK_MESSAGE(contains(outcome.out, part), outcome.out);
   }
   const Value::Object again = workspace.hone("run k.cu k 'y=i32[1]' --json").json();
