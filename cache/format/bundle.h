@@ -27,6 +27,8 @@ class BundleError : public std::runtime_error {
 
 /// Whether a file begins as a bundle does, though it may be damaged.
 bool looks_like_bundle(const std::string& path);
+/// Whether writing a bundle there would destroy something, such as a source that was named by mistake.
+bool is_other_than_bundle(const std::string& path);
 
 std::string encode_bundle(const std::vector<Entry>& entries);
 /// Takes any bytes at all. Every entry that it gives is a sound result under its own key.

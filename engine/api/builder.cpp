@@ -61,9 +61,7 @@ void Builder::add_for_op(const std::string& op, const Config& config, const Kern
 
 BuildSummary Builder::write(const std::filesystem::path& file) {
   const std::filesystem::path path = detail::expand_home(file);
-  // Such as a source or a header that was named by mistake.
-  if (std::error_code absent; std::filesystem::is_regular_file(path, absent) &&
-                              !std::filesystem::is_empty(path, absent) && !cache::looks_like_bundle(path))
+  if (cache::is_other_than_bundle(path))
     throw Error(fmt::format("{} is not a bundle, and would be replaced; name another file, or remove it",
                             path.string()));
   const auto writing = [&](const auto& action) {

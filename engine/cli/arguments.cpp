@@ -49,7 +49,9 @@ void check_names(const Kernel& kernel, const NamedValues& values) {
   for (const auto& [name, value] : values) {
     if (std::ranges::count(parameters, name.substr(0, name.find_first_of(".[")), without_ellipsis) == 0 &&
         !values.read.contains(name)) {
-      throw UsageError(fmt::format("{} takes no argument '{}'; for an option, use --set", signature, name));
+      throw UsageError(fmt::format(
+          "{} takes no argument '{}'; give an option with --set, or among a launch file's \"options\"",
+          signature, name));
     }
     for (const char* mark : {".", "["}) {
       if (const auto members = names_after(values, name + mark); !members.empty())

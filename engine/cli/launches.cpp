@@ -57,6 +57,17 @@ std::vector<LaunchSpec> read_files(const LaunchRequest& request) {
   return launches;
 }
 
+bool has_integers(const LaunchSpec& launch, bool counts_given) {
+  const auto matches = [&](const auto& named) {
+    // A file's dtype is known only once it is read.
+    if (std::holds_alternative<FileTensor>(named.second)) return counts_given;
+    const auto* const tensor = std::get_if<TensorValue>(&named.second);
+    return tensor != nullptr && (counts_given || tensor->data.empty()) &&
+           (is_integer(tensor->dtype) || tensor->dtype == DType::opaque);
+  };
+  return std::ranges::any_of(launch.arguments, matches) || std::ranges::any_of(launch.variables, matches);
+}
+
 }  // namespace
 
 const char* const value_forms = R"(A VALUE is one of:
@@ -132,6 +143,9 @@ Kernel with_geometry(Kernel kernel, const KernelSpec& spec) {
   if (spec.shared) kernel = kernel.shared(*spec.shared);
   return kernel;
 }
+
+bool has_random_integers(const LaunchSpec& launch) { return has_integers(launch, false); }
+bool has_integers(const LaunchSpec& launch) { return has_integers(launch, true); }
 
 Kernel load_kernel(const Engine& engine, const KernelSpec& spec) {
   Kernel kernel = spec.source ? engine.load(*spec.source, spec.name, spec.load)

@@ -36,6 +36,11 @@ LaunchSpec read_launch(const LaunchRequest& request);
 std::vector<LaunchSpec> read_launches(const LaunchRequest& request);
 
 /// Throws UsageError for an option that the kernel lacks.
+/// Whether a tensor that may steer the kernel, as indices and lengths do, has random values.
+bool has_random_integers(const LaunchSpec& launch);
+/// Whether it has such a tensor at all.
+bool has_integers(const LaunchSpec& launch);
+
 Kernel load_kernel(const Engine& engine, const KernelSpec& spec);
 /// With the `grid`, `block` and `shared` that `spec` has.
 Kernel with_geometry(Kernel kernel, const KernelSpec& spec);

@@ -5,6 +5,7 @@
 
 #include <csignal>
 #include <cstdio>
+#include <fstream>
 #include <set>
 
 #include "engine/cli/input/npy.h"
@@ -73,7 +74,15 @@ void Outputs::commit() {
 
 Page::Page(const std::optional<std::string>& file) : path_(detail::expand_home(file.value_or(""))) {
   if (file && file->empty()) throw UsageError("--report needs the name of a file");
-  if (file) saving(path_, [&] { const detail::StagedFile probe(path_); });
+  if (!file) return;
+  saving(path_, [&] { const detail::StagedFile probe(path_); });
+  // Such as a launch file that took the place of a forgotten name.
+  constexpr std::string_view start = "<!doctype html>";
+  std::string head(start.size(), '\0');
+  if (std::ifstream(path_, std::ios::binary).read(head.data(), std::ssize(head)).gcount() != 0 &&
+      head != start)
+    throw Error(
+        fmt::format("{} is not a report, and would be replaced; name another file, or remove it", *file));
 }
 
 void Page::write(const Value::List& reports) const {

@@ -38,6 +38,7 @@ void run(RunRequest request) {
   const Page page(request.report);
   Settings settings = Settings::from_environment();
   settings.specialize = launch.specialize.value_or(settings.specialize);
+  settings.synthetic_data = has_random_integers(launch);
   // A debugger would stay with the parent.
   if (!device.is_cuda() && !settings.debug) continue_under_watch();
 

@@ -41,17 +41,19 @@ struct Sensitivity {
   std::bitset<max_arguments> is_read;
 };
 
-/// A launch, told apart from others in three ways, from the coarsest to the finest.
+/// A launch, told apart from others in four ways, from the coarsest to the finest.
 struct Likeness {
   cache::Digest range;
   cache::Digest sizes;
+  /// Also by the power of two of each integer, which may be a length that no directive reads.
+  cache::Digest magnitudes;
   cache::Digest exact;
 };
 
 Likeness likeness_of(const Dispatcher& dispatcher, const Request& request, const Sensitivity& sensitivity,
                      const std::string& op) {
   const Overrides& overrides = request.overrides;
-  cache::Writer range, sizes;
+  cache::Writer range, sizes, magnitudes;
   range(dispatcher.program().load_call->identity, dispatcher.options().digest(), op,
         overrides.checks ? overrides.checks->identity : cache::Digest());
   write_form(range, dispatcher.program());
@@ -65,6 +67,9 @@ Likeness likeness_of(const Dispatcher& dispatcher, const Request& request, const
       range(bucket_of(static_cast<std::int64_t>(argument.bits)));
       sizes(argument.bits);
     }
+    // A greater one is more likely a seed.
+    if (type.kind == ArgumentKind::number && is_integer(type.dtype))
+      magnitudes(argument.bits < 1U << 24 ? bucket_of(static_cast<std::int64_t>(argument.bits)) : -1);
     if (type.kind < ArgumentKind::pointer) continue;
     write_plain(sizes, argument);
     range(argument.bits == 0);
@@ -74,6 +79,7 @@ Likeness likeness_of(const Dispatcher& dispatcher, const Request& request, const
   }
   Likeness likeness{cache::digest_of(range.take())};
   likeness.sizes = cache::key_of(likeness.range, sizes.take());
+  likeness.magnitudes = cache::key_of(likeness.sizes, "magnitudes", magnitudes.take());
   likeness.exact = cache::key_of(likeness.sizes, digest_of(request.arguments));
   return likeness;
 }
@@ -162,11 +168,13 @@ class FileRecorder final : public Recorder {
     const Likeness likeness = likeness_of(dispatcher, request, sensitivity_of(program), op);
     auto lock = lock_state();
     const auto samples = counts_.find(likeness.sizes);
-    if (seen_.contains(likeness.exact) || (samples != counts_.end() && samples->second == max_samples))
-      return false;
+    const bool has_enough = samples != counts_.end() && samples->second >= max_samples;
+    // The same launch may do other work on other data, and the first is often a warm-up.
+    if (!settings_.record_data && seen_.contains(likeness.exact)) return false;
+    if (has_enough && seen_.contains(likeness.magnitudes)) return false;
     std::size_t& of_kernel = counts_[program.load_call->identity];
     if (!seen_.insert(likeness.range).second && of_kernel >= max_exact) return false;
-    seen_.insert(likeness.exact);
+    seen_.insert({likeness.magnitudes, likeness.exact});
     ++counts_[likeness.sizes];
     const bool is_last_exact = ++of_kernel == max_exact;
     const bool is_last = ++recorded_ == max_recorded;

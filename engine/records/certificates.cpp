@@ -76,6 +76,12 @@ void note_rejection(stored::Record& record, stored::Trial failure) {
   record.trials.push_back(std::move(failure));
 }
 
+void exchange_synthetic_certificates(stored::Record& record) {
+  for (Certificate& certificate : record.certificates) {
+    for (cache::Digest& config : certificate.configs) config = {~config.high, ~config.low};
+  }
+}
+
 void merge_certificates(stored::Record& record, const stored::Record& other) {
   for (const Certificate& certificate : other.certificates) {
     for (const cache::Digest& config : certificate.configs) extend(record, config, certificate);

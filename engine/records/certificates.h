@@ -23,6 +23,10 @@ void note_rejection(stored::Record& record, stored::Trial failure);
 /// Adds all that another copy of the record has certified.
 void merge_certificates(stored::Record& record, const stored::Record& other);
 
+/// Checks on made-up data are stored under the complement of their config's digest, where no other process
+/// looks. This exchanges the two kinds, and a second call undoes it.
+void exchange_synthetic_certificates(stored::Record& record);
+
 /// A `require` directive that keeps `config` from a launch which deviates so. Empty if none can name the
 /// difference.
 std::string requirement_against(std::span<const Cover::Deviation> deviations, const Config& config,

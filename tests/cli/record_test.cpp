@@ -58,6 +58,7 @@ struct Recording : Workspace {
                              .log = LogLevel::info,
                              .on_log = [&](LogLevel, std::string_view text) { misses.emplace_back(text); }});
     application(production);
+    if (contains(tuning.out, "timed on random integers")) return;
     for (const std::string& miss : misses) CHECK_MESSAGE(!contains(miss, "checking"), miss);
   }
 
@@ -182,6 +183,62 @@ TEST_CASE_FIXTURE(Recording,
   std::filesystem::remove(*this / "launches.jsonl");
   replay(application, true);
   CHECK(std::filesystem::status(*this / "launches.data").permissions() == std::filesystem::perms::owner_all);
+}
+
+TEST_CASE_FIXTURE(Recording, "a winner on random lengths serves real ones only if it is right for them") {
+  write("count.cu", R"(
+    #pragma hone tune LIMIT = 0, 32
+    #pragma hone block 1
+    #pragma hone grid 1
+    template <int LIMIT> __global__ void count(float* y, const int* length) {
+      unsigned state = 1;
+      for (int i = 0; i < (LIMIT == 0 ? 200000 : 0); ++i) state ^= state << 7, state ^= state >> 9;
+      *y = state == 0 ? -1 : LIMIT == 0 ? *length : min(*length, LIMIT);
+    })");
+  const auto count = [&](const Engine& engine) {
+    Buffer<float> y(device, 1);
+    engine.load(*this / "count.cu", "count")(y, Buffer<int>(device, std::vector{500}));
+    return y.to_vector()[0];
+  };
+  count(recorder());
+  std::string command = "tune launches.jsonl";
+  SUBCASE("hone tune") {}
+  SUBCASE("hone run") { command = "run count.cu count 'y=f32[1]' 'length=i32[1]'"; }
+  CHECK(contains(hone(command).out, "Config(LIMIT=32)"));
+  CHECK(hone(command + " --json").json().at("trials") == 0);
+  CHECK(count(Engine({.cache_dir = *this / "cache", .tune = TuneMode::cached_only, .on_log = log})) == 500);
+
+  // Of two lines, the one with data is timed. Its page has none of that.
+  count(recorder(true));
+  const Outcome real = hone("tune launches.jsonl --report r.html", "HONE_CACHE_DIR=other");
+  CHECK_MESSAGE(contains(real.out, "length=i32[1] data\n  tuned     Config(LIMIT=0)"), real.out);
+  CHECK(contains(read_file(*this / "r.html"), "differs from the reference"));
+  CHECK_FALSE(contains(read_file(*this / "r.html"), "the reference has"));
+}
+
+TEST_CASE_FIXTURE(Recording,
+                  "a warm-up that does nothing and the first steps of a loop are not what is timed") {
+  write("put.cu", R"(
+    #pragma hone tune BLOCK = 32, 64
+    #pragma hone block BLOCK
+    #pragma hone grid 1
+    __global__ void put(float* y, const int* slot, int length) { if (threadIdx.x == 0 && *slot >= 0) y[*slot] += length; })");
+  const Kernel put = recorder(true).load(*this / "put.cu", "put");
+  Buffer<float> y(device, 10);
+  std::string timed;
+  SUBCASE("a warm-up") {
+    for (const int slot : {-1, 7}) put(y, Buffer<int>(device, std::vector{slot}), 1);
+    timed = "launches.jsonl:2";
+  }
+  SUBCASE("a loop") {
+    const Buffer<int> slot(device, std::vector{7});
+    for (int length = 1; length <= 1000; ++length) put(y, slot, length);
+    CHECK(contains(lines().back(), "length=513"));
+    timed = "launches.jsonl:12";
+  }
+  const Value::Object result = hone("tune launches.jsonl --json").json();
+  for (const Value& one : result.at("launches").as_list())
+    CHECK((one.as_object().at("outcome") == "tuned") == (one.as_object().at("line") == timed));
 }
 
 TEST_CASE_FIXTURE(Recording,

@@ -84,6 +84,10 @@ TEST_CASE("a wrong command or file is refused before any work") {
   workspace.hone("tune axpy.cu axpy 'x=f32[{1,2}]'").check_failure(2, {"is missing 'y'"});
   workspace.hone("tune axpy.cu axpy n=1 n=2").check_failure(2, {"given twice", "quote"});
   workspace.hone(std::string(sizes) + " --report none/r.html").check_failure(1, {"cannot save"});
+  for (const std::string& command :
+       {std::string(sizes) + " --report cut.jsonl", std::string("cache export cut.jsonl")})
+    workspace.hone(command).check_failure(1, {"would be replaced"});
+  CHECK(read_file(workspace / "cut.jsonl").starts_with("{"));
   CHECK_FALSE(std::filesystem::exists(workspace / "cache"));
 }
 

@@ -30,6 +30,8 @@ TEST_CASE_FIXTURE(Fixture, "configs may differ in a struct's padding, and in non
     const Kernel op =
         engine.op("op(y, x)", {"tune MODE = 0, 1", "readonly x"},
                   [=](Run& run, const Tensor& to, const Tensor& from) { run.launch(k, to, from); });
+    // A launch whose results are there already would show nothing.
+    y = Buffer<Cell>(device(), std::vector<Cell>(2));
     CHECK(fast_one_wins(op, y, x) == is_padding);
     const Kernel later = load(scribbling(offset)).with(TuneMode::background);
     later(y, x);

@@ -30,9 +30,11 @@ struct EarlierRecord : Fixture {
       cache::Result result = cache::result_in(entry).value();
       stored::Record record = stored::decode_record(result.payload).value();
       if (record.is_from_first_release) continue;
-      result.payload.resize(
-          result.payload.size() -
-          cache::encode(record.certificates, record.works, record.wanted_memory, false).size());
+      std::string additions =
+          cache::encode(record.certificates, record.works, record.wanted_memory, false, record.target);
+      for (const stored::Trial& trial : record.trials)
+        additions += cache::encode(trial.order, trial.seconds, trial.bytes, trial.resources);
+      result.payload.resize(result.payload.size() - additions.size());
       entry.payload = cache::encode(result);
       disk.put(file.key, cache::encode_entry(entry));
     }

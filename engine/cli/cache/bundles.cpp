@@ -44,6 +44,9 @@ std::vector<cache::Entry> read_bundle(const cache::FileContent& content, const s
 }  // namespace
 
 Answer export_bundle(const Catalog& catalog, const std::filesystem::path& file, const Filter& filter) {
+  if (cache::is_other_than_bundle(file))
+    throw Error(fmt::format("{} is not a bundle, and would be replaced; name another file, or remove it",
+                            file.string()));
   std::vector<cache::Entry> entries;
   bool has_kernel = false;
   const auto take = [&](const Item& item) {

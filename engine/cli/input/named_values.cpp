@@ -32,8 +32,9 @@ class Evaluator {
     for (const std::string& name : names_) resolve(name);
     for (const std::string& name : names_) {
       const std::string& text = texts_.at(name);
-      result_.label +=
-          fmt::format("{}{}={}", result_.label.empty() ? "" : " ", name, text.substr(0, text.find(" data=")));
+      const std::size_t data = text.find(" data=");
+      result_.label += fmt::format("{}{}={}{}", result_.label.empty() ? "" : " ", name, text.substr(0, data),
+                                   data == std::string::npos ? "" : " data");
       note_order(name, values_.at(name));
     }
     return std::move(result_);

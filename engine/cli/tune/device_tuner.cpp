@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <hone/error.h>
 
+#include <bit>
 #include <chrono>
 
 #include "engine/cli/arguments.h"
@@ -16,15 +17,18 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using Outcome = TuneResult::Outcome;
 
-bool has_random_integers(const LaunchSpec& launch) {
-  return std::ranges::any_of(launch.arguments, [](const auto& named) {
-    const auto* const tensor = std::get_if<TensorValue>(&named.second);
-    return tensor != nullptr && tensor->data.empty() &&
-           (is_integer(tensor->dtype) || tensor->dtype == DType::opaque);
-  });
+/// The first launch of a record is the one that is timed. Real data goes first, and then large numbers, since
+/// the first steps of a loop are its least typical.
+std::pair<bool, int> merit_of(const LaunchSpec& launch) {
+  int bits = 0;
+  for (const auto& [name, value] : launch.arguments) {
+    if (const auto* const integer = std::get_if<std::int64_t>(&value); integer != nullptr && *integer > 0)
+      bits += static_cast<int>(std::bit_width(static_cast<std::uint64_t>(*integer - 1)));
+  }
+  return {!has_random_integers(launch), bits};
 }
 
-/// Engines that differ only in `specialize`, and the kernels that they have loaded.
+/// Engines that differ only in `specialize` and `synthetic_data`, and the kernels that they have loaded.
 class Loader {
  public:
   Loader(Settings settings, Device device) : settings_(std::move(settings)), device_(device) {}
@@ -32,22 +36,26 @@ class Loader {
   const Engine& engine(const LaunchSpec& launch) {
     Settings settings = settings_;
     settings.specialize = launch.specialize.value_or(settings.specialize);
-    return engines_.try_emplace(settings.specialize, settings).first->second;
+    settings.synthetic_data = has_random_integers(launch);
+    return engines_.try_emplace({settings.specialize, settings.synthetic_data}, settings).first->second;
   }
 
   /// Loads it once, so that an edit of its file meanwhile changes no key.
   const Kernel& kernel(const LaunchSpec& launch) {
     const Engine& its_engine = engine(launch);
-    const std::pair key(launch.kernel.get(), its_engine.settings().specialize);
+    const std::pair key(launch.kernel.get(), &its_engine);
     if (!kernels_.contains(key)) kernels_.emplace(key, load_kernel(its_engine, *launch.kernel).on(device_));
     return kernels_.at(key);
   }
 
+  /// Loads it anew next time. A kernel does not try again what has failed, even on other data.
+  void forget(const LaunchSpec& launch) { kernels_.erase({launch.kernel.get(), &engine(launch)}); }
+
  private:
   const Settings settings_;
   const Device device_;
-  std::map<Specialize, Engine> engines_;
-  std::map<std::pair<const KernelSpec*, Specialize>, Kernel> kernels_;
+  std::map<std::pair<Specialize, bool>, Engine> engines_;
+  std::map<std::pair<const KernelSpec*, const Engine*>, Kernel> kernels_;
 };
 
 class DeviceTuner {
@@ -131,6 +139,11 @@ class DeviceTuner {
               "{}: failed: {}", launch.origin.empty() ? describe(launch) : launch.origin, error.what()));
       }
     }
+    for (Group& group : groups_) {
+      const auto best = std::ranges::max_element(group.launches, {},
+                                                 [&](std::size_t i) { return merit_of(task_.launches[i]); });
+      std::rotate(group.launches.begin(), best, best + 1);
+    }
     return keys;
   }
 
@@ -138,6 +151,7 @@ class DeviceTuner {
   bool take(const Group& group) {
     group_begin_ = Clock::now();
     bool has_worked = false;
+    std::vector<std::pair<std::size_t, TuneResult>> failures;
     for (std::size_t i = 0; i < group.launches.size(); ++i) {
       const std::size_t index = group.launches[i];
       const LaunchSpec& launch = task_.launches[index];
@@ -155,8 +169,18 @@ class DeviceTuner {
                                        to_string(result.outcome), duration_text(seconds),
                                        done_ == total_ ? "" : time_left(rest)));
       }
+      if (result.outcome == Outcome::failed) {
+        failures.emplace_back(index, std::move(result));
+        continue;
+      }
+      // A launch that could not be timed, as a warm-up that does nothing, can still use this record.
+      if (result.outcome == Outcome::tuned) {
+        for (auto& [earlier, failure] : failures)
+          failure = attempt(task_.launches[earlier], group.is_tunable);
+      }
       task_.results.add(index, model_, std::move(result));
     }
+    for (auto& [index, failure] : failures) task_.results.add(index, model_, std::move(failure));
     return has_worked;
   }
 
@@ -164,6 +188,8 @@ class DeviceTuner {
     try {
       return tune(launch, is_tunable);
     } catch (const std::runtime_error& error) {
+      loader_.forget(launch);
+      auditor_.forget(launch);
       return {.error = error.what()};
     }
   }
@@ -172,7 +198,7 @@ class DeviceTuner {
     const Engine& engine = loader_.engine(launch);
     // Times taken on indices that make it do nothing would rank the configs for the application's real ones.
     const Kernel kernel =
-        has_random_integers(launch) ? loader_.kernel(launch).needing_change() : loader_.kernel(launch);
+        has_integers(launch) ? loader_.kernel(launch).needing_change() : loader_.kernel(launch);
     if (const std::lock_guard lock(warnings_mutex_); true) current_ = launch.kernel.get();
     has_tuned_ = false;
     task_.progress.show(fmt::format("{} {}", position(), describe(launch)));

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "engine/cli/cache/catalog.h"
+#include "engine/cli/launches.h"
 #include "engine/cli/tune/progress.h"
 
 namespace hone::cli {
@@ -108,6 +109,7 @@ std::string TuneResults::to_summary(double seconds) const {
     } else if (is_timed && chosen->time_us > 0 && usual->time_us > 0) {
       text += fmt::format(", {:.2f} times as fast as the default", usual->time_us / chosen->time_us);
     }
+    if (result.outcome == Outcome::tuned && has_random_integers(launch)) text += "; timed on random integers";
     text += '\n';
   }
   for (const LaunchSpec& launch : launches_) {

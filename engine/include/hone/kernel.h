@@ -144,7 +144,7 @@ class HONE_API Kernel {
 
   // These are for `hone tune`, and not part of the API. They touch no tensor's memory.
 
-  /// For made-up data: a tuning on which the kernel changes nothing stores no record.
+  /// A tuning on which the kernel changes nothing stores no record.
   Kernel needing_change() const;
   /// Reads no record.
   detail::TuningGroup tuning_group(std::span<const Argument> arguments) const;

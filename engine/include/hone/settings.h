@@ -90,6 +90,9 @@ struct Settings {
   std::filesystem::path record;
   /// HONE_RECORD_DATA: whether the values of those launches' tensors are saved beside it.
   bool record_data = false;
+  /// The integers in this engine's tensors are made up, as in a warm-up. Its checks then count only for
+  /// engines that say the same.
+  bool synthetic_data = false;
 
   /// The defaults, changed by the variables that are set. Throws ConfigError for a bad value.
   HONE_API static Settings from_environment();

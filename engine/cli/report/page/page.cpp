@@ -71,6 +71,12 @@ class PageData {
         for (const auto& [key, item] : value.as_object()) {
           // The page shows no types, and a parameter may be named like one of the keys below.
           if (key == "types") continue;
+          // The second line has values of the tensors, and a page is passed around.
+          if (key == "detail" && item.kind() == Value::Kind::string &&
+              value.as_object().at("status") == to_string(Trial::Status::wrong_result)) {
+            object[key] = index_of(valid_utf8(item.as_string().substr(0, item.as_string().find('\n'))));
+            continue;
+          }
           const bool recurs = key == "config" || key == "resources" || key == "detail";
           object[valid_utf8(key)] =
               recurs ? index_of(key == "config" ? spell_config(item) : convert(item)) : convert(item);
