@@ -11,7 +11,7 @@ namespace hone {
 
 Kernel Kernel::needing_change() const {
   Kernel changed = *this;
-  changed.overrides_.needs_change = true;
+  changed.overrides_.present |= detail::Overrides::needs_change;
   return changed;
 }
 

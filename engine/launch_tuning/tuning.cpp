@@ -171,7 +171,8 @@ Tuned tune(const TrialContext& context, const TuningInput& input) {
     tune::sort_by_rank(outcome.trials);
   };
   if (const auto& baseline = bench.baseline()) SeededCheck::for_each(until_end, *baseline, check_again);
-  if (is_idle && request.overrides.needs_change) throw NothingToCheck("the default config changes nothing");
+  if (is_idle && (request.overrides.present & Overrides::needs_change) != 0)
+    throw NothingToCheck("the default config changes nothing");
   // Any config would have passed, so each is checked before it serves other data.
   if (is_idle) uncertified = tried;
 

@@ -31,7 +31,7 @@ std::string spell_number(DType dtype, std::uint64_t bits, DType own_type = DType
 template <class Part>
 std::string spell_complex(std::string_view bytes) {
   Part parts[2];
-  std::memcpy(parts, bytes.data(), sizeof parts);
+  bytes.copy(reinterpret_cast<char*>(parts), sizeof parts);
   return fmt::format("{}{:+}j", parts[0], parts[1]);
 }
 

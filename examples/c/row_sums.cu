@@ -12,7 +12,8 @@
 #pragma hone arg column_step = x.stride[1]
 // clang-format on
 template <int BLOCK, class T>
-__global__ void row_sums(T* sums, const T* x, int rows, int columns, long long row_step, long long column_step) {
+__global__ void row_sums(T* sums, const T* x, int rows, int columns, long long row_step,
+                         long long column_step) {
   const int row = blockIdx.x * BLOCK + threadIdx.x;
   if (row >= rows) return;
   T sum = 0;

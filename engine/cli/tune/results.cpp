@@ -36,7 +36,7 @@ bool TuneResults::has(std::size_t launch, const std::string& model) const {
 
 bool TuneResults::add(std::size_t launch, const std::string& model, TuneResult result) {
   const std::lock_guard lock(mutex_);
-  return results_.try_emplace({launch, model}, std::move(result)).second;
+  return results_.emplace(std::pair(launch, model), std::move(result)).second;
 }
 
 std::size_t TuneResults::count(Outcome outcome) const {

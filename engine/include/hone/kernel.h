@@ -28,7 +28,14 @@ struct Interface;
 
 /// What a Kernel's modifiers have set, but for options and a config. Not part of the API.
 struct Overrides {
-  enum Bit : std::uint8_t { has_device = 1, has_stream = 2, has_grid = 4, has_block = 8, has_shared = 16 };
+  enum Bit : std::uint8_t {
+    has_device = 1,
+    has_stream = 2,
+    has_grid = 4,
+    has_block = 8,
+    has_shared = 16,
+    needs_change = 32
+  };
 
   // These four make one word of a launch's signature.
   std::uint8_t present = 0;
@@ -41,7 +48,6 @@ struct Overrides {
   /// The grid's three numbers, the block's three, and the bytes of shared memory.
   std::array<std::int64_t, 7> geometry{};
   std::shared_ptr<const Checks> checks;
-  bool needs_change = false;
 };
 
 /// The launches that share a record. Not part of the API.

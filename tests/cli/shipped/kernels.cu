@@ -30,7 +30,8 @@ __global__ void filter(float* y, const float* x, long long n) {
   if (i < n) y[i] = taps[0] * x[i] + taps[1] * x[i + 1];
 }
 
-// On a GPU, the first config asks for too much shared memory by the kernel's own, and the second for too many threads.
+// On a GPU, the first config asks for too much shared memory by the kernel's own, and the second for too many
+// threads.
 #pragma hone tune STEP = 0, 1, 2
 #pragma hone let SHARED = device.cpu ? 0 : device.max_shared - (STEP == 0 ? 240 : 256)
 #pragma hone shared SHARED
