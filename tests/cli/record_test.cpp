@@ -134,11 +134,11 @@ TEST_CASE_FIXTURE(Recording,
     const Buffer<Pair> pairs(device, std::vector<Pair>(70, {20, 0}));
     // Not in the order of the alphabet.
     const Fields p{{"x", x}, {"pair", {{"shift", 0}, {"scale", 3.0F}}}};
-    many(y, p, Pair{0, 4}, pairs, Fields{}, nullptr);
-    CHECK(y.to_vector()[69] == 12 + 4 + 20 + 100 + 1000 + 5);
-    many(y, p, Pair{0, 4}, pairs, Fields{}, static_cast<const int*>(nullptr), by_default);
+    many(y, p, Pair{0, -4}, pairs, Fields{}, nullptr);
+    CHECK(y.to_vector()[69] == 12 - 4 + 20 + 100 + 1000 + 5);
+    many(y, p, Pair{0, -4}, pairs, Fields{}, static_cast<const int*>(nullptr), by_default);
   });
-  for (const char* part : {"\"options\": {\"GAIN\": 2}", "by_value=bytes(0000000004000000)",
+  for (const char* part : {"\"options\": {\"GAIN\": 2}", "by_value=bytes(00000000fcffffff)",
                            "pairs=bytes8[70]", "f={}", "\"variables\": [\"bias=1000\", \"taps=f32[4]\"]"})
     CHECK_MESSAGE(contains(lines()[0], part), part, " is not in ", lines()[0]);
 
