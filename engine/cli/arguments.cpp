@@ -154,7 +154,7 @@ Argument Arguments::add(const std::string& name, const ArgumentValue& value) {
 }
 
 void write_variables(const Kernel& kernel, const NamedValues& values, Device device) {
-  const Arguments arguments(values.order, values, Device::cpu());
+  const Arguments arguments(values.order, values, device);
   for (std::size_t i = 0; i < values.order.size(); ++i)
     kernel.on(device).variable(values.order[i]).write_argument(arguments.list()[i]);
 }
