@@ -22,12 +22,16 @@ class BoundExpression {
       if (static_cast<std::int64_t>(value) >= 0) [[likely]]
         return static_cast<std::int64_t>((value + bias_) / divisor_);
     }
-    return evaluate(expression_, inputs);
+    return compute(inputs);
   }
 
   const frontend::Expression& expression() const { return expression_; }
 
  private:
+  /// The last value of a long expression, with the arguments that it read.
+  class Memo;
+
+  std::int64_t compute(frontend::Inputs inputs) const;
   std::int64_t dimension(const char* argument) const {
     return frontend::shape_of(*reinterpret_cast<const ArgumentData*>(argument),
                               static_cast<std::size_t>(axis_));
@@ -40,6 +44,8 @@ class BoundExpression {
   std::size_t offset_ = 0;
   std::int64_t axis_ = -1;
   frontend::Expression expression_;
+  /// Null unless that is worth it.
+  std::shared_ptr<Memo> memo_;
 };
 
 }  // namespace hone::detail

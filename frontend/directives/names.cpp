@@ -32,8 +32,10 @@ Expression NameResolver::prepare(const Expression& expression, bool is_integer) 
   Expression result = expression;
   for (std::size_t i = 0; i < result.operands.size(); ++i) {
     const Op op = expression.op;
-    const bool may_be_name = op == Op::equal || op == Op::not_equal || op == Op::type ||
-                             (op == Op::choose && i > 0 && !is_integer);
+    const bool may_be_name =
+        op == Op::equal || op == Op::not_equal || op == Op::type || op == Op::list ||
+        (op == Op::choose && i > 0 && !is_integer) ||
+        (op == Op::element && i == 0 && Config::is_typed_field(expression.operands[0].name));
     result.operands[i] = prepare(expression.operands[i], !may_be_name);
   }
   return result;

@@ -93,6 +93,7 @@ std::int64_t stride_to_read(const ArgumentData& tensor, std::size_t axis) {
       return item.as_int();
     }
     case Op::literal: refuse(expression, "{0} is not an integer below 2^63");
+    case Op::list: refuse(expression, "a list is not an integer");
     case Op::type: refuse(expression, "a type is not an integer");
     case Op::name:
     case Op::size_of: refuse(expression, "'{0}' has no value");

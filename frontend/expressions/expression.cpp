@@ -10,7 +10,8 @@ bool is_integer_valued(const Expression& expression) {
   if (expression.op == Op::choose) {
     return is_integer_valued(expression.operands[1]) && is_integer_valued(expression.operands[2]);
   }
-  return expression.op != Op::literal && expression.op != Op::type && expression.op != Op::element;
+  return expression.op != Op::literal && expression.op != Op::type && expression.op != Op::list &&
+         expression.op != Op::element;
 }
 
 /// `u32`, `i64`, `u64` or `opaque`. An unsigned type is kept only if all that have a type have that one.
@@ -58,6 +59,15 @@ std::optional<Literal> fold_values(const Expression& expression) {
       }
       return Literal{text, Literal::Style::name};
     }
+    case Op::list: {
+      Value::List items;
+      Literal::Style style = Literal::Style::plain;
+      for (const Expression& item : operands) {
+        items.push_back(item.value().value);
+        style = std::max(style, item.value().style);
+      }
+      return Literal{items, style};
+    }
     case Op::element: {
       Literal list = operands[0].value();
       if (operands[1].op != Op::constant || operands[1].number < 0) return std::nullopt;
@@ -75,9 +85,35 @@ std::optional<Literal> fold_values(const Expression& expression) {
   }
 }
 
+Expression fold(Expression expression);
+
+/// A launch computes on integers only, so lists and names that vary with the arguments are taken apart here.
+Expression fold_varying(Expression expression) {
+  std::vector<Expression>& operands = expression.operands;
+  if (expression.op == Op::element && operands[0].op == Op::list && operands[1].op == Op::constant) {
+    if (const std::int64_t index = operands[1].number; index >= 0 && index < std::ssize(operands[0].operands))
+      return std::move(operands[0].operands[index]);
+    if (operands[1].number >= 0 && operands.size() > 2) return std::move(operands[2]);
+  }
+  const auto choice = std::ranges::find_if(operands, [](const Expression& operand) {
+    return operand.op == Op::choose && !is_integer_valued(operand);
+  });
+  const bool reads_name =
+      expression.op == Op::equal || expression.op == Op::not_equal || expression.op == Op::element;
+  if (!reads_name || choice == operands.end()) return expression;
+  Expression result = *choice;
+  for (const int branch : {1, 2}) {
+    *choice = result.operands[branch];
+    result.operands[branch] = fold(expression);
+  }
+  return result;
+}
+
 Expression fold(Expression expression) {
-  if (!std::ranges::all_of(expression.operands, &Expression::is_constant)) return expression;
-  if (std::ranges::count(expression.operands, Op::literal, &Expression::op) > 0) {
+  if (!std::ranges::all_of(expression.operands, &Expression::is_constant))
+    return fold_varying(std::move(expression));
+  if (expression.op == Op::list ||
+      std::ranges::count(expression.operands, Op::literal, &Expression::op) > 0) {
     const std::optional<Literal> value = fold_values(expression);
     return value ? make_constant(*value, expression.origin) : expression;
   }

@@ -43,6 +43,8 @@ enum class Op : std::uint8_t {
 
   /// A C++ name, spelt by its operands one after another.
   type,
+  /// A list of its operands.
+  list,
   /// A list and an index; then perhaps what stands past the list's end, where a string stands for any.
   element,
   choose,

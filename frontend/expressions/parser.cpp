@@ -173,6 +173,7 @@ class Parser {
       }
       return result;
     }
+    if (function == "list") return leaf(Op::list, "", std::move(operands));
     if (function == "aligned") {
       need(operands.size() == 2 && !path_of(operands[0]).empty(), "pointer, bytes");
       return leaf(Op::aligned, path_of(operands[0]), {std::move(operands[1])});
