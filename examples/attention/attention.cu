@@ -1,140 +1,187 @@
 // attention(o, q, k, v): o = softmax(q k^T / sqrt(dim)) v, on [batch, heads, length, dim] tensors of f32, f16
-// or bf16, with dim 64 or 128. k and v may have another length than q. With `causal`, query i sees keys 0 to
-// i.
+// or bf16, where dim is a multiple of 32 up to 256. k and v may have another length than q, and fewer heads: each
+// then serves an equal group of adjacent heads of q. With `causal`, query i sees keys 0 to i. A config gives the same
+// bits in every run.
 //
-// A block takes a tile of queries, and holds them in registers. One pipeline brings it those queries, then
-// the keys and values in the order of use: k0, k1, v0, k2, v1 and so on. So the tensor cores multiply one
-// tile's weights by its values while the threads make the next tile's weights.
+// A block takes a tile of queries, and one pipeline brings it keys and values in the order of use. With wgmma that is
+// k0, k1, v0, k2, v1 and so on. So the tensor cores multiply one tile's weights by its values while the threads make the
+// next tile's weights.
 #include "online_softmax.cuh"
+#include "schedule.cuh"
+
+#include <type_traits>
 
 #pragma hone option causal = false
 #pragma hone option use_exp2 = true
-#pragma hone let macro WGMMA = device.cc == 90 && sizeof(T) == 2
-
-// A tile is block_sizes[0] queries of one head, and a step block_sizes[2] keys.
-#pragma hone tune indexing = "block_ptr", "tensor_descriptor"
-#pragma hone tune range_warp_specializes[0] = false, true
-#pragma hone tune block_sizes[0] = 128, 64
-#pragma hone tune block_sizes[1] = 1
-#pragma hone tune block_sizes[2] = 64, 128, 32
-#pragma hone tune num_stages = 4, 2, 6
-#pragma hone tune pid_type = "flat", "persistent_interleaved"
-#pragma hone let DIM = q.shape[3]
-#pragma hone let QUERIES = block_sizes[0]
-#pragma hone let KEYS = block_sizes[2]
-#pragma hone let WARP_ROWS = WGMMA ? 16 : 32
-#pragma hone let num_warps = QUERIES / WARP_ROWS
-#pragma hone let TMA = indexing[0] == "tensor_descriptor"
-
-#pragma hone require DIM == 64 || DIM == 128
-#pragma hone require k.shape[0] == q.shape[0] && k.shape[1] == q.shape[1] && k.shape[3] == DIM
-#pragma hone require v.shape[0] == q.shape[0] && v.shape[1] == q.shape[1] && v.shape[3] == DIM
+#pragma hone require DIM % 32 == 0 && DIM >= 32 && DIM <= 256
+#pragma hone require k.shape[0] == q.shape[0] && k.shape[1] * GROUP == q.shape[1] && k.shape[3] == DIM
+#pragma hone require v.shape[0] == q.shape[0] && v.shape[1] == k.shape[1] && v.shape[3] == DIM
 #pragma hone require o.shape[0] == q.shape[0] && o.shape[1] == q.shape[1] && o.shape[3] == DIM
 #pragma hone require o.shape[2] == q.shape[2] && v.shape[2] == k.shape[2] && (k.shape[2] > 0 || o.size == 0)
-#pragma hone require TMA == (range_warp_specializes[0] == true) && (WGMMA || !TMA)
-#pragma hone require block_sizes[1] == 1 && WGMMA == (KEYS > 32)
-#pragma hone require QUERIES % (WGMMA ? 64 : 32) == 0 && KEYS % WARP_ROWS == 0
-#pragma hone require WGMMA ? stages(0) >= 4 : stages(0) == 2
-#pragma hone require TMA || (pid_type == "flat" && num_stages <= 4)
-
-#pragma hone arg queries = q.shape[2]
-#pragma hone arg keys = k.shape[2]
-#pragma hone arg heads = q.shape[1]
-#pragma hone arg all_heads = q.shape[0] * q.shape[1]
-#pragma hone tiles queries, all_heads
-#pragma hone shared stages(0) * KEYS * sizeof(T) * DIM + 256 * QUERIES
+#pragma hone require max(q.shape[2] * q.shape[1], k.shape[2]) <= 1 << 30
 #pragma hone output o
-template <bool causal, bool use_exp2, int DIM, int QUERIES, int KEYS, int WARP_ROWS, class T>
+#include "configs.cuh"
+template <bool causal, bool use_exp2, hone::Cores CORES, bool PACKED, bool IS_HELD, int DIM, int WIDTH, int QUERIES,
+          int KEYS, int WARP_ROWS, int PANELS, class T>
 __global__ void __launch_bounds__(hone::block_threads, 1)
     attention(const __grid_constant__ hone::Tiled<T, 3, 4, WARP_ROWS> o,
               const __grid_constant__ hone::Tiled<const T, 0, 4, KEYS> q,
               const __grid_constant__ hone::Tiled<const T, 1, 4, KEYS> k,
-              const __grid_constant__ hone::Tiled<const T, 2, 4, KEYS> v, int queries, int keys, int heads,
-              int all_heads) {
+              const __grid_constant__ hone::Tiled<const T, 2, 4, KEYS> v, int pack, int run, int tiles, int groups,
+              Partial* partials, unsigned* arrivals) {
   static_assert(std::is_same_v<hone::Wide<T>, float> && sizeof(T) >= 2, "attention takes f32, f16 and bf16");
-  struct Storage {
-    hone::SharedTile<T, KEYS, DIM> ring[hone::stages<0>];
-    Panel<T> panels[hone::workers / 32][2];
+  using Scores = hone::Fragment<CORES, QUERIES, KEYS>;
+  using Sums = hone::Fragment<CORES, QUERIES, DIM>;
+  using Softmax = OnlineSoftmax<Sums, DIM, use_exp2>;
+  /// A block's results, in a split. The padding keeps their writers out of each other's banks.
+  struct Part {
+    alignas(16) float sums[PACKED ? QUERIES : 1][DIM + 8];
+    float top[QUERIES], weight[QUERIES];
   };
+  union Storage {
+    struct {
+      hone::SharedTile<T, KEYS, WIDTH> ring[hone::stages<0>];
+      hone::SharedTile<T, IS_HELD ? 8 : QUERIES, WIDTH> queries;
+      hone::Panel<CORES, T> panels[hone::workers / 32][PANELS];
+    } queues;
+    Part part;
+  };
+  hone::prefetch(k, v, q, o);
   Storage& storage = hone::shared<Storage>();
-  constexpr int query_steps = (QUERIES + KEYS - 1) / KEYS;
+  constexpr bool is_async = CORES == hone::Cores::wgmma;
+  constexpr int query_steps = IS_HELD ? (QUERIES + KEYS - 1) / KEYS : 0;
+  if constexpr (!PACKED) pack = 1;
+  const int rows = q.shape[2] * pack, keys = k.shape[2];
 
-  // Later queries have more keys to see, so with `causal` they go first.
-  const auto first_query = [&](auto tile) {
-    return causal ? (queries - 1) / QUERIES * QUERIES - tile.begin(0) : tile.begin(0);
+  const auto job_of = [&](auto tile) {
+    const int heads = q.shape[1], in_sheet = (rows - 1) / QUERIES + 1;
+    const auto [sheet, place] = locate(tile.begin(0), tiles / in_sheet, in_sheet, run);
+    const int head = sheet % (heads / pack) * pack, last_query = (min(rows, (place + 1) * QUERIES) - 1) / pack;
+    const int key_tiles = min(keys - 1, causal ? last_query : keys) / KEYS + 1;
+    const hone::Split split{tile.begin(0), tile.begin(1), groups};
+    Job job{sheet / (heads / pack), head, head / (heads / int(k.shape[1])), place * QUERIES, split, {0, key_tiles}};
+    if constexpr (PACKED) job.keys = split.share(key_tiles);
+    return job;
   };
-  const auto key_tiles = [&](auto tile) {
-    return min(keys - 1, causal ? first_query(tile) + (QUERIES - 1) : keys) / KEYS + 1;
+  const auto place_of = [&](const Job& job, int row, int column = 0) {
+    return hone::Place<4>{{job.batch, job.first_head + (job.first_row + row) % pack, (job.first_row + row) / pack, column}};
   };
-  const auto steps = [&](auto tile) { return query_steps + 2 * key_tiles(tile); };
 
-  const auto load = [&](auto& stage, auto tile, int step, auto& copy) {
-    const int batch = tile.begin(1) / heads, head = tile.begin(1) % heads, turn = step - query_steps;
+  const auto steps = [](const Job& job) { return query_steps + 2 * job.keys.count; };
+  const auto load = [&](auto& stage, const Job& job, int step, auto& copy) {
+    const int turn = step - query_steps, is_last = step + 1 == steps(job);
     if (turn < 0) {
-      copy(stage, q, {batch, head, first_query(tile) + step * KEYS, 0});
-    } else if (turn == 0 || (turn % 2 == 1 && step + 1 < steps(tile))) {
-      copy(stage, k, {batch, head, (turn + 1) / 2 * KEYS, 0});
+      copy(stage, q, {job.batch, job.first_head, job.first_row + step * KEYS, 0});
+    } else if (is_async ? turn == 0 || (turn % 2 == 1 && !is_last) : turn % 2 == 0) {
+      copy(stage, k, {job.batch, job.key_head, (job.keys.first + (turn + 1) / 2) * KEYS, 0});
     } else {
-      copy(stage, v, {batch, head, (turn - 1) / 2 * KEYS, 0});
+      copy(stage, v, {job.batch, job.key_head, (job.keys.first + (turn - 1) / 2) * KEYS, 0});
     }
   };
 
-  auto outbox = hone::outbox<32>(o, storage.panels[threadIdx.x / 32 % (hone::workers / 32)]);
-  const auto work = [&](auto tile, auto& feed) {
-    const int own_query = first_query(tile) + warp_row();
-    Operand<T, DIM> query;
-#pragma unroll
-    for (int step = 0; step < query_steps; ++step) {
-      const auto& stage = feed.next();
-      if (query_steps == 1 || step == warp_row() / KEYS) set(query, stage, warp_row() % KEYS);
-      feed.release();
-    }
-
-    OnlineSoftmax<DIM, use_exp2> softmax;
-    const auto weigh = [&](Fragment<KEYS>& scores, int first_key) {
-      if (keys - first_key < KEYS || (causal && first_key + (KEYS - 1) > first_query(tile))) {
-        UNROLL
-        for (int i = 0; i < scores.size; ++i) {
-          const int last = causal ? min(keys - 1, own_query + row_of(i)) : keys - 1;
-          if (column_of(i) > last - first_key) scores[i] = -INFINITY;
-        }
+  const hone::Turns<is_async> turns;
+  /// Adds up the values, each by its weight for `queries`.
+  const auto attend = [&](const Job& job, auto& feed, const auto& queries, Softmax& softmax, Sums& sums) {
+    Scores scores;
+    hone::Operand<CORES, T, QUERIES, KEYS> weights;
+    const auto weigh = [&](int step) {
+      const int first_key = (job.keys.first + step) * KEYS;
+      if (keys - first_key < KEYS || (causal && first_key + (KEYS - 1) > job.first_row / pack)) {
+        scores.for_each([&](float& score, int own, int key) {
+          const int last = causal ? min(keys - 1, (job.first_row + Scores::row(own)) / pack) : keys - 1;
+          if (key > last - first_key) score = -INFINITY;
+        });
       }
       softmax.weigh(scores);
     };
 
-    Fragment<KEYS> scores;
-    multiply(scores, query, feed.next());
-    wait<0>(scores);
-    feed.release(products_use_threads);
-    weigh(scores, 0);
-    Operand<T, KEYS> weights;
-    set(weights, scores);
-
-    Fragment<DIM> sums = {};
-    const auto* ahead = &feed.next();
-    hone::range<0>(key_tiles(tile) - 1, [&](int earlier) {
-      multiply(scores, query, *ahead);
+    if constexpr (!is_async) {
+      hone::range<0>(job.keys.count, [&](int step) {
+        hone::multiply<DIM>(scores, queries, feed.next(false));
+        feed.release();
+        const auto& values = feed.next(false);
+        weigh(step);
+        softmax.rescale(sums);
+        weights.set(scores);
+        hone::add_weighted_rows(sums, weights, values);
+        feed.release();
+      });
+    } else if (job.keys.count > 0) {
+      hone::multiply<DIM>(scores, queries, feed.next());
+      hone::wait<0>(scores);
+      feed.release(false);
+      weigh(0);
+      weights.set(scores);
+      const auto* ahead = &feed.next();
+      hone::range<0>(job.keys.count - 1, [&](int earlier) {
+        turns.take();
+        hone::multiply<DIM>(scores, queries, *ahead);
+        softmax.rescale(sums);
+        hone::add_weighted_rows(sums, weights, feed.next());
+        turns.pass();
+        hone::wait<1>(scores);
+        feed.release(false);
+        weigh(earlier + 1);
+        // Waiting for a stage here also keeps ptxas from moving the next wait ahead of the softmax.
+        hone::pin(scores);
+        ahead = &feed.next();
+        hone::wait<0>(sums);
+        feed.release(false);
+        weights.set(scores);
+      });
       softmax.rescale(sums);
-      multiply_add(sums, weights, feed.next());
-      wait<1>(scores);
-      feed.release(products_use_threads);
-      weigh(scores, (earlier + 1) * KEYS);
-      // Waiting for a stage here also keeps ptxas from moving the next wait ahead of the softmax.
-      pin(scores);
-      ahead = &feed.next();
-      wait<0>(sums);
-      feed.release(products_use_threads);
-      set(weights, scores);
-    });
-    softmax.rescale(sums);
-    multiply_add(sums, weights, *ahead);
-    wait<0>(sums);
-    feed.release(products_use_threads);
-
-    softmax.normalize(sums);
-    send<T>(outbox, sums, {tile.begin(1) / heads, tile.begin(1) % heads, own_query, 0});
+      hone::add_weighted_rows(sums, weights, *ahead);
+      hone::wait<0>(sums);
+      feed.release(false);
+    }
   };
 
-  hone::pipeline<0, 0, 1, 2>(storage.ring, hone::tiles(queries, all_heads), steps, load, work,
-                             hone::LendRegisters());
+  const auto merge = [&](const Job& job, const Softmax& softmax, Sums& sums) {
+    hone::sync_workers();
+    sums.for_each([&](float sum, int own, int column) { storage.part.sums[Sums::row(own)][column] = sum; });
+#pragma unroll
+    for (int own = 0; own < Sums::thread_rows; ++own) {
+      storage.part.top[Sums::row(own)] = softmax.top(own);
+      storage.part.weight[Sums::row(own)] = softmax.weight(own);
+    }
+    constexpr int in_row = DIM / 4;
+    const auto read = [](const Part& part, int i) {
+      const float4 four = reinterpret_cast<const float4&>(part.sums[i / in_row][i % in_row * 4]);
+      return Partial{{four.x, four.y, four.z, four.w}, part.top[i / in_row], part.weight[i / in_row]};
+    };
+    job.split.merge(storage.part, min(QUERIES, rows - job.first_row) * in_row, partials, QUERIES * in_row, arrivals, read,
+                    [](const Partial& a, const Partial& b) { return Softmax::combine(a, b); }, [&](int i, const Partial& all) {
+                      const float by = __fdividef(1, all.weight);
+                      hone::store(o, place_of(job, i / in_row, i % in_row * 4).at,
+                                  {{all.sums[0] * by, all.sums[1] * by, all.sums[2] * by, all.sums[3] * by}});
+                    });
+  };
+
+  auto outbox = hone::outbox<32>(o, storage.queues.panels[threadIdx.x / 32 % (hone::workers / 32)]);
+  const auto work = [&](const Job& job, auto& feed) {
+    Softmax softmax;
+    Sums sums = {};
+    if constexpr (IS_HELD) {
+      hone::Operand<CORES, T, QUERIES, DIM> queries = {};
+#pragma unroll
+      for (int step = 0; step < query_steps; ++step) {
+        queries.set(feed.next(), step * KEYS);
+        feed.release();
+      }
+      attend(job, feed, queries, softmax, sums);
+    } else {
+      hone::gather(storage.queues.queries, q, [&](int row) { return place_of(job, row); });
+      attend(job, feed, storage.queues.queries, softmax, sums);
+    }
+    if constexpr (PACKED) {
+      merge(job, softmax, sums);
+    } else {
+      softmax.normalize(sums);
+      hone::send(outbox, sums, place_of(job, 0).at);
+    }
+  };
+
+  hone::pipeline<0, 0, 1, 2>(storage.queues.ring,
+                             hone::tiles<PACKED ? hone::any_cluster : 1>(tiles, groups).back_and_forth(causal).map(job_of), steps,
+                             load, work, hone::LendRegisters());
 }

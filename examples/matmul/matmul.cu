@@ -1,114 +1,138 @@
-// matmul(c, a, b): c = a b^T, as in a linear layer. a is [m, k] and b is [n, k], of f32, f16, bf16 or fp8;
-// c may have another of those dtypes. Any strides will do, and rows of adjacent elements are fastest.
-#include "../common/products.cuh"
+// matmul(c, a, b[, bias]): c = activation(a b^T + bias), as in a linear layer. a is [m, k] and b is [n, k], of f32,
+// f16, bf16 or fp8; c and bias may have others of those dtypes. Any strides will do for a, b and c, and rows of
+// adjacent elements are fastest. A config gives the same bits in every run.
+//
+// A block computes the transpose of its tile, b a^T. Tensor cores take rows by 64 but columns by 8, so a tile
+// can then be as low as a batch of tokens needs.
+#include <hone/tile.cuh>
+#include <type_traits>
 
-/// A step multiplies 128 bytes of each row.
-template <class T, int ROWS, int COLUMNS>
-struct Stage {
-  hone::SharedTile<T, ROWS, 128 / sizeof(T)> a;
-  hone::SharedTile<T, COLUMNS, 128 / sizeof(T)> b;
-};
+#include "activation.cuh"
 
-/// Sums a step's products apart, 128 columns at a time, and adds them in full precision.
-template <int COLUMNS, class Stage>
-__device__ __forceinline__ void add_apart(Fragment<COLUMNS>& sums, const Stage& stage) {
-#if WGMMA
-  constexpr int width = COLUMNS < 128 ? COLUMNS : 128;
+/// Sums a step's products apart, at most 128 columns at a time, and adds them in full precision.
+template <int FIRST = 0, hone::Cores CORES, int M, int N, class Left, class Right>
+__device__ __forceinline__ void add_apart(hone::Fragment<CORES, M, N>& sums, const Left& a, const Right& b) {
+  hone::Fragment<CORES, M, (N - FIRST < 128 ? N - FIRST : 128)> part;
+  hone::multiply(part, a, b, FIRST);
+  hone::wait<0>(part);
 #pragma unroll
-  for (int first = 0; first < COLUMNS; first += width) {
-    Fragment<width> part;
-    multiply_add(part, stage.a, stage.b, first, false);
-    wait<0>(part);
-#pragma unroll
-    for (int i = 0; i < part.size; ++i) sums[first / 2 + i] += part[i];
-  }
-#endif
+  for (int i = 0; i < part.size; ++i) sums[i / part.in_band * sums.in_band + FIRST / 2 + i % part.in_band] += part[i];
+  if constexpr (FIRST + 128 < N) add_apart<FIRST + 128>(sums, a, b);
 }
 
 // Both options trade accuracy for speed. Tensor cores keep 10 bits of an f32's fraction, and about 14 bits of
 // a sum of fp8 products.
 #pragma hone option tf32 = false
 #pragma hone option fast_fp8 = false
-#pragma hone let macro WGMMA = device.cc == 90 && (sizeof(T) < 4 || tf32)
-#pragma hone let APART = WGMMA && sizeof(T) == 1 && !fast_fp8
-
-// A tile belongs to a cluster, whose blocks split its rows and share its part of b.
-#pragma hone tune indexing = "block_ptr", "tensor_descriptor"
-#pragma hone tune range_warp_specializes[0] = false, true
-#pragma hone tune CLUSTER = 1, 2
-#pragma hone tune block_sizes[0] = 128, 64, 256
-#pragma hone tune block_sizes[1] = 128, 256, 64
-#pragma hone tune num_stages = 3, 2, 4, 6
-#pragma hone tune pid_type = "flat", "persistent_interleaved"
-#pragma hone tune l2_groupings[0] = 8, 4
-#pragma hone let ROWS = block_sizes[0] / CLUSTER
-#pragma hone let COLUMNS = block_sizes[1]
-#pragma hone let WARP_ROWS = WGMMA ? 16 : 32
-#pragma hone let num_warps = ROWS / WARP_ROWS
-#pragma hone let TMA = indexing[0] == "tensor_descriptor"
-
+#pragma hone option activation = "none"
+#pragma hone let ACTIVATION = activation == "relu" ? 1 : activation == "gelu" ? 2 : activation == "silu" ? 3 : 0
+#pragma hone require ACTIVATION > 0 || activation == "none"
 #pragma hone require a.shape[1] == b.shape[1] && c.shape[0] == a.shape[0] && c.shape[1] == b.shape[0]
-#pragma hone require TMA == (range_warp_specializes[0] == true) && (TMA ? WGMMA : CLUSTER == 1)
-#pragma hone require ROWS == 128 || (ROWS == 64 && CLUSTER == 1)
-#pragma hone require COLUMNS * sizeof(Out) >= 128 && (WGMMA ? COLUMNS >= 128 : COLUMNS <= 128)
-#pragma hone require device.cpu ? num_stages == 2 : num_stages <= 3 || TMA
-#pragma hone require stages(0) >= (TMA ? 3 : 2)
-#pragma hone require TMA || pid_type == "flat"
-#pragma hone require l2_groupings[0] == 8 || (pid_type != "flat" && ROWS == 128)
-
-#pragma hone arg m = a.shape[0]
-#pragma hone arg n = b.shape[0]
-#pragma hone arg k = a.shape[1]
-#pragma hone tiles m, n
-#pragma hone cluster CLUSTER
-#pragma hone shared 128 * (stages(0) * (ROWS + COLUMNS) + 2 * ROWS)
+#pragma hone require bias.size == 0 || bias.size == n
 #pragma hone output c
-template <int CLUSTER, int ROWS, int COLUMNS, int WARP_ROWS, bool APART, class Out, class T, class Index>
+#include "configs.cuh"
+template <hone::Cores CORES, int ROWS, int COLUMNS, int ACROSS, int DOWN, bool IS_SPLIT, int STEP, int CHUNK, int BUFFERS, bool DEFERS,
+          bool APART, int ACTIVATION, class Out, class T, class Index, class Bias = float>
 __global__ void __launch_bounds__(hone::block_threads, 1)
-    matmul(const __grid_constant__ hone::Tiled<Out, 2, 2, WARP_ROWS> c,
-           const __grid_constant__ hone::Tiled<const T, 0, 2, ROWS> a,
-           const __grid_constant__ hone::Tiled<const T, 1, 2, COLUMNS / CLUSTER> b, Index m, Index n,
-           Index k) {
+    matmul(const __grid_constant__ hone::Tiled<Out, 2, 2, CHUNK> c,
+           const __grid_constant__ hone::Tiled<const T, 0, 2, ROWS / ACROSS> a,
+           const __grid_constant__ hone::Tiled<const T, 1, 2, COLUMNS / DOWN> b, Index m, Index n, Index k,
+           int groups, float4* partials, unsigned* arrivals, const Bias* bias = nullptr) {
   static_assert(std::is_same_v<hone::Wide<T>, float> && std::is_same_v<hone::Wide<Out>, float>,
                 "matmul takes f32, f16, bf16 and fp8");
-  struct Storage {
-    Stage<T, ROWS, COLUMNS> ring[hone::stages<0>];
-    Panel<Out> panels[hone::workers / 32][2];
+  constexpr int depth = STEP / sizeof(T);
+  constexpr bool is_async = CORES == hone::Cores::wgmma;
+  struct Stage {
+    hone::SharedTile<T, ROWS, depth> a;
+    hone::SharedTile<T, COLUMNS, depth> b;
   };
+  /// A block's sums, in a split. The padding keeps a column's writers out of each other's banks.
+  struct Part {
+    alignas(16) float sums[IS_SPLIT ? ROWS : 1][COLUMNS + 4];
+  };
+  union Storage {
+    struct {
+      Stage ring[hone::stages<0>];
+      hone::SharedTile<Out, CHUNK, COLUMNS> buffers[BUFFERS];
+    } queues;
+    Part part;
+  };
+  hone::prefetch(b, a, c);
   Storage& storage = hone::shared<Storage>();
-  constexpr int depth = 128 / sizeof(T);
-  const int steps = k / depth + (k % depth != 0);
-  const auto first_row = [](auto tile) { return int64_t{tile.begin(0)} + blockIdx.x % CLUSTER * ROWS; };
 
-  const auto load = [&](auto& stage, auto tile, int step, auto& copy) {
-    copy(stage.a, a, {first_row(tile), Index(step) * depth});
-    copy.to_cluster(stage.b, b, {tile.begin(1), Index(step) * depth});
+  struct Job {
+    Index row, column;
+    hone::Split split;
+    hone::Split::Share steps;
+  };
+  const auto job_of = [&](auto tile) {
+    const int steps = k / depth + (k % depth != 0);
+    const Index row = tile.begin(0) + blockIdx.x % DOWN * ROWS, column = tile.begin(1) + blockIdx.x % ACROSS * COLUMNS;
+    const int number = row / ROWS * (((n - 1) / (COLUMNS * ACROSS) + 1) * ACROSS) + column / COLUMNS;
+    const hone::Split split{number, int(tile.begin(2)), groups, ACROSS * DOWN == 1};
+    Job job{row, column, split, {0, steps}};
+    if constexpr (IS_SPLIT) job.steps = split.share(steps);
+    return job;
   };
 
-  auto outbox = hone::outbox<32>(c, storage.panels[threadIdx.x / 32 % (hone::workers / 32)]);
-  const auto work = [&](auto tile, auto& feed) {
-    Fragment<COLUMNS> sums = {};
-    pin(sums);
-    hone::range<0>(steps, [&](int step) {
-      const auto& stage = feed.next();
-      if constexpr (APART) {
-        add_apart(sums, stage);
-        feed.release(products_use_threads);
-      } else {
-        // This step's product is queued before the last one's is waited for.
-        multiply_add(sums, stage.a, stage.b, 0);
-        wait<1>(sums);
-        if (step > 0) feed.release(products_use_threads);
-      }
-    });
-    if constexpr (!APART) {
-      wait<0>(sums);
-      if (steps > 0) feed.release(products_use_threads);
+  const auto load = [&](Stage& stage, const Job& job, int step, auto& copy) {
+    const Index along = Index(job.steps.first + step) * depth;
+    copy.template to_cluster<(DOWN > 1)>(stage.b, b, {job.column, along});
+    copy.template to_cluster<(ACROSS > 1)>(stage.a, a, {job.row, along});
+  };
+
+  const auto finish = [](float sum) { return activate<Activation(ACTIVATION), Out>(sum); };
+  using Sums = hone::Fragment<CORES, COLUMNS, ROWS>;
+  auto outbox = hone::outbox(c, storage.queues.buffers);
+  hone::Backlog<Sums, decltype(outbox)> backlog(outbox);
+
+  const auto work = [&](const Job& job, auto& feed) {
+    Sums sums;
+    // Loaded first, so that they have arrived at the end. In a split, the first block adds them.
+    float biases[sums.thread_rows];
+#pragma unroll
+    for (int i = 0; i < sums.thread_rows; ++i) {
+      const int64_t column = int64_t{job.column} + sums.row(i);
+      biases[i] = bias != nullptr && column < n && job.steps.first == 0 ? float(bias[column]) : 0;
     }
-    send<Out>(outbox, sums, {first_row(tile) + warp_row(), tile.begin(1)});
+    sums.for_each([](float& sum, int, int) { sum = 0; });
+    hone::pin(sums);
+    hone::range<0>(job.steps.count, [&](int step) {
+      const Stage& stage = feed.next(is_async);
+      if constexpr (APART) {
+        add_apart(sums, stage.b, stage.a);
+      } else {
+        hone::multiply_add(sums, stage.b, stage.a);
+        // wgmma's product of this step is queued before the last one's is waited for.
+        hone::wait<1>(sums);
+      }
+      if (!is_async || APART || step > 0) feed.release(!is_async);
+      if constexpr (DEFERS) backlog.send_chunk();
+    });
+    if constexpr (DEFERS) backlog.flush();
+    hone::wait<0>(sums);
+    if (is_async && !APART && job.steps.count > 0) feed.release(false);
+
+    if constexpr (IS_SPLIT) {
+      hone::sync_workers();
+      sums.for_each([&](float sum, int own, int row) { storage.part.sums[row][sums.row(own)] = sum + biases[own]; });
+      constexpr int in_row = COLUMNS / 4;
+      job.split.merge(
+          storage.part, int(min(Index(ROWS), m - job.row)) * in_row, partials, ROWS * in_row, arrivals,
+          [](const Part& part, int i) { return reinterpret_cast<const float4&>(part.sums[i / in_row][i % in_row * 4]); },
+          [](float4 x, float4 y) { return float4{x.x + y.x, x.y + y.y, x.z + y.z, x.w + y.w}; },
+          [&](int i, float4 x) {
+            hone::store(c, {job.row + i / in_row, int64_t{job.column} + i % in_row * 4}, {{finish(x.x), finish(x.y), finish(x.z), finish(x.w)}});
+          });
+    } else {
+      sums.for_each([&](float& sum, int own, int) { sum = finish(sum + biases[own]); });
+      backlog.take(sums, {job.row, job.column});
+      if (!DEFERS || feed.is_last_tile) backlog.flush();
+    }
   };
 
+  constexpr int sharers = IS_SPLIT && ACROSS * DOWN == 1 ? hone::any_cluster : ACROSS * DOWN;
   hone::pipeline<0, 0, 1>(
-      storage.ring, hone::tiles<CLUSTER>(m, n), [&](auto) { return steps; }, load, work,
-      hone::LendRegisters());
+      storage.queues.ring, hone::tiles<sharers>(m, n, groups).map(job_of), [](const Job& job) { return job.steps.count; },
+      load, work, hone::LendRegisters());
 }

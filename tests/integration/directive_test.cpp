@@ -1,4 +1,6 @@
 // What each directive and each field of a Config does to a real launch.
+#include <thread>
+
 #include "integration/fixture.h"
 
 namespace hone::testing {
@@ -160,6 +162,42 @@ TEST_CASE_FIXTURE(Fixture, "kernels in namespaces, with C linkage, with defaults
               {.directives = geometry.directives, .signature = "void hidden(int* out, int n)"})(out, 9);
   CHECK_RESULT(out.to_vector()[0] == 9);
   CHECK(engine.stats().compiles == 3);
+}
+
+TEST_CASE_FIXTURE(Fixture, "a let computes a list, whose items may follow the arguments") {
+  const Kernel k = load(R"(
+    #pragma hone let block_sizes = list(n / 2, 3)
+    #pragma hone let indexing = list("pointer", n > 10 ? "block_ptr" : "pointer")
+    #pragma hone grid indexing[1] == "block_ptr" ? block_sizes[0] : block_sizes[1]
+    #pragma hone block 1
+    __global__ void k(double* y, int n) {
+      *y = 10 * hone::config::block_sizes[0] + (hone::config::indexing[1] == hone::Indexing::block_ptr);
+    })");
+  Buffer<double> y(device(), 1);
+  for (const auto& [n, grid] : {std::pair(8, 3), {14, 7}, {8, 3}}) {
+    CHECK(k.prepare(y, n).grid().x == grid);
+    CHECK_RESULT(first_of(k, n) == 5 * n + (n > 10));
+  }
+}
+
+TEST_CASE_FIXTURE(Fixture, "a long expression has each launch's own value, on any number of threads") {
+  const Kernel k = load(R"(
+    #pragma hone let A = (n + 3) * (m + 1) % 97
+    #pragma hone arg value = A * A + A * 1000 + n
+    #pragma hone grid 1
+    #pragma hone block 1
+    __global__ void k(int* y, int n, int m, int value) { *y += value - (n + 3) * (m + 1) % 97 * ((n + 3) * (m + 1) % 97 + 1000) == n; })");
+  std::vector<std::jthread> threads;
+  std::array<int, 3> right{};
+  for (int& own : right) {
+    threads.emplace_back([&] {
+      Buffer<int> y(device(), 1);
+      for (int i = 0; i < 3000; ++i) k(y, i / 2 % 3, i / 5 % 2);
+      own = y.to_vector()[0];
+    });
+  }
+  threads.clear();
+  CHECK_RESULT(right == std::array{3000, 3000, 3000});
 }
 
 }  // namespace

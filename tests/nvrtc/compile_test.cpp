@@ -74,6 +74,10 @@ TEST_CASE_FIXTURE(Release, "the examples on tensor cores, which use wgmma on Hop
   CHECK_NOTHROW(example("matmul")(y.view({64, 64}), x.view({64, 64}), x.view({64, 64})));
   const Tensor heads = x.view({1, 1, 64, 64});
   CHECK_NOTHROW(example("attention")(y.view({1, 1, 64, 64}), heads, heads, heads));
+  // Decoding, with a bias and with two heads to each of the keys'.
+  CHECK_NOTHROW(example("matmul").with("activation", "gelu")(y.view({1, 64}), x.view({1, 64}),
+                                                             x.view({64, 64}), x.view({64})));
+  CHECK_NOTHROW(example("attention")(y.view({1, 2, 1, 64}), x.view({1, 2, 1, 64}), heads, heads));
 }
 
 TEST_CASE_FIXTURE(Release, "a pipeline with all that the GPU has: TMA, multicast and warps that only load") {

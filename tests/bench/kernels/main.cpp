@@ -8,8 +8,9 @@ int main(int count, char** arguments) try {
     return 0;
   }
   const ScratchFolder cache("kernels");
-  std::string command = fmt::format("HONE_CACHE_DIR={} python3 -uB {} {}", quote(cache.path),
-                                    quote(HONE_SOURCE_DIR "/tests/bench/kernels/race.py"), quote(BRIDGE));
+  std::string command =
+      fmt::format("HONE_CACHE_DIR={} HONE_MAX_TUNINGS=1000 python3 -uB {} {}", quote(cache.path),
+                  quote(HONE_SOURCE_DIR "/tests/bench/kernels/race.py"), quote(BRIDGE));
   for (int i = 1; i < count; ++i) command += " " + quote(arguments[i]);
   return std::system(command.c_str()) == 0 ? 0 : 1;
 } catch (const std::exception& error) {

@@ -2,8 +2,11 @@
 #pragma once
 
 #include <hone/tile/access.cuh>
+#include <hone/tile/gather.cuh>
 #include <hone/tile/outbox.cuh>
 #include <hone/tile/pipeline.cuh>
+#include <hone/tile/product.cuh>
 #include <hone/tile/range.cuh>
 #include <hone/tile/row.cuh>
 #include <hone/tile/schedule.cuh>
+#include <hone/tile/split.cuh>

@@ -114,6 +114,17 @@ __device__ __forceinline__ typename WideOf<T>::Result unpack(Bits<sizeof(T) <= 4
 template <class T>
 using Wide = typename detail::WideOf<T>::Result;
 
+/// One thread's share of a row or a tile.
+template <class T, int Size>
+struct Values {
+  static constexpr int size = Size;
+
+  __device__ __forceinline__ T& operator[](int i) { return items[i]; }
+  __device__ __forceinline__ const T& operator[](int i) const { return items[i]; }
+
+  T items[Size];
+};
+
 /// `*from`, which is in global memory, with the access's eviction policy.
 template <int Access, class T>
 __device__ __forceinline__ T load(const T* from) {

@@ -14,6 +14,22 @@ __device__ __forceinline__ void check_place(const int64_t (&at)[Rank]) {
   HONE_TILE_CHECK(signs >= 0, "a tile's place in a tensor cannot be negative");
 }
 
+#if HONE_TILE_ARCH >= 800
+/// Begins a copy of `bytes` to shared memory, and fills the rest of 16 with zeros.
+template <int Access>
+__device__ __forceinline__ void copy_piece(unsigned to, const void* from, int bytes) {
+  if constexpr (eviction<Access> == EvictionPolicy::none) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to),
+                 "l"(__cvta_generic_to_global(from)), "r"(bytes)
+                 : "memory");
+  } else {
+    asm volatile("cp.async.cg.shared.global.L2::cache_hint [%0], [%1], 16, %2, %3;" ::"r"(to),
+                 "l"(__cvta_generic_to_global(from)), "r"(bytes), "l"(l2_policy<eviction<Access>>())
+                 : "memory");
+  }
+}
+#endif
+
 /// Elements outside the tensor become zero. From compute capability 8.0, `block_ptr` copies by `cp.async`.
 template <int Threads, class T, int Rows, int Columns, class Element, int Access, int Rank, int BoxRows>
 __device__ __forceinline__ void load_by_threads(unsigned thread, SharedTile<T, Rows, Columns>& tile,
@@ -24,20 +40,31 @@ __device__ __forceinline__ void load_by_threads(unsigned thread, SharedTile<T, R
   const Part part(tensor, at);
 #if HONE_TILE_ARCH >= 800
   if (indexing<Access> != Indexing::pointer && part.has_pieces()) {
-    Part::template each<Threads, in_piece>(thread, [&](int row, int column) {
-      const int bytes = row < part.rows ? min(max(part.columns - column, 0), in_piece) * sizeof(T) : 0;
-      const T* from = bytes != 0 ? part.origin + row * part.row_stride + column : part.origin;
-      const unsigned to = shared_address(&tile(row, column));
-      if constexpr (eviction<Access> == EvictionPolicy::none) {
-        asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to),
-                     "l"(__cvta_generic_to_global(from)), "r"(bytes)
-                     : "memory");
-      } else {
-        asm volatile("cp.async.cg.shared.global.L2::cache_hint [%0], [%1], 16, %2, %3;" ::"r"(to),
-                     "l"(__cvta_generic_to_global(from)), "r"(bytes), "l"(l2_policy<eviction<Access>>())
-                     : "memory");
+    // Eight threads take a row of a panel, so the swizzle and the bound of a column are a thread's own.
+    constexpr int panel = 128 / sizeof(T), at_once = Threads / 8;
+    const int own_row = thread / 8, own_column = thread % 8 * in_piece;
+    const auto copy_all = [&](auto bytes_at) {
+      const T* from = part.origin + own_row * part.row_stride + own_column;
+#pragma unroll
+      for (int row = 0; row < Rows; row += at_once, from += at_once * part.row_stride) {
+        if (Rows % at_once != 0 && row + own_row >= Rows) break;
+        const int in_eight = at_once % 8 == 0 ? 0 : row % 8;
+        const unsigned to = shared_address(&tile(own_row + in_eight, own_column)) + (row - in_eight) * 128;
+#pragma unroll
+        for (int column = 0; column < Columns; column += panel) {
+          const int bytes = bytes_at(row + own_row, column + own_column);
+          copy_piece<Access>(to + column / panel * Rows * 128, bytes != 0 ? from + column : part.origin,
+                             bytes);
+        }
       }
-    });
+    };
+    if (part.rows == Rows && part.columns == Columns) {
+      copy_all([](int, int) { return 16; });
+    } else {
+      copy_all([&](int row, int column) {
+        return row < part.rows ? min(max(part.columns - column, 0), in_piece) * int(sizeof(T)) : 0;
+      });
+    }
     return;
   }
 #else

@@ -18,6 +18,8 @@ class Outbox {
 #endif
   }
 
+  __device__ __forceinline__ const Tensor& tensor() const { return tensor_; }
+
   /// Each thread of the team calls it, and writes its part in `fill(buffer)`. The buffer then goes to the
   /// tensor, with its first element `at` that place, but for what lies outside.
   template <class Fill>

@@ -28,11 +28,12 @@ struct Copier {
   }
 
   /// For a tile that each block of the cluster copies in this step. TMA then fetches it only once.
-  template <class T, int Rows, int Columns, class Element, int Access, int Rank, int BoxRows>
+  template <bool IsShared = true, class T, int Rows, int Columns, class Element, int Access, int Rank,
+            int BoxRows>
   __device__ __forceinline__ void to_cluster(SharedTile<T, Rows, Columns>& tile,
                                              const Tiled<Element, Access, Rank, BoxRows>& tensor,
                                              const Given<int64_t[Rank]>& at) {
-    copy<Blocks>(tile, tensor, at);
+    copy<IsShared ? Blocks : 1>(tile, tensor, at);
   }
 
   template <int Sharers, class T, int Rows, int Columns, class Element, int Access, int Rank, int BoxRows>
@@ -65,16 +66,20 @@ class Feed {
  public:
   __device__ __forceinline__ Feed(Stage* stages, Source& source) : stages_(stages), source_(source) {}
 
-  /// The tile's next stage, once it is full. Every worker calls it, as often as `steps` says.
-  __device__ __forceinline__ const Stage& next() {
+  /// The tile's next stage, once it is full. Every worker calls it, as often as `steps` says. If no wgmma
+  /// will read the stage, `false` spares a fence.
+  __device__ __forceinline__ const Stage& next(bool wgmma_reads = true) {
     HONE_TILE_CHECK(++held_ <= Depth, "the work holds more stages than the pipeline has");
-    return stages_[source_.take()];
+    return stages_[source_.take(wgmma_reads)];
   }
   /// Gives back the stage that has been held longest. If only wgmma has read it, `false` spares a fence.
   __device__ __forceinline__ void release(bool threads_have_read = true) {
     --held_;
     source_.release(threads_have_read);
   }
+
+  /// Whether this block has no tile after this one.
+  bool is_last_tile = false;
 
  private:
   Stage* stages_;
@@ -87,11 +92,11 @@ class Feed {
 /// The workers' side of a ring. `refill` is called before each wait, with the stages released since the last.
 template <class Ring, int Depth, bool HasTma, bool IsOnlyTma, class Refill>
 struct RingSource {
-  __device__ __forceinline__ unsigned take() {
+  __device__ __forceinline__ unsigned take([[maybe_unused]] bool wgmma_reads) {
     refill(free);
     ring.wait_until_full(taken);
 #if HONE_TILE_ARCH >= 900
-    if constexpr (!IsOnlyTma) fence_for_engines();
+    if (!IsOnlyTma && wgmma_reads) fence_for_engines();
 #endif
     const unsigned slot = taken.slot;
     taken.advance();
@@ -128,21 +133,23 @@ __device__ __forceinline__ void move_registers() {
 #endif
 }
 
-/// Blocks that fill each other's stages would wait for ever for one that has fewer steps. The cluster must
-/// meet again before any of its blocks ends.
+/// A barrier for the cluster. Blocks that fill each other's stages would wait for ever for one that has fewer
+/// steps.
 template <class Tiles, class Steps>
-__device__ __forceinline__ void check_equal_steps(const Tiles& tiles, Steps steps) {
+__device__ __forceinline__ void sync_with_equal_steps(const Tiles& tiles, Steps steps) {
   __shared__ unsigned digest;
-  __syncthreads();
-  if (threadIdx.x == 0) {
+  if (threadIdx.x == block_threads - 1) {
     unsigned own = 0;
     for (auto next = tiles.begin_for_all(); next != tiles.end(); ++next)
       own = own * 0x9e3779b1U + max(int(steps(*next)), 0);
     digest = own;
   }
   sync_cluster();
-  if (threadIdx.x == 0)
-    HONE_TILE_CHECK(*in_block(&digest, 0) == digest, "the blocks of a cluster must have equally many steps");
+  // A block that has steps outlasts this, since it waits for the others to release their stages.
+  if (threadIdx.x == 0 && digest != 0) {
+    HONE_TILE_CHECK(*in_block(&digest, (blockIdx.x + 1) % Tiles::blocks) == digest,
+                    "the blocks of a cluster must have equally many steps");
+  }
 }
 
 template <int Loop, bool Lends, int... Accesses, class Stage, int Depth, class Tiles, class Steps, class Load,
@@ -154,10 +161,14 @@ __device__ __forceinline__ void run_pipeline(Stage (&stages)[Depth], const Tiles
   constexpr int fillers = is_only_tma ? 1 : is_specialized<Loop> ? loader_threads : workers;
   constexpr bool has_tma = ((indexing<Accesses> == Indexing::tensor_descriptor) || ...);
   constexpr int blocks = has_tma ? Tiles::blocks : 1;
-  if constexpr (blocks > 1) check_equal_steps(tiles, steps);
   using Barriers = Ring<Depth, fillers, blocks>;
   __shared__ uint64_t barriers[2 * Depth];
   const Barriers ring(barriers);
+  if constexpr (blocks > 1) {
+    sync_with_equal_steps(tiles, steps);
+  } else {
+    __syncthreads();
+  }
 
   const unsigned filler = threadIdx.x - (is_specialized<Loop> ? workers : 0);
   Turn<Depth> filled;
@@ -176,9 +187,13 @@ __device__ __forceinline__ void run_pipeline(Stage (&stages)[Depth], const Tiles
     using Source = RingSource<Barriers, Depth, has_tma, is_only_tma, decltype(refill)>;
     Source source{ring, refill};
     Feed<Stage, Depth, Source> feed(stages, source);
-    for (auto next = tiles.begin_for_all(); next != tiles.end(); ++next) {
+    for (auto next = tiles.begin_for_all(); next != tiles.end();) {
       const auto tile = *next;
+      ++next;
+      feed.is_last_tile = !(next != tiles.end());
       before_tile(tile);
+      // The work may have other things to wait for before its first stage.
+      refill(source.free);
       work(tile, feed);
     }
   };
@@ -231,9 +246,11 @@ template <int Loop, bool Lends, int... Accesses, class Stage, int Depth, class T
           class Work>
 __device__ __forceinline__ void run_pipeline(Stage (&stages)[Depth], const Tiles& tiles, Steps steps,
                                              Load load, Work work) {
-  for (const auto tile : tiles) {
+  for (auto next = tiles.begin(); next != tiles.end();) {
+    const auto tile = *next;
+    ++next;
     int step = 0;
-    const auto fill = [&] {
+    const auto fill = [&](bool) {
       Copier<workers, 1, Accesses...> copy{threadIdx.x};
       const unsigned slot = unsigned(step) % Depth;
       __syncthreads();
@@ -247,6 +264,7 @@ __device__ __forceinline__ void run_pipeline(Stage (&stages)[Depth], const Tiles
       __device__ __forceinline__ void release(bool) { ++released; }
     } source{fill};
     Feed<Stage, Depth, Source> feed(stages, source);
+    feed.is_last_tile = !(next != tiles.end());
     work(tile, feed);
     HONE_TILE_CHECK(step == steps(tile) && source.released == step,
                     "a tile's work must take and release as many stages as it has steps");

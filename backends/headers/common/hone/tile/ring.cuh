@@ -22,7 +22,7 @@ struct Turn {
 template <int Depth, int Fillers, int Blocks>
 class Ring {
  public:
-  /// The whole block makes it, and with several `Blocks` the whole cluster.
+  /// The whole block makes it. Before it is used, all the `Blocks` must meet at a barrier.
   __device__ __forceinline__ explicit Ring(uint64_t (&barriers)[2 * Depth])
       : first_(shared_address(barriers)) {
     // An earlier pipeline may be using the same memory.
@@ -39,8 +39,6 @@ class Ring {
       fence_for_engines();
 #endif
     }
-    __syncthreads();
-    if constexpr (Blocks > 1) meet_cluster();
   }
 
   __device__ __forceinline__ unsigned full(unsigned slot) const { return first_ + 8 * slot; }

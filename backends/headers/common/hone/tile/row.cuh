@@ -5,17 +5,6 @@
 
 namespace hone {
 
-/// One thread's share of a chunk.
-template <class T, int Size>
-struct Values {
-  static constexpr int size = Size;
-
-  __device__ __forceinline__ T& operator[](int i) { return items[i]; }
-  __device__ __forceinline__ const T& operator[](int i) const { return items[i]; }
-
-  T items[Size];
-};
-
 /// How `Threads` adjacent workers, in each of the `Blocks` of a cluster, share a row of `T`s. `Reduction` is
 /// its place in `reduction_loops`. Where that is null the row is one chunk, and has at most `Width` elements.
 template <int Reduction, class T, int Width, int Threads = workers, int Blocks = 1>

@@ -88,36 +88,78 @@ struct Tile {
   }
 };
 
+/// For `tiles`: the launch says how large a cluster is, and each of its blocks loads for itself.
+constexpr int any_cluster = 0;
+
+/// What `describe` makes of each of some tiles.
+template <class Tiles, class Describe>
+struct MappedTiles {
+  static constexpr int blocks = Tiles::blocks;
+
+  struct Iterator {
+    __device__ __forceinline__ auto operator*() const { return describe(*inner); }
+    __device__ __forceinline__ bool operator!=(typename Tiles::End end) const { return inner != end; }
+    __device__ __forceinline__ void operator++() { ++inner; }
+
+    typename Tiles::Iterator inner;
+    const Describe& describe;
+  };
+
+  __device__ __forceinline__ Iterator begin() const { return {tiles.begin(), describe}; }
+  __device__ __forceinline__ Iterator begin_for_all() const { return {tiles.begin_for_all(), describe}; }
+  __device__ __forceinline__ typename Tiles::End end() const { return {}; }
+
+  Tiles tiles;
+  Describe describe;
+};
+
 /// The tiles of this block, which are those of all the `Blocks` in its cluster.
 template <class Index, int Rank, int Blocks>
 class Tiles {
   static_assert(Rank >= 1 && Rank <= 3, "hone::tiles takes one to three extents");
   static_assert(config::loop_orders[0].size() == 0 || config::loop_orders[0].size() == Rank,
                 "loop_orders[0] must have an entry for each extent of hone::tiles");
-  static_assert(Blocks == 1 || detail::has_clusters, "clusters need compute capability 9.0");
+  static_assert(Blocks <= 1 || detail::has_clusters, "clusters need compute capability 9.0");
 
  public:
-  static constexpr int blocks = Blocks;
+  /// Those that may share their loads.
+  static constexpr int blocks = Blocks == any_cluster ? 1 : Blocks;
 
   struct End {};
   struct Iterator {
     __device__ __forceinline__ Tile<Index, Rank> operator*() const { return tiles.at(number); }
     __device__ __forceinline__ bool operator!=(End) const { return is_left; }
     __device__ __forceinline__ void operator++() {
-      number += config::pid_type == PidType::persistent_blocked ? 1 : gridDim.x / Blocks;
+      number += config::pid_type == PidType::persistent_blocked ? 1 : stride;
+      if (tiles.goes_back_and_forth_) stride = 2 * (gridDim.x / cluster()) - stride;
       is_left = detail::is_persistent && number < limit;
     }
 
     const Tiles& tiles;
     unsigned number;
     unsigned limit;
+    unsigned stride;
     bool is_left;
   };
 
   template <class... Extents>
   __device__ __forceinline__ explicit Tiles(Extents... extents) : extents_{Index(extents)...} {
-    HONE_TILE_CHECK(detail::cluster_blocks() == Blocks, "hone::tiles<N> needs a cluster of N blocks");
+    HONE_TILE_CHECK(detail::cluster_blocks() == cluster(), "hone::tiles<N> needs a cluster of N blocks");
     HONE_TILE_CHECK(blockDim.x == block_threads, "hone::tiles needs a block of hone::block_threads");
+  }
+
+  /// With `persistent_interleaved`, every other round deals the tiles in reverse. Blocks then get equal work
+  /// from tiles whose cost rises or falls with their number.
+  __device__ __forceinline__ Tiles back_and_forth(bool is_wanted = true) const {
+    Tiles changed = *this;
+    changed.goes_back_and_forth_ = is_wanted;
+    return changed;
+  }
+
+  /// Gives `describe(tile)` in place of each tile, so that a pipeline works that out only once.
+  template <class Describe>
+  __device__ __forceinline__ MappedTiles<Tiles, Describe> map(Describe describe) const {
+    return {*this, describe};
   }
 
   /// Warps that only load have none.
@@ -129,18 +171,22 @@ class Tiles {
   __device__ __forceinline__ End end() const { return {}; }
 
   __device__ __forceinline__ Iterator begin_for_all() const {
-    const unsigned total = count(), clusters = gridDim.x / Blocks;
-    unsigned first = blockIdx.x / Blocks, limit = total;
+    const unsigned total = count(), clusters = gridDim.x / cluster();
+    unsigned first = blockIdx.x / cluster(), limit = total;
     if constexpr (config::pid_type == PidType::xyz) {
       first += clusters * (blockIdx.y + gridDim.y * blockIdx.z);
     } else if constexpr (config::pid_type == PidType::persistent_blocked) {
       limit = uint64_t{first + 1} * total / clusters;
       first = uint64_t{first} * total / clusters;
     }
-    return {*this, first, limit, first < limit};
+    return {*this, first, limit, goes_back_and_forth_ ? 2 * (clusters - first) - 1 : clusters, first < limit};
   }
 
  private:
+  __device__ __forceinline__ static unsigned cluster() {
+    return Blocks == any_cluster ? detail::cluster_blocks() : Blocks;
+  }
+
   __device__ __forceinline__ unsigned count(int axis) const {
     const Index size = detail::block_size(Index(axis));
     return extents_[axis] > 0 ? (extents_[axis] - 1) / size + 1 : 0;
@@ -181,7 +227,7 @@ class Tiles {
     if constexpr (Rank == 1) {
       place[0] = number;
     } else if constexpr (config::pid_type == PidType::xyz && grouping <= 1) {
-      place[0] = blockIdx.x / Blocks;
+      place[0] = blockIdx.x / cluster();
       place[1] = blockIdx.y;
       if constexpr (Rank == 3) place[2] = blockIdx.z;
     } else {
@@ -203,6 +249,7 @@ class Tiles {
   }
 
   Index extents_[Rank];
+  bool goes_back_and_forth_ = false;
 };
 
 /// Takes the extents that the `tiles` directive has, and `Blocks` as the `cluster` directive has it.

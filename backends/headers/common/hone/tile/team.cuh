@@ -63,6 +63,34 @@ __device__ __forceinline__ void sync_workers() {
   __syncthreads();
 }
 
+/// Has the workers' groups of four warps go through a section of code one after another, round and round. One
+/// group's products then run while another's threads compute. It orders no memory, and does nothing before
+/// Hopper.
+template <bool IsWanted = true>
+class Turns {
+ public:
+  /// A kernel makes one, on all its threads.
+  __device__ __forceinline__ Turns() {
+    if (threadIdx.x / 128 == groups - 1) pass();
+  }
+  __device__ __forceinline__ void take() const {
+#if HONE_TILE_ARCH >= 900
+    if constexpr (is_on)
+      asm volatile("bar.sync %0, 256;" ::"r"(first_barrier + threadIdx.x / 128) : "memory");
+#endif
+  }
+  __device__ __forceinline__ void pass() const {
+#if HONE_TILE_ARCH >= 900
+    const unsigned next = threadIdx.x / 128 == groups - 1 ? 0 : threadIdx.x / 128 + 1;
+    if constexpr (is_on) asm volatile("bar.arrive %0, 256;" ::"r"(first_barrier + next) : "memory");
+#endif
+  }
+
+ private:
+  static constexpr int groups = workers / 128, first_barrier = 2;
+  static constexpr bool is_on = IsWanted && groups > 1 && workers % 128 == 0;
+};
+
 /// The block's dynamic shared memory, which the `shared` directive must make large enough.
 template <class Storage>
 __device__ __forceinline__ Storage& shared() {

@@ -34,6 +34,7 @@ template <class T, int Rows, int Columns>
 struct HONE_TILE_ALIGN(1024) SharedTile {
   static_assert(Rows % 8 == 0 && Columns * sizeof(T) % 128 == 0,
                 "a SharedTile has a multiple of 8 rows, of a multiple of 128 bytes");
+  using Element = T;
   static constexpr int rows = Rows, columns = Columns, panel_columns = 128 / sizeof(T);
 
   /// Elements are adjacent within each aligned 16 bytes of a row.
@@ -56,6 +57,18 @@ struct HONE_TILE_ALIGN(1024) SharedTile {
 #endif
   }
 };
+
+/// Has TMA fetch the tensors' descriptors now, which spares their first copies that wait.
+template <class... T, int... Access, int... Rank, int... BoxRows>
+__device__ __forceinline__ void prefetch([[maybe_unused]] const Tiled<T, Access, Rank, BoxRows>&... tensors) {
+#if HONE_TILE_ARCH >= 900
+  const auto fetch = [](const void* descriptor) {
+    asm volatile("prefetch.tensormap [%0];" ::"l"(descriptor));
+  };
+  if (threadIdx.x == 0)
+    ((detail::indexing<Access> == Indexing::tensor_descriptor ? fetch(&tensors) : void()), ...);
+#endif
+}
 
 namespace detail {
 
@@ -81,8 +94,8 @@ struct Window {
     for (int axis = 0; axis < Rank; ++axis) origin += at[axis] * tensor.strides[axis];
 #pragma unroll
     for (int axis = 0; axis < Rank - 2; ++axis) rows = at[axis] < tensor.shape[axis] ? rows : 0;
-    // TMA would fault by itself.
-    if constexpr (HONE_TILE_ARCH == 0 && config::indexing[Access] == Indexing::tensor_descriptor)
+    // TMA would fault by itself. It moves no single rows.
+    if constexpr (HONE_TILE_ARCH == 0 && Rows > 1 && config::indexing[Access] == Indexing::tensor_descriptor)
       HONE_TILE_CHECK(at[Rank - 1] * sizeof(T) % 16 == 0,
                       "for tensor_descriptor, a tile's first column is a multiple of 16 bytes");
   }

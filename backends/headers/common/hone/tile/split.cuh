@@ -1,0 +1,137 @@
+// A tile whose steps are divided among blocks, which then merge their results in a fixed order.
+#pragma once
+
+#include <hone/tile/team.cuh>
+
+namespace hone {
+
+/// The blocks of one tile are `groups` clusters, of any one size. Those of a cluster merge through shared
+/// memory, and the clusters through scratch memory.
+struct Split {
+  /// The tile's number, from 0.
+  int tile;
+  /// This cluster's number among the tile's.
+  int group;
+  int groups;
+  /// If false, each block is a group by itself, and those of a cluster have different tiles.
+  bool spans_cluster = true;
+
+  struct Share {
+    int first;
+    int count;
+  };
+
+  /// This block's part of the tile's steps. It may be empty.
+  __device__ __forceinline__ Share share(int steps) const {
+    const unsigned blocks = groups * cluster(), own = group * cluster() + blockIdx.x % cluster();
+    const unsigned least = unsigned(steps) / blocks, longer = unsigned(steps) % blocks;
+    return {int(own * least + min(own, longer)), int(least + (own < longer))};
+  }
+
+  /// Calls `finish(i, item)` once for each `i` below `count`, on some worker of some block. `item` is what
+  /// `combine(earlier, later)` makes of `read(part, i)` for each block's `part`, which is in shared memory.
+  ///
+  /// All workers call it, once in a kernel. If `groups` is above 1, `items` has room for `capacity` items
+  /// of each cluster of the grid, and `arrivals` has a zero for each block of one cluster of each tile.
+  template <class Part, class Item, class Read, class Combine, class Finish>
+  __device__ __forceinline__ void merge(const Part& part, int count, Item* items, int capacity,
+                                        unsigned* arrivals, Read read, Combine combine, Finish finish) const {
+    HONE_TILE_CHECK(count <= capacity, "hone::Split::merge has more items than their capacity");
+    const int blocks = cluster(), rank = blockIdx.x % cluster();
+    // Whole warps, so that a warp reads adjacent items.
+    const int each = (count + 32 * blocks - 1) / (32 * blocks) * 32;
+    const int begin = rank * each + threadIdx.x, end = min(count, (rank + 1) * each);
+    Item* const of_tile = items + int64_t{tile} * groups * capacity;
+
+    meet();
+    const auto in_block = [&](int i, int block) { return read(part_of(part, block), i); };
+    fold<Item>(begin, end, blocks, in_block, combine, [&](int i, const Item& item) {
+      if (groups == 1) {
+        finish(i, item);
+      } else {
+        of_tile[int64_t{group} * capacity + i] = item;
+      }
+    });
+    if (groups > 1 && is_last(arrivals[tile * blocks + rank])) {
+      const auto in_group = [&](int i, int other) { return of_tile[int64_t{other} * capacity + i]; };
+      fold<Item>(begin, end, groups, in_group, combine, finish);
+    }
+    // The others may still be reading this block's part.
+    if constexpr (detail::has_clusters) {
+      if (blocks > 1) detail::meet_cluster();
+    }
+  }
+
+ private:
+  __device__ __forceinline__ unsigned cluster() const { return spans_cluster ? detail::cluster_blocks() : 1; }
+
+  __device__ __forceinline__ void meet() const {
+    if constexpr (detail::has_clusters) {
+      if (cluster() > 1) return detail::sync_cluster();
+    }
+    sync_workers();
+  }
+
+  template <class Part>
+  __device__ __forceinline__ const Part& part_of(const Part& own, int block) const {
+    if constexpr (detail::has_clusters) {
+      if (spans_cluster) return *detail::in_block(&own, block);
+    }
+    return own;
+  }
+
+  /// Combines `get(i, 0)` to `get(i, count - 1)`, for this worker's `i`. Many reads are under way at once: of
+  /// one `i` if it has no more.
+  template <class Item, class Get, class Combine, class Put>
+  __device__ __forceinline__ static void fold(int begin, int end, int count, Get get, Combine combine,
+                                              Put put) {
+    if (end - begin <= workers) {
+      fold_in_batches<Item, 1, 8>(begin, end, count, get, combine, put);
+    } else {
+      fold_in_batches<Item, 4, 4>(begin, end, count, get, combine, put);
+    }
+  }
+
+  template <class Item, int Items, int Terms, class Get, class Combine, class Put>
+  __device__ __forceinline__ static void fold_in_batches(int begin, int end, int count, Get get,
+                                                         Combine combine, Put put) {
+#pragma unroll 1
+    for (; begin < end; begin += Items * workers) {
+      Item results[Items] = {};
+#pragma unroll 1
+      for (int first = 0; first < count; first += Terms) {
+        Item terms[Terms * Items] = {};
+#pragma unroll
+        for (int j = 0; j < Terms * Items; ++j) {
+          const int i = begin + j % Items * workers;
+          if (i < end && first + j / Items < count) terms[j] = get(i, first + j / Items);
+        }
+#pragma unroll
+        for (int j = 0; j < Terms * Items; ++j) {
+          Item& result = results[j % Items];
+          if (first + j / Items < count)
+            result = first + j / Items == 0 ? terms[j] : combine(result, terms[j]);
+        }
+      }
+#pragma unroll
+      for (int j = 0; j < Items; ++j) {
+        if (begin + j * workers < end) put(begin + j * workers, results[j]);
+      }
+    }
+  }
+
+  /// If so, this block sees what the others have stored.
+  __device__ __forceinline__ bool is_last(unsigned& arrivals) const {
+    __shared__ bool has_come_last;
+    sync_workers();
+    if (threadIdx.x == 0) {
+      __threadfence();
+      has_come_last = atomicAdd(&arrivals, 1) == unsigned(groups - 1);
+      __threadfence();
+    }
+    sync_workers();
+    return has_come_last;
+  }
+};
+
+}  // namespace hone

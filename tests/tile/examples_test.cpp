@@ -1,0 +1,142 @@
+// Matmul and attention at seeded random shapes and strides. Each case is tuned, so every eligible config
+// runs.
+#include <fmt/ranges.h>
+
+#include <cmath>
+#include <random>
+
+#include "tile/tiles.h"
+
+namespace hone::testing {
+namespace {
+
+struct Examples : Fixture {
+  int pick(std::initializer_list<int> choices) { return choices.begin()[generator() % choices.size()]; }
+  int up_to(int most) { return static_cast<int>(generator() % most) + 1; }
+
+  Kernel example(const std::string& name) const {
+    return engine.load(HONE_SOURCE_DIR "/examples/" + name + "/" + name + ".cu", name);
+  }
+
+  /// No config may be wrong or fail to compile.
+  static void check_trials(const Plan& plan) {
+    for (const Trial& trial : plan.trials()) {
+      const bool is_fine = trial.status == Trial::Status::ok || trial.status == Trial::Status::does_not_fit;
+      CHECK_MESSAGE(is_fine, to_string(trial.config), ": ", trial.detail);
+    }
+  }
+
+  /// Rows with `gap` elements after each.
+  template <class T>
+  struct Array {
+    Array(Examples& dice, std::vector<std::int64_t> extents, int gap, float unit)
+        : shape(std::move(extents)), strides(shape.size(), 1) {
+      for (std::size_t axis = shape.size() - 1; axis > 0; --axis)
+        strides[axis - 1] = axis + 1 == shape.size() ? shape[axis] + gap : strides[axis] * shape[axis];
+      host.resize(strides[0] * shape[0] + 1);
+      for (T& value : host) value = T(unit * static_cast<float>(dice.up_to(5) - 3));
+      buffer = Buffer<T>(device(), host);
+    }
+    Tensor view() { return {buffer.data(), shape, strides, device()}; }
+    double at(std::int64_t row, std::int64_t column) const {
+      return static_cast<float>(host[row * strides[shape.size() - 2] + column]);
+    }
+
+    std::vector<std::int64_t> shape, strides;
+    std::vector<T> host;
+    Buffer<T> buffer;
+  };
+
+  /// Its values are small integers, so every order of summing gives the same.
+  template <class Out, class T>
+  void matmul(int m, int n, int k, bool tf32 = false) {
+    const int gap = pick({0, 0, 16, 1});
+    INFO(m, " x ", n, " x ", k, " of ", to_string(dtype_of<T>), ", gap ", gap);
+    Array<T> a(*this, {m, k}, gap, 1), b(*this, {n, k}, gap, 1);
+    Array<Out> c(*this, {m, n}, pick({0, 8, 3}), 1);
+    Array<float> bias(*this, {1, n}, 0, 1);
+    const Kernel kernel = example("matmul").with("activation", "relu").with("tf32", tf32);
+    kernel(c.view(), a.view(), b.view(), bias.view());
+    check_trials(kernel.prepare(c.view(), a.view(), b.view(), bias.view()));
+    c.host = c.buffer.to_vector();
+    int wrong = 0;
+    for (int i = 0; i < m * n; i += 1 + m * n / 5000) {
+      double sum = bias.at(0, i % n);
+      for (int j = 0; j < k; ++j) sum += a.at(i / n, j) * b.at(i % n, j);
+      wrong += c.at(i / n, i % n) != static_cast<float>(Out(std::max(sum, 0.0))) ? 1 : 0;
+    }
+    CHECK(wrong == 0);
+  }
+
+  template <class T>
+  void attention(int queries, int keys, int dim, bool causal) {
+    const int batch = up_to(2), key_heads = up_to(2), group = pick({1, 3, 8}), heads = key_heads * group,
+              gap = pick({0, 0, 8, 1});
+    INFO(fmt::format("{} x {}/{} x {}/{} x {} of {}, gap {}, causal {}", batch, heads, key_heads, queries,
+                     keys, dim, to_string(dtype_of<T>), gap, causal));
+    Array<T> q(*this, {batch, heads, queries, dim}, gap, 1), o(*this, {batch, heads, queries, dim}, gap, 1);
+    Array<T> k(*this, {batch, key_heads, keys, dim}, gap, 0.5),
+        v(*this, {batch, key_heads, keys, dim}, gap, 1);
+    const Kernel kernel = example("attention").with("causal", causal);
+    kernel(o.view(), q.view(), k.view(), v.view());
+    check_trials(kernel.prepare(o.view(), q.view(), k.view(), v.view()));
+    o.host = o.buffer.to_vector();
+    int wrong = 0;
+    const int rows = batch * heads * queries;
+    for (int row = rows - 1; row >= 0; row -= 1 + rows / 40) {
+      const int first = row / queries / group * keys,
+                seen = causal ? std::min(keys, row % queries + 1) : keys;
+      std::vector<double> sums(dim);
+      double total = 0;
+      for (int key = first; key < first + seen; ++key) {
+        double score = 0;
+        for (int i = 0; i < dim; ++i) score += q.at(row, i) * k.at(key, i);
+        const double weight = std::exp(score / std::sqrt(dim));
+        total += weight;
+        for (int i = 0; i < dim; ++i) sums[i] += weight * v.at(key, i);
+      }
+      for (int i = 0; i < dim; ++i) wrong += std::abs(o.at(row, i) - sums[i] / total) < 0.02 ? 0 : 1;
+    }
+    CHECK(wrong == 0);
+  }
+
+  std::mt19937 generator;  // NOLINT(bugprone-random-generator-seed): the same cases in each run.
+  const bool is_gpu = device_under_test() == "cuda";
+};
+
+TEST_SUITE_BEGIN("examples" * doctest::skip(!kernels_run()));
+
+TEST_CASE_FIXTURE(Examples, "matmul of few rows") {
+  matmul<bf16, bf16>(5, 70, 0);
+  for (int i = 0; i < (is_gpu ? 4 : 1); ++i)
+    matmul<bf16, bf16>(up_to(is_gpu ? 40 : 8), up_to(is_gpu ? 900 : 60), 8 * (200 + up_to(1000)));
+}
+
+TEST_CASE_FIXTURE(Examples, "matmul of many rows" * doctest::skip(device_under_test() != "cuda")) {
+  matmul<f16, f16>(128 + up_to(300), 8 * up_to(600), 8 * up_to(600));
+  matmul<f16, f16>(2000 + up_to(1000), 3000 + up_to(1000), 8 * up_to(40));
+}
+
+TEST_CASE_FIXTURE(Examples, "matmul of other dtypes" * doctest::skip(device_under_test() != "cuda")) {
+  matmul<float, f8e4m3fn>(1000 + up_to(1000), 4 * (600 + up_to(300)), 16 * up_to(100));
+  matmul<float, float>(up_to(30), up_to(300), 4 * up_to(1000), true);
+  matmul<bf16, float>(up_to(100), up_to(300), up_to(1000));
+}
+
+TEST_CASE_FIXTURE(Examples, "attention of few queries") {
+  attention<bf16>(3, 150, 32, true);
+  if (!is_gpu) return;
+  attention<f16>(up_to(20), 3000 + up_to(9000), 160, false);
+  attention<bf16>(90, 400 + up_to(500), 224, true);
+}
+
+TEST_CASE_FIXTURE(Examples, "attention of many queries" * doctest::skip(device_under_test() != "cuda")) {
+  attention<f16>(1500 + up_to(1500), 700 + up_to(100), 160, true);
+  attention<bf16>(200 + up_to(300), 1, 32, false);
+  attention<float>(up_to(300), up_to(300), 224, true);
+}
+
+TEST_SUITE_END();
+
+}  // namespace
+}  // namespace hone::testing
