@@ -11,7 +11,7 @@ Candidate::Candidate(const Overload& owner, Config chosen)
       config(std::move(chosen)),
       scope(overload.scope.with(config)),
       conditions(overload.conditions, scope, overload.first_arguments),
-      compiled_kernels(frontend::specialization_selectors(scope)),
+      compiled_kernels(frontend::specialization_selectors(scope), overload.first_arguments),
       successors(overload.space.sizes.size() + 1),
       is_last(successors.size()) {}
 

@@ -5,8 +5,8 @@
 #include <memory>
 #include <vector>
 
+#include "engine/binding/bound_expression.h"
 #include "engine/support/table.h"
-#include "frontend/expressions/expression.h"
 
 namespace hone::detail {
 
@@ -17,11 +17,14 @@ class ExpressionTable {
  public:
   static constexpr std::size_t max_selectors = 256;
 
-  explicit ExpressionTable(std::vector<frontend::Expression> selectors) : selectors_(std::move(selectors)) {
+  /// Only the types of `arguments` matter.
+  ExpressionTable(std::vector<frontend::Expression> selectors, std::span<const ArgumentData> arguments)
+      : selectors_(std::move(selectors)) {
     if (selectors_.size() > max_selectors) {
       frontend::fail(selectors_.back().origin->location, "a kernel depends on at most {} values",
                      max_selectors);
     }
+    for (const frontend::Expression& selector : selectors_) bound_.emplace_back(selector, arguments);
   }
 
   [[gnu::always_inline]] T* find(frontend::Inputs inputs) const {
@@ -51,8 +54,7 @@ class ExpressionTable {
  private:
   TableKey key(frontend::Inputs inputs, std::uint64_t* storage) const {
     TableKey words(storage);
-    for (const auto& selector : selectors_)
-      words.push(static_cast<std::uint64_t>(evaluate(selector, inputs)));
+    for (const BoundExpression& selector : bound_) words.push(static_cast<std::uint64_t>(selector(inputs)));
     return words;
   }
 
@@ -62,6 +64,7 @@ class ExpressionTable {
   }
 
   std::vector<frontend::Expression> selectors_;
+  std::vector<BoundExpression> bound_;
   /// As the first member it would cost an instruction: its address would be computed ahead for `look_up`.
   std::atomic<T*> only_ = nullptr;
   Table<T> table_;

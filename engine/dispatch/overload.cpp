@@ -45,6 +45,21 @@ TuneMode mode_of(const Settings& settings, TuneMode asked) {
   return settings.debug && asked != TuneMode::cached_only ? TuneMode::off : asked;
 }
 
+/// Most configs of a large space fail an early `require`, and need not have their other conditions bound.
+/// Without a request, it stops at the first that depends on the arguments.
+const Condition* first_failed_requirement(const Overload& overload, const tune::Point& point,
+                                          const Request* request) {
+  const frontend::Scope scope = overload.scope.with(overload.config_at(point));
+  for (const Condition& condition : overload.conditions) {
+    if (condition.kind != Condition::Kind::require && condition.kind != Condition::Kind::limit) break;
+    const frontend::Expression bound = scope.bind(condition.value.expression());
+    if (request == nullptr && bound.op != frontend::Op::constant) break;
+    const std::int64_t value = request != nullptr ? evaluate(bound, request->inputs()) : bound.number;
+    if (value < condition.low || value > condition.high) return &condition;
+  }
+  return nullptr;
+}
+
 tune::Space space_of(const Overload& overload) {
   tune::Space space;
   for (const frontend::Directive& tunable : overload.program.definition.tunables) {
@@ -52,6 +67,7 @@ tune::Space space_of(const Overload& overload) {
     space.sizes.push_back(is_fixed ? 1 : static_cast<std::uint32_t>(tunable.values.size()));
   }
   space.rules_out = [&overload](const tune::Point& point) -> std::optional<std::size_t> {
+    if (const Condition* early = first_failed_requirement(overload, point, nullptr)) return early->depth;
     const Conditions conditions = overload.conditions_at(point);
     const Condition* failure = conditions.certain_failure();
     return failure != nullptr ? std::optional(failure->depth) : std::nullopt;
@@ -95,6 +111,7 @@ Conditions Overload::conditions_at(const tune::Point& point) const {
 
 std::optional<std::size_t> Overload::rules_out(const tune::Point& point, const Request& request) const {
   try {
+    if (const Condition* early = first_failed_requirement(*this, point, &request)) return early->depth;
     const Conditions of_point = conditions_at(point);
     LaunchGeometry geometry;
     const Verdict verdict = of_point.check(request.inputs(), geometry);

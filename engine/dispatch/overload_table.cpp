@@ -51,7 +51,7 @@ OverloadTable::OverloadTable(Workload& owner, const DispatchOptions& options, co
     : Overload(owner, options, request, target, its_partition),
       defaults(options.pinned ? std::make_shared<RankedConfigs>(*this, *options.pinned)
                               : std::make_shared<RankedConfigs>(*this)),
-      entries(keys_of(*this)) {}
+      entries(keys_of(*this), first_arguments) {}
 
 TuningEntry& OverloadTable::entry_for(frontend::Inputs inputs) {
   if (TuningEntry* known = entries.find(inputs)) return *known;
