@@ -1,11 +1,11 @@
 // attention(o, q, k, v): o = softmax(q k^T / sqrt(dim)) v, on [batch, heads, length, dim] tensors of f32, f16
-// or bf16, where dim is a multiple of 32 up to 256. k and v may have another length than q, and fewer heads: each
-// then serves an equal group of adjacent heads of q. With `causal`, query i sees keys 0 to i. A config gives the same
-// bits in every run.
+// or bf16, where dim is a multiple of 32 up to 256. k and v may have another length than q, and fewer heads:
+// each then serves an equal group of adjacent heads of q. With `causal`, query i sees keys 0 to i. A config
+// gives the same bits in every run.
 //
-// A block takes a tile of queries, and one pipeline brings it keys and values in the order of use. With wgmma that is
-// k0, k1, v0, k2, v1 and so on. So the tensor cores multiply one tile's weights by its values while the threads make the
-// next tile's weights.
+// A block takes a tile of queries, and one pipeline brings it keys and values in the order of use. With wgmma
+// that is k0, k1, v0, k2, v1 and so on. So the tensor cores multiply one tile's weights by its values while
+// the threads make the next tile's weights.
 #include "online_softmax.cuh"
 #include "schedule.cuh"
 
@@ -21,14 +21,14 @@
 #pragma hone require max(q.shape[2] * q.shape[1], k.shape[2]) <= 1 << 30
 #pragma hone output o
 #include "configs.cuh"
-template <bool causal, bool use_exp2, hone::Cores CORES, bool PACKED, bool IS_HELD, int DIM, int WIDTH, int QUERIES,
-          int KEYS, int WARP_ROWS, int PANELS, class T>
+template <bool causal, bool use_exp2, hone::Cores CORES, bool PACKED, bool IS_HELD, int DIM, int WIDTH,
+          int QUERIES, int KEYS, int WARP_ROWS, int PANELS, class T>
 __global__ void __launch_bounds__(hone::block_threads, 1)
     attention(const __grid_constant__ hone::Tiled<T, 3, 4, WARP_ROWS> o,
               const __grid_constant__ hone::Tiled<const T, 0, 4, KEYS> q,
               const __grid_constant__ hone::Tiled<const T, 1, 4, KEYS> k,
-              const __grid_constant__ hone::Tiled<const T, 2, 4, KEYS> v, int pack, int run, int tiles, int groups,
-              Partial* partials, unsigned* arrivals) {
+              const __grid_constant__ hone::Tiled<const T, 2, 4, KEYS> v, int pack, int run, int tiles,
+              int groups, Partial* partials, unsigned* arrivals) {
   static_assert(std::is_same_v<hone::Wide<T>, float> && sizeof(T) >= 2, "attention takes f32, f16 and bf16");
   using Scores = hone::Fragment<CORES, QUERIES, KEYS>;
   using Sums = hone::Fragment<CORES, QUERIES, DIM>;
@@ -56,15 +56,18 @@ __global__ void __launch_bounds__(hone::block_threads, 1)
   const auto job_of = [&](auto tile) {
     const int heads = q.shape[1], in_sheet = (rows - 1) / QUERIES + 1;
     const auto [sheet, place] = locate(tile.begin(0), tiles / in_sheet, in_sheet, run);
-    const int head = sheet % (heads / pack) * pack, last_query = (min(rows, (place + 1) * QUERIES) - 1) / pack;
+    const int head = sheet % (heads / pack) * pack,
+              last_query = (min(rows, (place + 1) * QUERIES) - 1) / pack;
     const int key_tiles = min(keys - 1, causal ? last_query : keys) / KEYS + 1;
     const hone::Split split{tile.begin(0), tile.begin(1), groups};
-    Job job{sheet / (heads / pack), head, head / (heads / int(k.shape[1])), place * QUERIES, split, {0, key_tiles}};
+    Job job{sheet / (heads / pack), head,  head / (heads / int(k.shape[1])),
+            place * QUERIES,        split, {0, key_tiles}};
     if constexpr (PACKED) job.keys = split.share(key_tiles);
     return job;
   };
   const auto place_of = [&](const Job& job, int row, int column = 0) {
-    return hone::Place<4>{{job.batch, job.first_head + (job.first_row + row) % pack, (job.first_row + row) / pack, column}};
+    return hone::Place<4>{
+        {job.batch, job.first_head + (job.first_row + row) % pack, (job.first_row + row) / pack, column}};
   };
 
   const auto steps = [](const Job& job) { return query_steps + 2 * job.keys.count; };
@@ -149,15 +152,18 @@ __global__ void __launch_bounds__(hone::block_threads, 1)
       const float4 four = reinterpret_cast<const float4&>(part.sums[i / in_row][i % in_row * 4]);
       return Partial{{four.x, four.y, four.z, four.w}, part.top[i / in_row], part.weight[i / in_row]};
     };
-    job.split.merge(storage.part, min(QUERIES, rows - job.first_row) * in_row, partials, QUERIES * in_row, arrivals, read,
-                    [](const Partial& a, const Partial& b) { return Softmax::combine(a, b); }, [&](int i, const Partial& all) {
-                      const float by = __fdividef(1, all.weight);
-                      hone::store(o, place_of(job, i / in_row, i % in_row * 4).at,
-                                  {{all.sums[0] * by, all.sums[1] * by, all.sums[2] * by, all.sums[3] * by}});
-                    });
+    job.split.merge(
+        storage.part, min(QUERIES, rows - job.first_row) * in_row, partials, QUERIES * in_row, arrivals, read,
+        [](const Partial& a, const Partial& b) { return Softmax::combine(a, b); },
+        [&](int i, const Partial& all) {
+          const float by = __fdividef(1, all.weight);
+          hone::store(o, place_of(job, i / in_row, i % in_row * 4).at,
+                      {{all.sums[0] * by, all.sums[1] * by, all.sums[2] * by, all.sums[3] * by}});
+        });
   };
 
   auto outbox = hone::outbox<32>(o, storage.queues.panels[threadIdx.x / 32 % (hone::workers / 32)]);
+  outbox.detach();
   const auto work = [&](const Job& job, auto& feed) {
     Softmax softmax;
     Sums sums = {};
@@ -181,7 +187,8 @@ __global__ void __launch_bounds__(hone::block_threads, 1)
     }
   };
 
-  hone::pipeline<0, 0, 1, 2>(storage.queues.ring,
-                             hone::tiles<PACKED ? hone::any_cluster : 1>(tiles, groups).back_and_forth(causal).map(job_of), steps,
-                             load, work, hone::LendRegisters());
+  hone::pipeline<0, 0, 1, 2>(
+      storage.queues.ring,
+      hone::tiles<PACKED ? hone::any_cluster : 1>(tiles, groups).back_and_forth(causal).map(job_of), steps,
+      load, work, hone::LendRegisters());
 }

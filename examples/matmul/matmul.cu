@@ -1,6 +1,6 @@
-// matmul(c, a, b[, bias]): c = activation(a b^T + bias), as in a linear layer. a is [m, k] and b is [n, k], of f32,
-// f16, bf16 or fp8; c and bias may have others of those dtypes. Any strides will do for a, b and c, and rows of
-// adjacent elements are fastest. A config gives the same bits in every run.
+// matmul(c, a, b[, bias]): c = activation(a b^T + bias), as in a linear layer. a is [m, k] and b is [n, k],
+// of f32, f16, bf16 or fp8; c and bias may have others of those dtypes. Any strides will do for a, b and c,
+// and rows of adjacent elements are fastest. A config gives the same bits in every run.
 //
 // A block computes the transpose of its tile, b a^T. Tensor cores take rows by 64 but columns by 8, so a tile
 // can then be as low as a batch of tokens needs.
@@ -16,7 +16,8 @@ __device__ __forceinline__ void add_apart(hone::Fragment<CORES, M, N>& sums, con
   hone::multiply(part, a, b, FIRST);
   hone::wait<0>(part);
 #pragma unroll
-  for (int i = 0; i < part.size; ++i) sums[i / part.in_band * sums.in_band + FIRST / 2 + i % part.in_band] += part[i];
+  for (int i = 0; i < part.size; ++i)
+    sums[i / part.in_band * sums.in_band + FIRST / 2 + i % part.in_band] += part[i];
   if constexpr (FIRST + 128 < N) add_apart<FIRST + 128>(sums, a, b);
 }
 
@@ -25,14 +26,16 @@ __device__ __forceinline__ void add_apart(hone::Fragment<CORES, M, N>& sums, con
 #pragma hone option tf32 = false
 #pragma hone option fast_fp8 = false
 #pragma hone option activation = "none"
-#pragma hone let ACTIVATION = activation == "relu" ? 1 : activation == "gelu" ? 2 : activation == "silu" ? 3 : 0
-#pragma hone require ACTIVATION > 0 || activation == "none"
+#pragma hone let ACTIVATION = \
+    activation == "relu" ? 1 : activation == "gelu" ? 2 : activation == "silu" ? 3 : 0
+#pragma hone require ACTIVATION> 0 || activation == "none"
 #pragma hone require a.shape[1] == b.shape[1] && c.shape[0] == a.shape[0] && c.shape[1] == b.shape[0]
 #pragma hone require bias.size == 0 || bias.size == n
 #pragma hone output c
 #include "configs.cuh"
-template <hone::Cores CORES, int ROWS, int COLUMNS, int ACROSS, int DOWN, bool IS_SPLIT, int STEP, int CHUNK, int BUFFERS, bool DEFERS,
-          bool APART, int ACTIVATION, class Out, class T, class Index, class Bias = float>
+template <hone::Cores CORES, int ROWS, int COLUMNS, int ACROSS, int DOWN, bool IS_SPLIT, int STEP, int CHUNK,
+          int BUFFERS, bool DEFERS, bool APART, int ACTIVATION, class Out, class T, class Index,
+          class Bias = float>
 __global__ void __launch_bounds__(hone::block_threads, 1)
     matmul(const __grid_constant__ hone::Tiled<Out, 2, 2, CHUNK> c,
            const __grid_constant__ hone::Tiled<const T, 0, 2, ROWS / ACROSS> a,
@@ -67,7 +70,8 @@ __global__ void __launch_bounds__(hone::block_threads, 1)
   };
   const auto job_of = [&](auto tile) {
     const int steps = k / depth + (k % depth != 0);
-    const Index row = tile.begin(0) + blockIdx.x % DOWN * ROWS, column = tile.begin(1) + blockIdx.x % ACROSS * COLUMNS;
+    const Index row = tile.begin(0) + blockIdx.x % DOWN * ROWS,
+                column = tile.begin(1) + blockIdx.x % ACROSS * COLUMNS;
     const int number = row / ROWS * (((n - 1) / (COLUMNS * ACROSS) + 1) * ACROSS) + column / COLUMNS;
     const hone::Split split{number, int(tile.begin(2)), groups, ACROSS * DOWN == 1};
     Job job{row, column, split, {0, steps}};
@@ -115,14 +119,18 @@ __global__ void __launch_bounds__(hone::block_threads, 1)
 
     if constexpr (IS_SPLIT) {
       hone::sync_workers();
-      sums.for_each([&](float sum, int own, int row) { storage.part.sums[row][sums.row(own)] = sum + biases[own]; });
+      sums.for_each(
+          [&](float sum, int own, int row) { storage.part.sums[row][sums.row(own)] = sum + biases[own]; });
       constexpr int in_row = COLUMNS / 4;
       job.split.merge(
           storage.part, int(min(Index(ROWS), m - job.row)) * in_row, partials, ROWS * in_row, arrivals,
-          [](const Part& part, int i) { return reinterpret_cast<const float4&>(part.sums[i / in_row][i % in_row * 4]); },
+          [](const Part& part, int i) {
+            return reinterpret_cast<const float4&>(part.sums[i / in_row][i % in_row * 4]);
+          },
           [](float4 x, float4 y) { return float4{x.x + y.x, x.y + y.y, x.z + y.z, x.w + y.w}; },
           [&](int i, float4 x) {
-            hone::store(c, {job.row + i / in_row, int64_t{job.column} + i % in_row * 4}, {{finish(x.x), finish(x.y), finish(x.z), finish(x.w)}});
+            hone::store(c, {job.row + i / in_row, int64_t{job.column} + i % in_row * 4},
+                        {{finish(x.x), finish(x.y), finish(x.z), finish(x.w)}});
           });
     } else {
       sums.for_each([&](float& sum, int own, int) { sum = finish(sum + biases[own]); });
@@ -133,6 +141,6 @@ __global__ void __launch_bounds__(hone::block_threads, 1)
 
   constexpr int sharers = IS_SPLIT && ACROSS * DOWN == 1 ? hone::any_cluster : ACROSS * DOWN;
   hone::pipeline<0, 0, 1>(
-      storage.queues.ring, hone::tiles<sharers>(m, n, groups).map(job_of), [](const Job& job) { return job.steps.count; },
-      load, work, hone::LendRegisters());
+      storage.queues.ring, hone::tiles<sharers>(m, n, groups).map(job_of),
+      [](const Job& job) { return job.steps.count; }, load, work, hone::LendRegisters());
 }

@@ -29,7 +29,9 @@ __global__ void chain(const __grid_constant__ hone::Tiled<float, 0, 2, WARP_ROWS
   const int rows = a.shape[0];
   hone::pipeline<0, 3, 4>(
       storage.ring, hone::tiles(rows).map([](auto tile) { return tile.begin(0); }), [](int) { return 2; },
-      [&](auto& stage, int, int step, auto& copy) { step == 0 ? copy(stage, b, {0, 0}) : copy(stage, v, {0, 0}); },
+      [&](auto& stage, int, int step, auto& copy) {
+        step == 0 ? copy(stage, b, {0, 0}) : copy(stage, v, {0, 0});
+      },
       [&](int first, auto& feed) {
         hone::gather(storage.a, a, [&](int row) {
           return hone::Place<2>{{first + row < rows ? rows - 1 - first - row : rows, 0}};
@@ -65,11 +67,14 @@ struct Affine {
 #pragma hone arg count = y.shape[1]
 #pragma hone tiles tiles, groups
 #pragma hone cluster CLUSTER
-#pragma hone scratch items[tiles * groups * 1000]
-#pragma hone scratch arrivals[tiles * CLUSTER] zeroed
-__global__ void compose(unsigned* y, int tiles, int count, int steps, int groups, Affine* items, unsigned* arrivals) {
+#pragma hone scratch items[tiles* groups * 1000]
+#pragma hone scratch arrivals[tiles* CLUSTER] zeroed
+__global__ void compose(unsigned* y, int tiles, int count, int steps, int groups, Affine* items,
+                        unsigned* arrivals) {
   __shared__ Affine part[1000];
-  const auto combine = [](Affine first, Affine then) { return Affine{then.a * first.a, then.a * first.b + then.b}; };
+  const auto combine = [](Affine first, Affine then) {
+    return Affine{then.a * first.a, then.a * first.b + then.b};
+  };
   for (const auto tile : hone::tiles<hone::any_cluster>(tiles, groups)) {
     const hone::Split split{tile.begin(0), tile.begin(1), groups};
     const hone::Split::Share share = split.share(steps);
@@ -90,5 +95,6 @@ __global__ void compose(unsigned* y, int tiles, int count, int steps, int groups
 #pragma hone block 128
 #pragma hone arg count = y.size
 __global__ void deal(int* y, int count) {
-  for (const auto tile : hone::tiles(count).back_and_forth()) tile.for_each([&](int i) { y[i] += blockIdx.x + 1; });
+  for (const auto tile : hone::tiles(count).back_and_forth())
+    tile.for_each([&](int i) { y[i] += blockIdx.x + 1; });
 }

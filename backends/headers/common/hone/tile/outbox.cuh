@@ -14,9 +14,13 @@ class Outbox {
   Outbox(const Outbox&) = delete;
   __device__ __forceinline__ ~Outbox() {
 #if HONE_TILE_ARCH >= 900
-    if constexpr (IsTma) asm volatile("cp.async.bulk.wait_group 0;" ::: "memory");
+    if (IsTma && !is_detached_) asm volatile("cp.async.bulk.wait_group 0;" ::: "memory");
 #endif
+    wait<0>();
   }
+
+  /// For a kernel that does not read what it sends. Its stores may then last until the launch ends.
+  __device__ __forceinline__ void detach() { is_detached_ = true; }
 
   __device__ __forceinline__ const Tensor& tensor() const { return tensor_; }
 
@@ -56,6 +60,7 @@ class Outbox {
   const Tensor& tensor_;
   Buffer* buffers_;
   unsigned turn_ = 0;
+  bool is_detached_ = false;
 };
 
 /// For a team of `Threads`: all the workers, or 32 for each warp to have `buffers` of its own.
