@@ -71,13 +71,21 @@ TEST_CASE_FIXTURE(Release, "the examples on rows") {
 
 TEST_CASE_FIXTURE(Release, "the examples on tensor cores, which use wgmma on Hopper alone") {
   Buffer<bf16> x(device(), 4096), y(device(), 4096);
-  CHECK_NOTHROW(example("matmul")(y.view({64, 64}), x.view({64, 64}), x.view({64, 64})));
-  const Tensor heads = x.view({1, 1, 64, 64});
-  CHECK_NOTHROW(example("attention")(y.view({1, 1, 64, 64}), heads, heads, heads));
-  // Decoding, with a bias and with two heads to each of the keys'.
-  CHECK_NOTHROW(example("matmul").with("activation", "gelu")(y.view({1, 64}), x.view({1, 64}),
-                                                             x.view({64, 64}), x.view({64})));
-  CHECK_NOTHROW(example("attention")(y.view({1, 2, 1, 64}), x.view({1, 2, 1, 64}), heads, heads));
+  const auto in = [&](const std::vector<std::int64_t>& shape) { return Tensor(x.data(), shape, device()); };
+  const auto out = [&](const std::vector<std::int64_t>& shape) { return Tensor(y.data(), shape, device()); };
+  const Kernel matmul = example("matmul"), attention = example("attention");
+  const Tensor square = in({64, 64}), heads = in({1, 1, 64, 64});
+  // A config that did not compile would give way to one on other cores.
+  const int cc = capability();
+  const std::string cores = cc == 90   ? "hone::Cores::wgmma"
+                            : cc >= 80 ? "hone::Cores::mma"
+                                       : "hone::Cores::plain";
+  for (const Plan& plan :
+       {matmul.prepare(out({64, 64}), square, square),
+        matmul.with("activation", "gelu").prepare(out({1, 64}), in({1, 64}), square, in({64})),
+        attention.prepare(out({1, 1, 64, 64}), heads, heads, heads),
+        attention.prepare(out({1, 2, 1, 64}), in({1, 2, 1, 64}), heads, heads)})
+    CHECK(plan.config()["CORES"] == cores);
 }
 
 TEST_CASE_FIXTURE(Release, "a pipeline with all that the GPU has: TMA, multicast and warps that only load") {
