@@ -189,6 +189,7 @@ TEST_CASE_FIXTURE(Fixture, "a long expression has each launch's own value, on an
     __global__ void k(int* y, int n, int m, int value) { *y += value - (n + 3) * (m + 1) % 97 * ((n + 3) * (m + 1) % 97 + 1000) == n; })");
   std::vector<std::jthread> threads;
   std::array<int, 3> right{};
+  threads.reserve(right.size());
   for (int& own : right) {
     threads.emplace_back([&] {
       Buffer<int> y(device(), 1);

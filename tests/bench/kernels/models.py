@@ -63,15 +63,18 @@ class Table:
         self.speeds[shape] = min(others) / own
         self.seconds.append(call.seconds)
         times = "".join(f"  {name} {time:.1f}" for name, time in zip(peers, others, strict=True))
-        print(f"  {shape:<34}{self.speeds[shape]:.3f}  hone {own:.1f} us{times}  tuned in {call.seconds:.1f} s  {call.config}")
+        tuning = f"tuned in {call.seconds:.1f} s  {call.config}"
+        print(f"  {shape:<34}{self.speeds[shape]:.3f}  hone {own:.1f} us{times}  {tuning}")
         for trial in call.trials if "-v" in sys.argv else []:
             print(f"      {trial['us']:8.1f} {trial['config']} {trial['detail'][:200]}")
 
     def close(self):
         worst = min(self.speeds, key=self.speeds.get)
+        mean = statistics.geometric_mean(self.speeds.values())
         print(
-            f"{self.title}: {len(self.speeds)} shapes, geometric mean {statistics.geometric_mean(self.speeds.values()):.3f}, "
-            f"worst {self.speeds[worst]:.3f} at {worst} (goals: {self.goal}); the longest tuning {max(self.seconds):.1f} s (goal: 10)"
+            f"{self.title}: {len(self.speeds)} shapes, geometric mean {mean:.3f}, "
+            f"worst {self.speeds[worst]:.3f} at {worst} (goals: {self.goal}); "
+            f"the longest tuning {max(self.seconds):.1f} s (goal: 10)"
         )
 
 
@@ -120,7 +123,7 @@ def prefills():
 def decodes():
     sizes = ((1, 1000), (1, 8192), (16, 3001), (64, 2048))
     shapes = [(batch, one.heads, one.key_heads, 1, n, one.dim, False) for one in MODELS for batch, n in sizes]
-    return shapes + [(1, 32, 1, 1, 65536, 128, False), (8, 16, 8, 1, 4096, 256, False), (4, 32, 8, 5, 4096, 128, False)]
+    return [*shapes, (1, 32, 1, 1, 65536, 128, False), (8, 16, 8, 1, 4096, 256, False), (4, 32, 8, 5, 4096, 128, False)]
 
 
 def race_attention(table, shape, backends, directives=()):
