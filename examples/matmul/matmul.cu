@@ -28,9 +28,10 @@ __device__ __forceinline__ void add_apart(hone::Fragment<CORES, M, N>& sums, con
 #pragma hone option activation = "none"
 #pragma hone let ACTIVATION = \
     activation == "relu" ? 1 : activation == "gelu" ? 2 : activation == "silu" ? 3 : 0
-#pragma hone require ACTIVATION> 0 || activation == "none"
+#pragma hone require ACTIVATION != 0 || activation == "none"
 #pragma hone require a.shape[1] == b.shape[1] && c.shape[0] == a.shape[0] && c.shape[1] == b.shape[0]
 #pragma hone require bias.size == 0 || bias.size == n
+#pragma hone extent bias = n
 #pragma hone output c
 #include "configs.cuh"
 template <hone::Cores CORES, int ROWS, int COLUMNS, int ACROSS, int DOWN, bool IS_SPLIT, int STEP, int CHUNK,
