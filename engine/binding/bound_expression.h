@@ -31,7 +31,7 @@ class BoundExpression {
   /// The last value of a long expression, with the arguments that it read.
   class Memo;
 
-  std::int64_t compute(frontend::Inputs inputs) const;
+  [[gnu::cold]] std::int64_t compute(frontend::Inputs inputs) const;
   std::int64_t dimension(const char* argument) const {
     return frontend::shape_of(*reinterpret_cast<const ArgumentData*>(argument),
                               static_cast<std::size_t>(axis_));
