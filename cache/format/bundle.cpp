@@ -22,16 +22,13 @@ void check_size(std::size_t size) {
 
 }  // namespace
 
-bool looks_like_bundle(const std::string& path) {
-  std::string start(magic.size(), '\0');
-  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
-  return start == magic;
-}
-
 bool is_other_than_bundle(const std::string& path) {
   std::error_code absent;
-  return std::filesystem::is_regular_file(path, absent) && !std::filesystem::is_empty(path, absent) &&
-         !looks_like_bundle(path);
+  if (!std::filesystem::is_regular_file(path, absent) || std::filesystem::is_empty(path, absent))
+    return false;
+  std::string start(magic.size(), '\0');
+  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  return start != magic;
 }
 
 std::string encode_bundle(const std::vector<Entry>& entries) {

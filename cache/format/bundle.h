@@ -25,8 +25,6 @@ class BundleError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Whether a file begins as a bundle does, though it may be damaged.
-bool looks_like_bundle(const std::string& path);
 /// Whether writing a bundle there would destroy something, such as a source that was named by mistake.
 bool is_other_than_bundle(const std::string& path);
 

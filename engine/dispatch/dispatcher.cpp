@@ -15,11 +15,6 @@ constexpr std::size_t max_idle_forms = 64;
 /// Never destroyed: other threads may launch while the process exits.
 [[gnu::constructor(101)]] void create_no_tables() { Tables::none = new Tables; }
 
-frontend::Scope scope_of(const frontend::Definition& definition, const DispatchOptions& options) {
-  const frontend::Scope scope{&definition, options.options};
-  return options.pinned ? scope.with(*options.pinned) : scope;
-}
-
 /// Finds the change that `matches`, or adds the one that `make` gives. The table's key is a hash and
 /// the number of the attempt, so that changes whose hashes collide are still told apart.
 template <class Matches, class Make>
@@ -63,6 +58,11 @@ cache::Digest DispatchOptions::digest() const {
   return cache::digest_of(writer.take());
 }
 
+frontend::Scope DispatchOptions::scope_of(const frontend::Definition& definition) const {
+  const frontend::Scope scope{&definition, options};
+  return pinned ? scope.with(*pinned) : scope;
+}
+
 Dispatcher::Dispatcher(Workload& workload, DispatchOptions options)
     : workload_(workload),
       hazards_(program().runtime->hazards),
@@ -71,7 +71,7 @@ Dispatcher::Dispatcher(Workload& workload, DispatchOptions options)
       launcher_(program().definition.is_variadic() ? launch_variadic : launcher_of(workload)),
       counts_processors_(workload.counts_processors()),
       placed_kinds_(counts_processors_ ? ~0U : static_cast<unsigned>(ArgumentKind::tensor)),
-      raw_pointers_(scope_of(program().definition, options_)),
+      raw_pointers_(options_.scope_of(program().definition)),
       is_variadic_(program().definition.is_variadic()),
       plain_count_(program().definition.needs_form ? SIZE_MAX : argument_count_),
       plain_launcher_(launcher_of(workload)) {

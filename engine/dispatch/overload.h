@@ -19,6 +19,8 @@ struct DispatchOptions {
   std::optional<Config> fixed;
 
   cache::Digest digest() const;
+  /// With the options and any pinned config.
+  frontend::Scope scope_of(const frontend::Definition& definition) const;
 };
 
 struct Overload {

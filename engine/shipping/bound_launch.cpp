@@ -22,10 +22,8 @@ std::vector<std::uint64_t> types_of(const Request& request) {
 BoundPointer Binder::bind(const WantedLaunch& wanted, TargetGpu gpu, HeldArguments arguments) {
   Dispatcher& dispatcher = *wanted.dispatcher;
   const DispatchOptions& options = dispatcher.options();
-  if (!raw_pointers_.contains(&dispatcher)) {
-    const frontend::Scope scope{&dispatcher.program().definition, options.options};
-    raw_pointers_.try_emplace(&dispatcher, options.pinned ? scope.with(*options.pinned) : scope);
-  }
+  if (!raw_pointers_.contains(&dispatcher))
+    raw_pointers_.try_emplace(&dispatcher, options.scope_of(dispatcher.program().definition));
   for (ArgumentData& argument : arguments.span()) {
     if (argument.type.kind == ArgumentKind::tensor) argument.type.device = gpu.device;
   }
