@@ -14,7 +14,8 @@ import numpy as np
 import torch
 
 # Of NumPy's search for a common element. Past it, two tensors are taken to have one.
-_MAX_WORK = 10_000
+# NumPy takes any count, though the stubs of 2.4 allow only 0 and -1.
+_MAX_WORK: Any = 10_000
 
 
 def _span(tensor: Any) -> int:
