@@ -1,10 +1,9 @@
 #include <hone/builder.h>
 
-#include "cache/format/bundle.h"
 #include "engine/dispatch/checks.h"
 #include "engine/shipping/planner.h"
+#include "engine/stored/bundle_file.h"
 #include "frontend/types/home.h"
-#include "frontend/types/staged_file.h"
 
 namespace hone {
 
@@ -60,26 +59,10 @@ void Builder::add_for_op(const std::string& op, const Config& config, const Kern
 }
 
 BuildSummary Builder::write(const std::filesystem::path& file) {
-  const std::filesystem::path path = detail::expand_home(file);
-  if (cache::is_other_than_bundle(path))
-    throw Error(fmt::format("{} is not a bundle, and would be replaced; name another file, or remove it",
-                            path.string()));
-  const auto writing = [&](const auto& action) {
-    try {
-      detail::StagedFile staged(path);
-      action(staged);
-    } catch (const std::system_error& error) {
-      throw Error(fmt::format("cannot write {}: {}", path.string(), error.code().message()));
-    }
-  };
-  // A wrong path costs no compile, and an interrupted build leaves no file behind.
-  writing([](detail::StagedFile&) {});
+  const detail::BundleFile output(detail::expand_home(file));
   const detail::Bundle bundle =
       detail::build_bundle(*state_->runtime, state_->launches, state_->capabilities, state_->options);
-  writing([&](detail::StagedFile& staged) {
-    staged.write({bundle.bytes});
-    staged.commit();
-  });
+  output.write(bundle.bytes);
   return bundle.summary;
 }
 

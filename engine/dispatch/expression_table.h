@@ -18,13 +18,12 @@ class ExpressionTable {
   static constexpr std::size_t max_selectors = 256;
 
   /// Only the types of `arguments` matter.
-  ExpressionTable(std::vector<frontend::Expression> selectors, std::span<const ArgumentData> arguments)
-      : selectors_(std::move(selectors)) {
-    if (selectors_.size() > max_selectors) {
-      frontend::fail(selectors_.back().origin->location, "a kernel depends on at most {} values",
+  ExpressionTable(std::vector<frontend::Expression> selectors, std::span<const ArgumentData> arguments) {
+    if (selectors.size() > max_selectors) {
+      frontend::fail(selectors.back().origin->location, "a kernel depends on at most {} values",
                      max_selectors);
     }
-    for (const frontend::Expression& selector : selectors_) bound_.emplace_back(selector, arguments);
+    for (frontend::Expression& selector : selectors) selectors_.emplace_back(std::move(selector), arguments);
   }
 
   [[gnu::always_inline]] T* find(frontend::Inputs inputs) const {
@@ -49,12 +48,13 @@ class ExpressionTable {
     return kept;
   }
 
-  const std::vector<frontend::Expression>& selectors() const { return selectors_; }
+  const std::vector<BoundExpression>& selectors() const { return selectors_; }
 
  private:
   TableKey key(frontend::Inputs inputs, std::uint64_t* storage) const {
     TableKey words(storage);
-    for (const BoundExpression& selector : bound_) words.push(static_cast<std::uint64_t>(selector(inputs)));
+    for (const BoundExpression& selector : selectors_)
+      words.push(static_cast<std::uint64_t>(selector(inputs)));
     return words;
   }
 
@@ -63,8 +63,7 @@ class ExpressionTable {
     return table_.find(key(inputs, storage));
   }
 
-  std::vector<frontend::Expression> selectors_;
-  std::vector<BoundExpression> bound_;
+  std::vector<BoundExpression> selectors_;
   /// As the first member it would cost an instruction: its address would be computed ahead for `look_up`.
   std::atomic<T*> only_ = nullptr;
   Table<T> table_;

@@ -13,7 +13,8 @@ namespace {
 
 void warn_of_many_values(const Candidate& candidate, const Request& request) {
   Program& program = candidate.overload.program;
-  for (const frontend::Expression& selector : candidate.compiled_kernels.selectors()) {
+  for (const BoundExpression& bound : candidate.compiled_kernels.selectors()) {
+    const frontend::Expression& selector = bound.expression();
     std::set<std::string> arguments;
     selector.any([&](const frontend::Expression& node) {
       if (frontend::reads_argument(node.op)) arguments.insert("'" + node.name + "'");
@@ -21,8 +22,8 @@ void warn_of_many_values(const Candidate& candidate, const Request& request) {
     });
     const std::string cause = fmt::format("argument {}, through '{}' ({})", fmt::join(arguments, " and "),
                                           selector.origin->text, selector.origin->location.describe());
-    if (!program.specializations.has_too_many_values(
-            cause, static_cast<std::uint64_t>(evaluate(selector, request.inputs()))))
+    if (!program.specializations.has_too_many_values(cause,
+                                                     static_cast<std::uint64_t>(bound(request.inputs()))))
       continue;
     program.warn_once(cause, fmt::format("it has been specialized on {} values of {}, and each costs a "
                                          "compile; round the value, or stop compiling it in",

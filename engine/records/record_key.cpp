@@ -57,8 +57,7 @@ RecordKey record_key(const Program& program, const KeyParts& parts, const Reques
       traits.keys.push_back(dimension == 0 ? 0 : std::int64_t{1} << bucket_of(dimension));
     }
   }
-  for (const frontend::Expression& selector : parts.selectors)
-    traits.keys.push_back(evaluate(selector, request.inputs()));
+  for (const BoundExpression& selector : parts.selectors) traits.keys.push_back(selector(request.inputs()));
 
   RecordKey key{cache::digest_of(family.take()), std::move(traits)};
   key.traits.key = cache::key_of(key.family, key.traits.device, key.traits.is_aligned, key.traits.overlaps,

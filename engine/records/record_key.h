@@ -2,7 +2,7 @@
 // and a change to its encoding would orphan every stored record.
 #pragma once
 
-#include "engine/binding/launch.h"
+#include "engine/binding/bound_expression.h"
 #include "engine/code/program.h"
 
 namespace hone::detail {
@@ -19,7 +19,7 @@ struct KeyParts {
   const frontend::Scope& scope;
   const std::string& device_model;
   /// The values of `key`, and a geometry that the caller gave.
-  std::span<const frontend::Expression> selectors;
+  std::span<const BoundExpression> selectors;
   /// Of the caller's reference and verifier.
   cache::Digest checks;
   /// Of the kernels that an op launches, if one is tuned and if one is the reference.

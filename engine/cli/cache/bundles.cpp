@@ -8,7 +8,7 @@
 #include "cache/io/files.h"
 #include "cache/io/sizes.h"
 #include "engine/cli/cache/actions.h"
-#include "frontend/types/staged_file.h"
+#include "engine/stored/bundle_file.h"
 
 namespace hone::cli {
 namespace {
@@ -44,9 +44,7 @@ std::vector<cache::Entry> read_bundle(const cache::FileContent& content, const s
 }  // namespace
 
 Answer export_bundle(const Catalog& catalog, const std::filesystem::path& file, const Filter& filter) {
-  if (cache::is_other_than_bundle(file))
-    throw Error(fmt::format("{} is not a bundle, and would be replaced; name another file, or remove it",
-                            file.string()));
+  const detail::BundleFile output(file);
   std::vector<cache::Entry> entries;
   bool has_kernel = false;
   const auto take = [&](const Item& item) {
@@ -68,13 +66,7 @@ Answer export_bundle(const Catalog& catalog, const std::filesystem::path& file, 
   if (!has_kernel && !filter.is_empty())
     throw Error(fmt::format("no kernel in the cache matches '{}'; see 'hone cache ls'", filter.kernel));
   const std::string bytes = cache::encode_bundle(entries);
-  try {
-    detail::StagedFile staged(file);
-    staged.write({bytes});
-    staged.commit();
-  } catch (const std::system_error& error) {
-    throw Error(fmt::format("cannot write {}: {}", file.string(), error.code().message()));
-  }
+  output.write(bytes);
   return summary("Exported", entries.size(), bytes.size());
 }
 

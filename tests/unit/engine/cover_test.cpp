@@ -71,8 +71,8 @@ class Subject {
     }
     const Coverage coverage = test_.coverage(request.inputs());
     std::vector<std::uint64_t> selectors;
-    for (const frontend::Expression& selector : candidate_->compiled_kernels.selectors())
-      selectors.push_back(evaluate(selector, request.inputs()));
+    for (const detail::BoundExpression& selector : candidate_->compiled_kernels.selectors())
+      selectors.push_back(selector(request.inputs()));
     if (test_.plainly_covers(data.data()) || test_.covers_otherwise(request.inputs(), selectors.data())) {
       ++shortcuts;
       REQUIRE(coverage == Coverage::covered);

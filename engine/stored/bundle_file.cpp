@@ -1,0 +1,39 @@
+#include "engine/stored/bundle_file.h"
+
+#include <fmt/format.h>
+#include <hone/error.h>
+
+#include "cache/format/bundle.h"
+#include "frontend/types/staged_file.h"
+
+namespace hone::detail {
+namespace {
+
+template <class Action>
+void stage(const std::filesystem::path& path, const Action& action) {
+  try {
+    StagedFile staged(path);
+    action(staged);
+  } catch (const std::system_error& error) {
+    throw Error(fmt::format("cannot write {}: {}", path.string(), error.code().message()));
+  }
+}
+
+}  // namespace
+
+BundleFile::BundleFile(std::filesystem::path path) : path_(std::move(path)) {
+  if (cache::is_other_than_bundle(path_)) {
+    throw Error(fmt::format("{} is not a bundle, and would be replaced; name another file, or remove it",
+                            path_.string()));
+  }
+  stage(path_, [](StagedFile&) {});
+}
+
+void BundleFile::write(std::string_view bytes) const {
+  stage(path_, [&](StagedFile& staged) {
+    staged.write({bytes});
+    staged.commit();
+  });
+}
+
+}  // namespace hone::detail
