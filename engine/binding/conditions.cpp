@@ -190,6 +190,13 @@ Conditions::Conditions(const std::vector<Condition>& of_overload, const frontend
                       general.demand});
     }
   }
+  tape_ = tape_of(open_, arguments, &Condition::value);
+  if (!tape_) without_tape_ = {open_.data(), open_.data() + open_.size()};
+}
+
+Verdict Conditions::check_by_tape(frontend::Inputs inputs, LaunchGeometry& geometry) const {
+  Tape::Reader reader(*tape_, inputs);
+  return check_each(open_, inputs, geometry, reader);
 }
 
 Verdict Conditions::check_late(frontend::Inputs inputs, std::int64_t occupancy,

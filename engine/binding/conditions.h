@@ -3,6 +3,7 @@
 #pragma once
 
 #include <exception>
+#include <ranges>
 #include <string>
 #include <vector>
 
@@ -65,20 +66,14 @@ class Conditions {
   /// Only the types of `arguments` matter.
   Conditions(const std::vector<Condition>& of_overload, const frontend::Scope& scope,
              std::span<const ArgumentData> arguments);
+  Conditions(const Conditions&) = delete;
+  Conditions& operator=(const Conditions&) = delete;
 
   [[gnu::always_inline]] Verdict check(frontend::Inputs inputs, LaunchGeometry& geometry) const {
     geometry = constant_geometry_;
-    for (const Condition& condition : open_) {
-      const std::int64_t value = condition.value(inputs);
-      geometry.set(condition.slot, value);
-      if (value < condition.low || value > condition.high) [[unlikely]] {
-        // An extent's `high` is 0, which keeps this test off the path of all other conditions.
-        const bool fits = condition.kind == Condition::Kind::extent && value >= 0 &&
-                          value <= frontend::capacity_of(inputs.arguments[condition.tensor]);
-        if (!fits) return {&condition, value};
-      }
-    }
-    return {};
+    if (!without_tape_.empty()) [[likely]]
+      return check_each(without_tape_, inputs, geometry);
+    return tape_ ? check_by_tape(inputs, geometry) : Verdict();
   }
 
   /// Completes a geometry that `check` has passed.
@@ -95,8 +90,30 @@ class Conditions {
   const Condition* certain_failure() const;
 
  private:
+  template <class... Reader>
+  [[gnu::always_inline]] static Verdict check_each(const auto& conditions, frontend::Inputs inputs,
+                                                   LaunchGeometry& geometry, Reader&... reader) {
+    for (const Condition& condition : conditions) {
+      const std::int64_t value = condition.value(inputs, reader...);
+      geometry.set(condition.slot, value);
+      if (value < condition.low || value > condition.high) [[unlikely]] {
+        // An extent's `high` is 0, which keeps this test off the path of all other conditions.
+        const bool fits = condition.kind == Condition::Kind::extent && value >= 0 &&
+                          value <= frontend::capacity_of(inputs.arguments[condition.tensor]);
+        if (!fits) return {&condition, value};
+      }
+    }
+    return {};
+  }
+  Verdict check_by_tape(frontend::Inputs inputs, LaunchGeometry& geometry) const;
+
   LaunchGeometry constant_geometry_;
   std::vector<Condition> open_;
+  /// Of `open_`; null for most kernels.
+  std::shared_ptr<const Tape> tape_;
+  /// All of `open_`, or none if there is a tape. So the loop's own test for being empty is the test for a
+  /// tape.
+  std::ranges::subrange<const Condition*> without_tape_;
   std::vector<Condition> late_;
 };
 

@@ -24,6 +24,7 @@ class ExpressionTable {
                      max_selectors);
     }
     for (frontend::Expression& selector : selectors) selectors_.emplace_back(std::move(selector), arguments);
+    tape_ = tape_of(selectors_, arguments);
   }
 
   [[gnu::always_inline]] T* find(frontend::Inputs inputs) const {
@@ -52,10 +53,22 @@ class ExpressionTable {
 
  private:
   TableKey key(frontend::Inputs inputs, std::uint64_t* storage) const {
+    if (tape_) [[unlikely]]
+      return key_by_tape(inputs, storage);
+    return key_of_each(inputs, storage);
+  }
+
+  template <class... Reader>
+  TableKey key_of_each(frontend::Inputs inputs, std::uint64_t* storage, Reader&... reader) const {
     TableKey words(storage);
     for (const BoundExpression& selector : selectors_)
-      words.push(static_cast<std::uint64_t>(selector(inputs)));
+      words.push(static_cast<std::uint64_t>(selector(inputs, reader...)));
     return words;
+  }
+
+  [[gnu::noinline]] TableKey key_by_tape(frontend::Inputs inputs, std::uint64_t* storage) const {
+    Tape::Reader reader(*tape_, inputs);
+    return key_of_each(inputs, storage, reader);
   }
 
   [[gnu::noinline]] T* look_up(frontend::Inputs inputs) const {
@@ -64,6 +77,8 @@ class ExpressionTable {
   }
 
   std::vector<BoundExpression> selectors_;
+  /// Of `selectors_`; null for most kernels.
+  std::shared_ptr<const Tape> tape_;
   /// As the first member it would cost an instruction: its address would be computed ahead for `look_up`.
   std::atomic<T*> only_ = nullptr;
   Table<T> table_;

@@ -1,7 +1,5 @@
-// Integer arithmetic for expressions. This runs at every launch.
-#include <algorithm>
-#include <bit>
-
+// The value of an expression. This runs at every launch.
+#include "frontend/expressions/arithmetic.h"
 #include "frontend/expressions/expression.h"
 
 namespace hone::frontend {
@@ -60,7 +58,7 @@ std::int64_t stride_to_read(const ArgumentData& tensor, std::size_t axis) {
   return (expression.op == Op::shape ? shape_of : stride_to_read)(argument, static_cast<std::size_t>(axis));
 }
 
-/// All but arithmetic on two operands.
+/// All but arithmetic that reads each of its operands.
 [[gnu::noinline]] std::int64_t evaluate_other(const Expression& expression, Inputs inputs) {
   const auto operand = [&](std::size_t i) { return evaluate(expression.operands[i], inputs); };
   switch (expression.op) {
@@ -68,18 +66,6 @@ std::int64_t stride_to_read(const ArgumentData& tensor, std::size_t axis) {
     case Op::choose: return operand(operand(0) != 0 ? 1 : 2);
     case Op::logical_and: return operand(0) != 0 && operand(1) != 0 ? 1 : 0;
     case Op::logical_or: return operand(0) != 0 || operand(1) != 0 ? 1 : 0;
-    case Op::logical_not: return operand(0) == 0 ? 1 : 0;
-    case Op::complement: return ~operand(0);
-    case Op::negate: {
-      const std::int64_t value = operand(0);
-      if (value == INT64_MIN) refuse(expression, "integer overflow");
-      return -value;
-    }
-    case Op::next_pow2: {
-      const std::int64_t value = operand(0);
-      if (value > INT64_MAX / 2 + 1) refuse(expression, "integer overflow");
-      return value <= 1 ? 1 : static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(value)));
-    }
     case Op::element: {
       const Expression& list = expression.operands[0];
       if (list.literal.value.kind() != Value::Kind::list) refuse(expression, "only a list can be indexed");
@@ -104,59 +90,45 @@ std::int64_t stride_to_read(const ArgumentData& tensor, std::size_t axis) {
 }  // namespace
 
 std::int64_t evaluate_operation(const Expression& expression, Inputs inputs) {
-  if (expression.op < Op::multiply) {
-    if (expression.op == Op::size && inputs.arguments[expression.number].type.kind == ArgumentKind::tensor) {
+  const Op op = expression.op;
+  if (op < Op::logical_not) {
+    if (op == Op::size && inputs.arguments[expression.number].type.kind == ArgumentKind::tensor) {
       return inputs.arguments[expression.number].size;
     }
-    if (expression.op == Op::given_geometry) return inputs.geometry[expression.number];
+    if (op == Op::shape && expression.operands[0].op == Op::constant) {
+      const ArgumentData& argument = inputs.arguments[expression.number];
+      const auto axis = static_cast<std::size_t>(expression.operands[0].number);
+      if (argument.type.kind == ArgumentKind::tensor && axis < argument.type.rank)
+        return shape_of(argument, axis);
+    }
+    if (op == Op::given_geometry) return inputs.geometry[expression.number];
     return evaluate_other(expression, inputs);
   }
   const std::int64_t left = evaluate(expression.operands[0], inputs);
-  const std::int64_t right = evaluate(expression.operands[1], inputs);
-  const auto check_division = [&] {
-    if (right > 0) return;
-    if (right == 0) refuse(expression, "division by zero");
-    if (right == -1 && left == INT64_MIN) refuse(expression, "integer overflow");
-  };
-  const auto check_shift = [&] {
-    if (right < 0 || right > 63) refuse(expression, "a shift by {1} bits", right);
-  };
-  std::int64_t result = 0;
-  switch (expression.op) {
-    case Op::multiply:
-      if (!__builtin_mul_overflow(left, right, &result)) return result;
-      break;
-    case Op::add:
-      if (!__builtin_add_overflow(left, right, &result)) return result;
-      break;
-    case Op::subtract:
-      if (!__builtin_sub_overflow(left, right, &result)) return result;
-      break;
-    case Op::shift_left:
-      check_shift();
-      result = left << right;
-      if (result >> right == left) return result;
-      break;
-    case Op::shift_right: check_shift(); return left >> right;
-    case Op::divide: check_division(); return left / right;
-    case Op::remainder: check_division(); return left % right;
-    case Op::ceil_div:
-      check_division();
-      return left / right + ((right > 0 ? left % right > 0 : left % right < 0) ? 1 : 0);
-    case Op::less: return left < right ? 1 : 0;
-    case Op::less_equal: return left <= right ? 1 : 0;
-    case Op::greater: return left > right ? 1 : 0;
-    case Op::greater_equal: return left >= right ? 1 : 0;
-    case Op::equal: return left == right ? 1 : 0;
-    case Op::not_equal: return left != right ? 1 : 0;
-    case Op::bit_and: return left & right;
-    case Op::bit_xor: return left ^ right;
-    case Op::bit_or: return left | right;
-    case Op::min: return std::min(left, right);
-    case Op::max: return std::max(left, right);
-    default: __builtin_unreachable();
+  const std::int64_t right = op < Op::multiply ? 0 : evaluate(expression.operands[1], inputs);
+  if (std::int64_t result = 0; compute(op, left, right, result)) [[likely]]
+    return result;
+  if ((op == Op::shift_left || op == Op::shift_right) && (right < 0 || right > 63))
+    refuse(expression, "a shift by {1} bits", right);
+  const bool divides = op == Op::divide || op == Op::remainder || op == Op::ceil_div;
+  refuse(expression, divides && right == 0 ? "division by zero" : "integer overflow");
+}
+
+bool can_always_read(const Expression& read, const ArgumentData::Type& type) {
+  const bool is_tensor = type.kind == ArgumentKind::tensor, is_null = type.kind == ArgumentKind::null;
+  if (!std::ranges::all_of(read.operands, [](const Expression& each) { return each.op == Op::constant; }))
+    return false;
+  switch (read.op) {
+    case Op::argument: return type.kind == ArgumentKind::number && type.dtype <= DType::i64;
+    case Op::bits: return type.kind == ArgumentKind::number && !is_floating(type.dtype);
+    case Op::size: return is_tensor || is_null;
+    case Op::shape:
+    case Op::stride:
+      return is_null ||
+             (is_tensor && read.operands[0].number >= -type.rank && read.operands[0].number < type.rank);
+    case Op::aligned: return type.kind >= ArgumentKind::null && read.operands[0].number > 0;
+    default: return type.kind >= ArgumentKind::null;
   }
-  refuse(expression, "integer overflow");
 }
 
 bool is_contiguous(const ArgumentData& tensor) { return tensor.footprint.loose_axes() == 0; }

@@ -140,8 +140,11 @@ inline std::int64_t evaluate(const Expression& expression, Inputs inputs) {
   return evaluate_operation(expression, inputs);
 }
 
-/// The same for an expression whose value need not be an integer. An integer that is only passed on keeps its
-/// `own_type`. One that is computed from such integers is at least as wide as they are.
+/// Whether `evaluate` gives `read`, which `reads_argument`, a value for every argument of that type.
+bool can_always_read(const Expression& read, const ArgumentData::Type& type);
+
+/// The same as `evaluate` for an expression whose value need not be an integer. An integer that is only
+/// passed on keeps its `own_type`. One that is computed from such integers is at least as wide as they are.
 Literal evaluate_literal(const Expression& expression, Inputs inputs);
 
 /// Appends integer expressions whose values decide the value of `expression`.

@@ -82,6 +82,14 @@ void launch_for_counting(const std::string& name) {
   if (name.ends_with("+c")) return launch_from_c(form, directives);
   if (form == "facts") directives.emplace_back("specialize auto");
   if (form == "specialized") directives.emplace_back("specialize n multiple 2");
+  if (form == "lets") {
+    // Written out, it has 256 reads of `n`.
+    for (int i = 1; i <= 8; ++i) {
+      const std::string last = i == 1 ? "n" : fmt::format("L{}", i - 1);
+      directives.push_back(fmt::format("let L{0} = max({1}, ceil_div({1}, {0}))", i, last));
+    }
+    directives.emplace_back("require L8 > 0");
+  }
   if (name.ends_with("+any_shape")) directives.emplace_back("any_shape");
   const Kernel loaded = load_axpy(Engine(), {.directives = directives});
   const Kernel axpy = form == "grid" ? loaded.grid(1) : loaded;
@@ -104,7 +112,7 @@ void launch_for_counting(const std::string& name) {
   // A constant would spare the caller the work of finding its type.
   volatile const std::int64_t steady = 64;
   if (form == "facts") count([&](std::int64_t) { axpy(y, x, 2.0F, std::int64_t{steady}); });
-  if (form == "buffers" || form == "specialized" || form == "grid")
+  if (form == "buffers" || form == "specialized" || form == "grid" || form == "lets")
     count([&](std::int64_t n) { axpy(y, x, 2.0F, n); });
   if (form == "vectors") count([&](std::int64_t n) { axpy(y_vector, x_vector, 2.0F, n); });
   if (form == "views") count([&](std::int64_t n) { axpy(y_view, x_view, 2.0F, n); });
@@ -119,6 +127,7 @@ void report_instructions() {
   std::map<std::string, double> from_cpp;
   for (const auto& [form, what] : {std::pair{"buffers", "two buffers"},
                                    {"facts", "two buffers, with facts to compare"},
+                                   {"lets", "two buffers, with a chain of eight lets"},
                                    {"vectors", "two std::vectors"},
                                    {"views", "two 2-D views"},
                                    {"pointers", "two raw pointers with extents"},
