@@ -67,6 +67,29 @@ TEST_CASE_FIXTURE(
   }
 }
 
+TEST_CASE_FIXTURE(Tiles, "the CPU names the mistakes that would lose a GPU's results" *
+                             doctest::skip(device_under_test() != "cpu")) {
+  const auto changed = [&](const char* name, const std::string& from, const std::string& to) {
+    std::string text = read_file(products);
+    text.replace(text.find(from), from.size(), to);
+    return engine.load(Source{"changed.cu", text}, name).with(TuneMode::off);
+  };
+  Buffer<unsigned> y(device(), 30);
+  const auto twice = [&](const Kernel& compose) {
+    for (int i = 0; i < 2; ++i) compose(y.view({3, 10}), 7, 4);
+  };
+  CHECK_ERROR(DeviceError, twice(changed("compose", "= [1, 1]", "= [1, 2]")), "a cluster for each pair");
+  CHECK_ERROR(DeviceError, twice(changed("compose", "] zeroed", "]")), "must be 'zeroed'");
+  CHECK_ERROR(DeviceError, twice(changed("compose", "__shared__ Affine", "Affine")), "in shared memory");
+
+  Buffer<float> sums(device(), 48);
+  Buffer<f16> z(device(), 48), inputs(device(), std::size_t{48} * 48);
+  const Tensor a = inputs.view({48, 48}), row(inputs.data(), {1, 48}, device());
+  CHECK_ERROR(DeviceError,
+              changed("chain", "backlog.flush();", "")(sums.view({1, 48}), z.view({48, 1}), row, a, a),
+              "flush a hone::Backlog");
+}
+
 TEST_CASE_FIXTURE(Tiles, "tiles can be dealt back and forth") {
   Buffer<int> y(device(), 11);
   engine.load(products, "deal")(y);

@@ -38,6 +38,11 @@ struct Split {
                                         unsigned* arrivals, Read read, Combine combine, Finish finish) const {
     HONE_TILE_CHECK(count <= capacity, "hone::Split::merge has more items than their capacity");
     const int blocks = cluster(), rank = blockIdx.x % cluster();
+    HONE_TILE_CHECK_ON_CPU(__isShared(&part), "hone::Split::merge takes a part in shared memory");
+    HONE_TILE_CHECK_ON_CPU(
+        groups == 1 ||
+            (group < groups && (tile + 1.0) * groups * blocks <= 1.0 * gridDim.x * gridDim.y * gridDim.z),
+        "a hone::Split takes the numbers of its tile and group, and the grid has a cluster for each pair");
     // Whole warps, so that a warp reads adjacent items.
     const int each = (count + 32 * blocks - 1) / (32 * blocks) * 32;
     const int begin = rank * each + threadIdx.x, end = min(count, (rank + 1) * each);
@@ -126,7 +131,9 @@ struct Split {
     sync_workers();
     if (threadIdx.x == 0) {
       __threadfence();
-      has_come_last = atomicAdd(&arrivals, 1) == unsigned(groups - 1);
+      const unsigned earlier = atomicAdd(&arrivals, 1);
+      HONE_TILE_CHECK_ON_CPU(earlier < unsigned(groups), "the arrivals of a hone::Split must be 'zeroed'");
+      has_come_last = earlier == unsigned(groups - 1);
       __threadfence();
     }
     sync_workers();

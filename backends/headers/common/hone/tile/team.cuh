@@ -13,10 +13,13 @@
 #endif
 
 // A GPU only traps: with a call anywhere in a kernel, ptxas makes each wgmma wait for the one before.
+// It leaves to the CPU the mistakes in a kernel's text that any run shows.
 #ifdef HONE_CUDA
 #define HONE_TILE_CHECK(condition, message) ((condition) ? void() : __trap())
+#define HONE_TILE_CHECK_ON_CPU(condition, message) void()
 #else
 #define HONE_TILE_CHECK(condition, message) assert((condition) && message)
+#define HONE_TILE_CHECK_ON_CPU HONE_TILE_CHECK
 #endif
 
 namespace hone {

@@ -79,6 +79,7 @@ struct Operand {
   /// Takes its rows from `first_row` on from a tile. The others stay as they are.
   template <int TileRows, int TileColumns>
   __device__ __forceinline__ void set(const SharedTile<T, TileRows, TileColumns>& tile, int first_row = 0) {
+    static_assert(TileColumns >= Columns, "the tile has fewer columns than the hone::Operand");
 #pragma unroll
     for (int i = 0; i < Layout::size; i += 2) {
       const unsigned row = Layout::row(Layout::own_row(i)) - first_row;
@@ -100,6 +101,7 @@ struct Operand<Cores::plain, T, Rows, Columns> {
   __device__ __forceinline__ void set(const Layout& from) { values = from; }
   template <int TileRows, int TileColumns>
   __device__ __forceinline__ void set(const SharedTile<T, TileRows, TileColumns>& tile, int first_row = 0) {
+    static_assert(TileColumns >= Columns, "the tile has fewer columns than the hone::Operand");
     values.for_each([&](float& value, int own_row, int column) {
       const unsigned row = Layout::row(own_row) - first_row;
       if (row < TileRows) value = float(tile(row, column));

@@ -12,11 +12,12 @@ using Panel = SharedTile<T, warp_rows<By>, 128 / sizeof(T)>;
 
 /// Stores a tile with its first element `at` that place, through an outbox of Panels for each warp. A tile
 /// whose rows are no multiple of 128 bytes long must end at the tensor's edge.
-template <Cores By, int Rows, int Columns, class Tensor, class T, int Buffers, int Rank, bool IsTma,
-          int PanelRows, int Width>
+template <Cores By, int Rows, int Columns, int Threads, class Tensor, class T, int Buffers, int Rank,
+          bool IsTma, int PanelRows, int Width>
 __device__ __forceinline__ void send(
-    Outbox<32, Tensor, SharedTile<T, PanelRows, Width>, Buffers, Rank, IsTma>& outbox,
+    Outbox<Threads, Tensor, SharedTile<T, PanelRows, Width>, Buffers, Rank, IsTma>& outbox,
     const Fragment<By, Rows, Columns>& sums, const detail::Given<int64_t[Rank]>& at) {
+  static_assert(Threads == 32, "hone::send takes an outbox for each warp, as hone::outbox<32> makes");
   static_assert(PanelRows == warp_rows<By>, "hone::send takes an outbox of hone::Panel");
   constexpr int in_band = Fragment<By, Rows, Columns>::in_band, in_panel = PanelRows * Width / 32;
   HONE_TILE_CHECK(Columns % Width == 0 || at[Rank - 1] + Columns >= outbox.tensor().shape[Rank - 1],
@@ -78,7 +79,12 @@ __device__ __forceinline__ void write_transposed(SharedTile<T, Chunk, Rows>& buf
 /// Results of f16 or bf16 from tensor cores wait here in half the registers. So they can leave a chunk at a
 /// time, while the next tile's products run. Any others leave at once.
 template <class Sums, class Outbox>
-class Backlog;
+class Backlog {
+  static_assert(
+      sizeof(Sums) == 0,
+      "a hone::Backlog takes a Fragment, and an outbox of all workers whose buffers have a column for "
+      "each of the fragment's rows");
+};
 
 template <Cores By, int Rows, int Columns, class Tensor, class T, int Chunk, int Buffers, int Rank,
           bool IsTma>
@@ -90,15 +96,19 @@ class Backlog<Fragment<By, Rows, Columns>,
 
  public:
   __device__ __forceinline__ explicit Backlog(Way& outbox) : outbox_(outbox) {}
+  Backlog(const Backlog&) = delete;
+#ifndef HONE_CUDA
+  ~Backlog() { HONE_TILE_CHECK(sent_ == chunks, "flush a hone::Backlog before it ends"); }
+#endif
 
   /// Takes a tile whose first element belongs `at` that place. The one before must have been flushed.
   __device__ __forceinline__ void take(const Sums& sums, const detail::Given<int64_t[Rank]>& at) {
     HONE_TILE_CHECK(sent_ == chunks, "flush a hone::Backlog before it takes another tile");
 #pragma unroll
     for (int axis = 0; axis < Rank; ++axis) place_[axis] = at[axis];
+    if constexpr (counts) sent_ = 0;
     if constexpr (can_wait) {
       waiting_.set(sums);
-      sent_ = 0;
     } else {
       constexpr int in_chunk = Sums::in_band / chunks;
       HONE_TILE_UNROLL
@@ -120,6 +130,8 @@ class Backlog<Fragment<By, Rows, Columns>,
       if (sent_ == chunks) return;
       outbox_.send(place_, [&](auto& buffer) { write_next<0, chunks>(buffer); });
       ++sent_, place_[Rank - 2] += Chunk;
+    } else if constexpr (counts) {
+      sent_ = min(sent_ + 1, chunks);
     }
   }
 
@@ -131,13 +143,15 @@ class Backlog<Fragment<By, Rows, Columns>,
         outbox_.send(place_, [&](auto& buffer) { write(buffer, chunk); });
         place_[Rank - 2] += Chunk;
       }
-      sent_ = chunks;
     }
+    if constexpr (counts) sent_ = chunks;
   }
 
  private:
   static constexpr int chunks = Columns / Chunk;
   static constexpr bool can_wait = By != Cores::plain && sizeof(T) == 2 && Chunk % 16 == 0;
+  /// Nothing waits on the CPU, but it finds the missing flush that would lose results on a GPU.
+  static constexpr bool counts = can_wait || HONE_TILE_ARCH == 0;
 
   __device__ __forceinline__ void write(SharedTile<T, Chunk, Rows>& buffer, int chunk) const {
 #pragma unroll
