@@ -84,11 +84,25 @@ std::string quantity_of(const Condition& condition) {
   }
 }
 
+/// The integers, sizes and strides that it reads, as in "a.shape[1] = 64".
+std::vector<std::string> readings_of(const Expression& expression, frontend::Inputs inputs) {
+  std::vector<std::string> readings;
+  expression.any([&](const Expression& node) {
+    if (node.op != Op::argument && (node.op < Op::size || node.op > Op::stride)) return false;
+    if (!frontend::can_always_read(node, inputs.arguments[node.number].type)) return false;
+    std::string reading =
+        fmt::format("{} = {}", node.op == Op::argument ? node.name : path_of(node), evaluate(node, inputs));
+    if (std::ranges::count(readings, reading) == 0) readings.push_back(std::move(reading));
+    return false;
+  });
+  return readings;
+}
+
 }  // namespace
 
 std::vector<Condition> list_conditions(const frontend::Scope& scope, std::span<const ArgumentData> arguments,
                                        const backend::DeviceInfo& device, unsigned overridden,
-                                       bool has_num_warps) {
+                                       const std::optional<Config>& pinned) {
   const frontend::Definition& definition = *scope.definition;
   const auto has = [&](Overrides::Bit bit) { return (overridden & bit) != 0; };
   const auto grid =
@@ -97,6 +111,8 @@ std::vector<Condition> list_conditions(const frontend::Scope& scope, std::span<c
                                          : definition.block;
   const auto shared = has(Overrides::has_shared) ? given(definition, "shared", LaunchGeometry::shared_slot, 1)
                                                  : definition.shared;
+  const bool has_num_warps =
+      definition.find_name("num_warps") != nullptr || (pinned && pinned->contains("num_warps"));
   if (block.empty() && has_num_warps) block = block_of_warps(definition);
   if (grid.empty() || block.empty()) {
     frontend::fail(definition.declaration.location,
@@ -121,11 +137,14 @@ std::vector<Condition> list_conditions(const frontend::Scope& scope, std::span<c
     }
   };
   add_limits(stride_limits(scope, arguments));
-  for (const Expression& requirement : definition.requirements) {
+  add_limits(alias_limits(definition, arguments));
+  for (const auto& [test, message, only_prunes] : definition.requirements) {
+    if (only_prunes && pinned) continue;
     const bool is_truth =
-        (requirement.op >= Op::less && requirement.op <= Op::not_equal) || requirement.op == Op::aligned;
-    add(Kind::require, is_truth ? requirement : make_operation(Op::not_equal, {requirement, {}}), 1, 1,
-        LaunchGeometry::unused_slot);
+        (test.op >= Op::less && test.op <= Op::not_equal) || test.op == Op::aligned || only_prunes;
+    add(only_prunes ? Kind::prune : Kind::require,
+        is_truth ? test : make_operation(Op::not_equal, {test, {}}), 1, 1, LaunchGeometry::unused_slot);
+    conditions.back().demand = message;
   }
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const std::optional<Expression>& extent = definition.rules[definition.passed[i]].extent;
@@ -233,7 +252,10 @@ std::string problem_of(const Verdict& verdict, const frontend::Definition& defin
                        frontend::Inputs inputs) {
   const Condition& condition = *verdict.failed;
   const std::string& text = condition.value.expression().origin->text;
-  if (condition.kind == Kind::require) return fmt::format("'{}' does not hold", text);
+  if (condition.kind == Kind::require)
+    return fmt::format("{}{}'{}' does not hold", condition.demand, condition.demand.empty() ? "" : ": ",
+                       text);
+  if (condition.kind == Kind::prune) return fmt::format("'{}' holds", text);
   if (condition.kind == Kind::limit) return fmt::format("'{}' needs {}", text, condition.demand);
   if (condition.kind == Kind::extent) {
     return fmt::format("argument '{}' has {} elements, but '{}' is {}",
@@ -254,13 +276,7 @@ std::exception_ptr explain(const Verdict& verdict, const frontend::Definition& d
   const Condition& condition = *verdict.failed;
   const Expression& value = condition.value.expression();
   std::vector<std::string> readings;
-  value.any([&](const Expression& node) {
-    if (node.op != Op::argument || condition.kind == Kind::extent) return false;
-    std::string reading =
-        fmt::format("{} = {}", node.name, static_cast<std::int64_t>(inputs.arguments[node.number].bits));
-    if (std::ranges::count(readings, reading) == 0) readings.push_back(std::move(reading));
-    return false;
-  });
+  if (condition.kind != Kind::extent) readings = readings_of(value, inputs);
   if (condition.depth > 0 || definition.tunables.empty() != config.empty())
     readings.push_back(to_string(config));
   const std::string message = fmt::format(

@@ -15,13 +15,14 @@ namespace hone::detail {
 struct Condition {
   enum class Kind : std::uint8_t {
     require,
+    prune,
     extent,
     grid,
     /// An extent of the grid that reads `occupancy`, and so waits for the loaded kernel.
     late_grid,
     /// An extent of the grid if the cluster does not divide it, else 0.
     uneven_grid,
-    /// Of scratch memory or a tensor map.
+    /// Of strides, `noalias`, scratch memory or a tensor map.
     limit,
     block,
     threads,
@@ -41,7 +42,7 @@ struct Condition {
   /// Of an extent, the tensor's position among the arguments. Its capacity takes the place of `high`.
   std::size_t tensor = 0;
   std::uint32_t axis = 0;
-  /// Of a limit.
+  /// Of a limit; or the message of a `require`.
   std::string demand;
 };
 
@@ -49,7 +50,7 @@ struct Condition {
 /// SourceError if nothing gives the grid or the block.
 std::vector<Condition> list_conditions(const frontend::Scope& scope, std::span<const ArgumentData> arguments,
                                        const backend::DeviceInfo& device, unsigned overridden,
-                                       bool has_num_warps);
+                                       const std::optional<Config>& pinned);
 
 /// The first condition that failed, and its value.
 struct Verdict {

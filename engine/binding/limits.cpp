@@ -151,6 +151,26 @@ void limit_texture(Writer& writer, const frontend::ParameterRules& rules, std::s
 
 }  // namespace
 
+std::vector<Limit> alias_limits(const frontend::Definition& definition,
+                                std::span<const ArgumentData> arguments) {
+  std::vector<Limit> limits;
+  const auto name_at = [&](std::size_t position) -> const std::string& {
+    return definition.declaration.parameters[definition.passed[position]].name;
+  };
+  for (std::size_t own = 0; own < arguments.size(); ++own) {
+    const auto& origin = definition.rules[definition.passed[own]].noalias;
+    for (std::size_t other = 0; origin && other < arguments.size(); ++other) {
+      if (std::min(arguments[own].type.kind, arguments[other].type.kind) < ArgumentKind::pointer) continue;
+      const Expression position{.number = static_cast<std::int64_t>(other), .origin = origin};
+      limits.push_back(
+          {{Op::apart, static_cast<std::int64_t>(own), {position}, name_at(own), {}, origin},
+           own == other ? fmt::format("each element of '{}' to have memory of its own", name_at(own))
+                        : fmt::format("'{}' to share no memory with '{}'", name_at(own), name_at(other))});
+    }
+  }
+  return limits;
+}
+
 std::vector<Limit> limits_of(const frontend::Definition& definition, std::span<const ArgumentData> arguments,
                              const backend::DeviceInfo& device) {
   std::vector<Limit> limits;

@@ -1,4 +1,4 @@
-// What `scratch`, `tensor_map`, `texture` and `surface` ask of a config, a launch and the device.
+// What `noalias`, `scratch`, `tensor_map`, `texture` and `surface` ask of a config, a launch and the device.
 #pragma once
 
 #include <string>
@@ -16,7 +16,12 @@ struct Limit {
   std::string demand;
 };
 
-/// Only the types of `arguments` matter. Throws ArgumentError for one that no tensor map can describe.
+/// Those of `noalias`. Only the types of `arguments` matter.
+std::vector<Limit> alias_limits(const frontend::Definition& definition,
+                                std::span<const ArgumentData> arguments);
+
+/// All others. Only the types of `arguments` matter. Throws ArgumentError for one that no tensor map can
+/// describe.
 std::vector<Limit> limits_of(const frontend::Definition& definition, std::span<const ArgumentData> arguments,
                              const backend::DeviceInfo& device);
 

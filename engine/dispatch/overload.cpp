@@ -46,14 +46,14 @@ TuneMode mode_of(const Settings& settings, TuneMode asked) {
 }
 
 /// Most configs of a large space fail an early `require`, and need not have their other conditions bound.
-/// Without a request, it stops at the first that depends on the arguments.
+/// Without a request, it passes over those that depend on the arguments.
 const Condition* first_failed_requirement(const Overload& overload, const tune::Point& point,
                                           const Request* request) {
   const frontend::Scope scope = overload.scope.with(overload.config_at(point));
   for (const Condition& condition : overload.conditions) {
-    if (condition.kind != Condition::Kind::require && condition.kind != Condition::Kind::limit) break;
+    if (condition.kind > Condition::Kind::prune && condition.kind != Condition::Kind::limit) break;
     const frontend::Expression bound = scope.bind(condition.value.expression());
-    if (request == nullptr && bound.op != frontend::Op::constant) break;
+    if (request == nullptr && bound.op != frontend::Op::constant) continue;
     const std::int64_t value = request != nullptr ? evaluate(bound, request->inputs()) : bound.number;
     if (value < condition.low || value > condition.high) return &condition;
   }
@@ -91,9 +91,7 @@ Overload::Overload(Workload& owner, const DispatchOptions& options, const Reques
       scope(scope_of(program.definition, options, request, device, info)),
       callee(workload.common_callee(scope, request)),
       fixed(options.fixed),
-      conditions(list_conditions(scope, first_arguments, info, request.overrides.present,
-                                 program.definition.find_name("num_warps") != nullptr ||
-                                     (options.pinned && options.pinned->contains("num_warps")))),
+      conditions(list_conditions(scope, first_arguments, info, request.overrides.present, options.pinned)),
       space(space_of(*this)),
       is_tunable(!options.pinned && !fixed &&
                  std::ranges::any_of(space.sizes, [](std::uint32_t size) { return size > 1; })) {}

@@ -92,8 +92,9 @@ bool depends_on_processors(const frontend::Definition& definition) {
     return (rules.on_multiple && reads_them(*rules.on_multiple)) ||
            ((rules.on_value || rules.on_unit || rules.on_multiple) && reads_them(rules.value));
   };
-  return any_reads_them(definition.requirements) || any_reads_them(definition.block) ||
-         any_reads_them(definition.shared) || any_reads_them(definition.cluster) ||
+  return std::ranges::any_of(definition.requirements, reads_them, &frontend::Requirement::test) ||
+         any_reads_them(definition.block) || any_reads_them(definition.shared) ||
+         any_reads_them(definition.cluster) ||
          std::ranges::any_of(definition.lets, any_reads_them, &frontend::Directive::expressions) ||
          std::ranges::any_of(definition.rules, compiles_them_in);
 }

@@ -42,8 +42,8 @@ std::vector<const Expression*> Definition::expressions() const {
   const auto add = [&](const std::vector<Expression>& list) {
     for (const Expression& expression : list) all.push_back(&expression);
   };
-  for (const std::vector<Expression>* list : {&requirements, &grid, &block, &cluster, &shared, &keys})
-    add(*list);
+  for (const Requirement& requirement : requirements) all.push_back(&requirement.test);
+  for (const std::vector<Expression>* list : {&grid, &block, &cluster, &shared, &keys}) add(*list);
   for (const Directive& let : lets) add(let.expressions);
   for (const ParameterRules& rule : rules) {
     all.push_back(&rule.value);

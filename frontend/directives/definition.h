@@ -21,6 +21,15 @@ struct TensorMap {
   std::optional<Expression> is_wanted;
 };
 
+/// A `require`, or the negation of a `prune`.
+struct Requirement {
+  Expression test;
+  /// The author's words for its failure, if any.
+  std::string message;
+  /// If so, a pinned config need not meet it.
+  bool only_prunes = false;
+};
+
 /// What the directives say of one function parameter.
 struct ParameterRules {
   /// Its place among the caller's arguments; none if hone supplies it.
@@ -31,6 +40,8 @@ struct ParameterRules {
   bool output = false;
   bool readonly = false;
   bool is_strided = false;
+  /// Its `noalias` directive, if any.
+  std::shared_ptr<const Origin> noalias;
   /// It is a `hone::Tensor` of an op's body.
   bool sees_strides = false;
   Tolerance tolerance;
@@ -86,7 +97,7 @@ struct Definition {
   /// Macros that no file in the user's folders names, so that another header must.
   std::vector<Directive> header_macros;
 
-  std::vector<Expression> requirements;
+  std::vector<Requirement> requirements;
   /// Each is empty without its directive.
   std::vector<Expression> grid, block, cluster, shared, keys;
   bool is_cooperative = false;

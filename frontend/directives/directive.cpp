@@ -22,7 +22,8 @@ constexpr Syntax syntaxes[] = {
     {"tune", Kind::tune, "tune [macro] NAME = a, b, ..."},
     {"option", Kind::option, "option [macro] NAME = default"},
     {"let", Kind::let, "let [macro] NAME = expression"},
-    {"require", Kind::require, "require expression"},
+    {"require", Kind::require, "require expression[, \"message\"]"},
+    {"prune", Kind::prune, "prune expression"},
     {"grid", Kind::grid, "grid x[, y[, z]]"},
     {"tiles", Kind::tiles, "tiles a[, b[, c]]"},
     {"block", Kind::block, "block x[, y[, z]]"},
@@ -37,6 +38,7 @@ constexpr Syntax syntaxes[] = {
     {"output", Kind::output, "output parameter, ..."},
     {"readonly", Kind::readonly, "readonly parameter, ..."},
     {"strided", Kind::strided, "strided parameter, ..."},
+    {"noalias", Kind::noalias, "noalias parameter, ..."},
     {"extent", Kind::extent, "extent parameter = expression"},
     {"tolerance", Kind::tolerance, "tolerance [parameter] atol = a, rtol = r | none"},
     {"arg", Kind::arg, "arg parameter = expression"},
@@ -66,7 +68,8 @@ class Parser {
       case Kind::tune:
       case Kind::option:
       case Kind::let: read_name(); break;
-      case Kind::require:
+      case Kind::require: read_requirement(); break;
+      case Kind::prune:
       case Kind::shared: read_expressions(1); break;
       case Kind::grid:
       case Kind::tiles:
@@ -87,6 +90,7 @@ class Parser {
       case Kind::param:
       case Kind::output:
       case Kind::strided:
+      case Kind::noalias:
       case Kind::readonly: return read_subjects();
       case Kind::extent:
       case Kind::arg:
@@ -135,6 +139,16 @@ class Parser {
     need(!rest_.empty());
     directive_.expressions = parse_expressions(rest_, directive_.origin);
     need(directive_.expressions.size() <= most);
+  }
+
+  void read_requirement() {
+    if (rest_.size() > 2 && rest_[rest_.size() - 2] == ",") {
+      need(rest_.back().text.starts_with('"'));
+      directive_.message = parse_literal(rest_.last(1), directive_.location()).value.as_string();
+      rest_ = rest_.first(rest_.size() - 2);
+      directive_.origin = std::make_shared<Origin>(Origin{directive_.location(), "require " + spell(rest_)});
+    }
+    read_expressions(1);
   }
 
   void read_name() {
@@ -266,7 +280,7 @@ bool same_subject(const Directive& left, const Directive& right) {
     if (kind == Kind::tiles) return Kind::grid;
     return kind <= Kind::let ? Kind::tune : kind == Kind::readonly ? Kind::output : kind;
   };
-  return group(left.kind) == group(right.kind) && left.kind != Kind::require &&
+  return group(left.kind) == group(right.kind) && left.kind != Kind::require && left.kind != Kind::prune &&
          left.subject == right.subject && (!left.element || !right.element || left.element == right.element);
 }
 

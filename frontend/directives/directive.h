@@ -23,6 +23,7 @@ struct Directive {
     option,
     let,
     require,
+    prune,
     grid,
     tiles,
     block,
@@ -35,6 +36,7 @@ struct Directive {
     output,
     readonly,
     strided,
+    noalias,
     extent,
     tolerance,
     any_shape,
@@ -62,6 +64,8 @@ struct Directive {
   std::vector<Expression> expressions;
   /// The argument of `global`, or the type of `view`.
   std::string complement;
+  /// Of `require`.
+  std::string message;
   bool is_zeroed = false;
   Fact fact = Fact::none;
   Tolerance tolerance;

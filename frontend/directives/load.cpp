@@ -24,13 +24,14 @@ using Kind = Directive::Kind;
 constexpr std::size_t max_directives = 512;
 
 void check_for_op(const Directive& directive) {
-  constexpr Kind allowed[] = {Kind::tune,   Kind::option,    Kind::let,      Kind::require,
-                              Kind::key,    Kind::output,    Kind::readonly, Kind::strided,
-                              Kind::extent, Kind::tolerance, Kind::any_shape};
+  constexpr Kind allowed[] = {Kind::tune,      Kind::option,   Kind::let,     Kind::require, Kind::key,
+                              Kind::output,    Kind::readonly, Kind::strided, Kind::extent,  Kind::tolerance,
+                              Kind::any_shape, Kind::prune,    Kind::noalias};
   if (!directive.is_macro && std::ranges::count(allowed, directive.kind) > 0) return;
   fail(directive.location(),
-       "this belongs to a kernel; an op takes tune, option and let (without 'macro'), require, key, output, "
-       "readonly, strided, extent, tolerance and any_shape");
+       "this belongs to a kernel; an op takes tune, option and let (without 'macro'), require, prune, key, "
+       "output, "
+       "readonly, strided, noalias, extent, tolerance and any_shape");
 }
 
 std::pair<std::string, std::string> read_define(const SourceFile& file, const std::string& define) {
@@ -74,6 +75,7 @@ void add_parameter_rule(Definition& definition, const NameResolver& names, const
     case Kind::output: rules.output = true; break;
     case Kind::readonly: rules.readonly = true; break;
     case Kind::strided: rules.is_strided = true; break;
+    case Kind::noalias: rules.noalias = directive.origin; break;
     case Kind::extent: rules.extent = directive.expressions[0]; break;
     case Kind::tolerance: rules.tolerance = directive.tolerance; break;
     case Kind::arg: rules.value = directive.expressions[0]; break;
@@ -100,7 +102,7 @@ void add_tiles(Definition& definition, NameResolver& names, const std::vector<Di
   const TileLaunch launch = launch_of_tiles(*tiles, directives);
   for (const Expression& extent : launch.grid) definition.grid.push_back(names.resolve(extent));
   if (definition.block.empty()) definition.block = {names.resolve(launch.block)};
-  definition.requirements.push_back(names.resolve(launch.requirement));
+  definition.requirements.push_back({names.resolve(launch.requirement)});
 }
 
 void check_typed_field(const Definition& definition, const Directive& directive) {
@@ -251,7 +253,12 @@ Definition load_in_form(SourceFile source, std::string_view name, HostInput host
       case Kind::tune: definition.tunables.push_back(std::move(directive)); break;
       case Kind::option: definition.options.push_back(std::move(directive)); break;
       case Kind::let: definition.lets.push_back(std::move(directive)); break;
-      case Kind::require: definition.requirements.push_back(std::move(directive.expressions[0])); break;
+      case Kind::require:
+        definition.requirements.push_back({std::move(directive.expressions[0]), directive.message});
+        break;
+      case Kind::prune:
+        definition.requirements.push_back({make_operation(Op::logical_not, directive.expressions), "", true});
+        break;
       case Kind::grid: definition.grid = std::move(directive.expressions); break;
       case Kind::tiles: break;
       case Kind::block: definition.block = std::move(directive.expressions); break;

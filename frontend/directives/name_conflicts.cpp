@@ -45,7 +45,7 @@ void check_let(Definition& definition, const Directive& let, const Constant& con
   same.origin = std::make_shared<const Origin>(Origin{
       let.location(), fmt::format("{} == {}, as the source's own {} is at {}", let.subject,
                                   to_string(constant.values[0]), let.subject, constant.location.describe())});
-  definition.requirements.push_back(std::move(same));
+  definition.requirements.push_back({std::move(same)});
 }
 
 }  // namespace

@@ -22,7 +22,8 @@ void append(Declaration& declaration, const std::string& name, const Directive& 
 
 /// Whether a parameter that has the first can have the second too.
 bool allows(Kind first, Kind second) {
-  const bool describes_input = second == Kind::readonly || second == Kind::strided || second == Kind::extent;
+  const bool describes_input = second == Kind::readonly || second == Kind::strided ||
+                               second == Kind::noalias || second == Kind::extent;
   switch (first) {
     case Kind::scratch: return false;
     case Kind::param: return describes_input || second == Kind::view;

@@ -1,6 +1,7 @@
 // The value of an expression. This runs at every launch.
 #include "frontend/expressions/arithmetic.h"
 #include "frontend/expressions/expression.h"
+#include "frontend/expressions/overlap.h"
 
 namespace hone::frontend {
 namespace {
@@ -42,6 +43,10 @@ std::int64_t stride_to_read(const ArgumentData& tensor, std::size_t axis) {
       const std::int64_t bytes = evaluate(expression.operands[0], inputs);
       if (bytes <= 0) refuse(expression, "'{0}' cannot be aligned to {1} bytes", bytes);
       return argument.bits % static_cast<std::uint64_t>(bytes) == 0 ? 1 : 0;
+    }
+    case Op::apart: {
+      const ArgumentData& other = inputs.arguments[expression.operands[0].number];
+      return (&other == &argument ? may_overlap_itself(argument) : may_share_memory(argument, other)) ? 0 : 1;
     }
     default: break;
   }

@@ -35,6 +35,9 @@ enum class Op : std::uint8_t {
   stride,
   contiguous,
   aligned,
+  /// Whether it shares no memory with the argument whose position is its operand. With its own position,
+  /// whether its elements share none.
+  apart,
   item_size,
   /// How many blocks of the loaded kernel a processor runs at once.
   occupancy,

@@ -25,13 +25,13 @@ inline void define_and_generate(const std::string& text, const std::vector<std::
     scope.values.insert({std::string("device.") + name, {90}});
   scope = scope.with(config_at(definition, std::vector<std::uint32_t>(definition.tunables.size())));
   generate(definition, specialize(scope, arguments));
-  for (const auto* list :
-       {&definition.requirements, &definition.grid, &definition.block, &definition.shared}) {
-    for (const Expression& expression : *list) {
-      const Expression bound = scope.bind(expression);
-      if (is_bound(bound) && !reads_occupancy(bound)) evaluate(bound, {arguments.data()});
-    }
-  }
+  const auto compute = [&](const Expression& expression) {
+    const Expression bound = scope.bind(expression);
+    if (is_bound(bound) && !reads_occupancy(bound)) evaluate(bound, {arguments.data()});
+  };
+  for (const Requirement& requirement : definition.requirements) compute(requirement.test);
+  for (const auto* list : {&definition.grid, &definition.block, &definition.shared})
+    std::ranges::for_each(*list, compute);
 } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
 }
 

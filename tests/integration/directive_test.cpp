@@ -1,4 +1,5 @@
 // What each directive and each field of a Config does to a real launch.
+#include <set>
 #include <thread>
 
 #include "integration/fixture.h"
@@ -27,6 +28,55 @@ TEST_CASE_FIXTURE(Fixture, "an option is compiled in, set by the caller and neve
   CHECK_ERROR(ConfigError, k.with("thrice", true), "no option 'thrice'", "twice");
   CHECK_ERROR(ConfigError, k.with("twice", 2), "twice cannot be 2", "test.cu:5");
   CHECK_ERROR(ConfigError, k.with("Sum", "int; evil"), "Sum cannot be");
+}
+
+TEST_CASE_FIXTURE(Fixture,
+                  "prune keeps a config from the default and from a tuning, but not from being pinned") {
+  const Kernel k = load(one_thread + R"(
+    #pragma hone tune STEP = 8, 4, 2, 1
+    #pragma hone prune STEP > n
+    #pragma hone prune STEP == 2
+    template <int STEP> __global__ void k(double* y, int n) { *y = n; })");
+  Buffer<double> y(device(), 1);
+  CHECK(k.with(TuneMode::off).prepare(y, 5).config() == Config{{"STEP", 4}});
+  const Plan tuned = k.prepare(y, 5);
+  std::set<std::string> tried;
+  for (const Trial& trial : tuned.trials()) tried.insert(to_string(trial.config));
+  CHECK_RESULT(tried == std::set<std::string>{"Config(STEP=1)", "Config(STEP=4)"});
+  CHECK_RESULT(first_of(k.with(Config{{"STEP", 8}}), 5) == 5);
+  CHECK_ERROR(ConfigError, k(y, 0), "'prune STEP > n' holds", "n = 0");
+}
+
+TEST_CASE_FIXTURE(Fixture, "a failed require gives its message and the sizes that it read") {
+  const std::string kernel = "__global__ void k(float* y, const float* x) {}";
+  const Kernel k =
+      load_single(kernel, {.directives = {R"(require min(y.shape[0], 9) == x.shape[-1], "{rows}, of y")"}});
+  Buffer<float> y(device(), 12), x(device(), 12);
+  k(y.view({3, 4}), x.view({4, 3}));
+  CHECK_ERROR(
+      ArgumentError, k(y.view({3, 4}), x.view({2, 6})),
+      "k: {rows}, of y: 'require min(y.shape[0], 9) == x.shape[-1]' does not hold, with y.shape[0] = 3, "
+      "x.shape[-1] = 6");
+  CHECK_ERROR(SourceError, load(kernel, {.directives = {"require y.size, x.size"}}), "cannot read");
+  CHECK_ERROR(SourceError, load(kernel, {.directives = {"require y.size, 3"}}), "cannot read");
+}
+
+TEST_CASE_FIXTURE(Fixture,
+                  "noalias refuses shared memory at every launch, and takes slices that interleave") {
+  const Kernel k = load_single("__global__ void k(float* y, const float* x, const float* z) {}",
+                               {.directives = {"noalias y", "strided y, x"}});
+  Buffer<float> all(device(), 64);
+  const auto columns = [&](int first, std::int64_t stride = 16) {
+    return Tensor(all.data() + first, {4, 4}, {stride, 1}, device());
+  };
+  k(columns(0), columns(4), nullptr);
+  k(columns(0), columns(4), all.data() + 4);
+  CHECK_ERROR(ArgumentError, k(columns(4), columns(0), all.data() + 4), "'y' to share no memory with 'z'");
+  k(columns(4), columns(8), nullptr);
+  CHECK_ERROR(ArgumentError, k(columns(4), columns(7), nullptr),
+              "'noalias y' needs 'y' to share no memory with 'x'");
+  CHECK_ERROR(ArgumentError, k(columns(0, 3), columns(16, 0), nullptr), "each element of 'y'");
+  k(columns(0, 4), columns(16, 0), nullptr);
 }
 
 TEST_CASE_FIXTURE(Fixture,

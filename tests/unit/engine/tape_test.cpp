@@ -42,9 +42,10 @@ struct Operands {
 
   /// One in a few cannot be read of its argument.
   Expression any_read() {
-    const auto op = static_cast<Op>(static_cast<int>(Op::argument) + static_cast<int>(random() % 8));
+    const auto op = static_cast<Op>(static_cast<int>(Op::argument) + static_cast<int>(random() % 9));
     const bool is_wild = random() % 8 == 0, is_number = op <= Op::bits;
     const auto position = static_cast<std::int64_t>(is_wild ? random() % 5 : is_number ? random() % 2 : 2);
+    if (op == Op::apart) return read(op, position, {number(3)});
     if (op == Op::aligned) return read(op, position, {number(is_wild ? any_number() : 8)});
     if (op != Op::shape && op != Op::stride) return read(op, position);
     return read(op, position, {number(is_wild ? any_number() : static_cast<std::int64_t>(random() % 4) - 2)});
