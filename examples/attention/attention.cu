@@ -1,7 +1,7 @@
 // attention(o, q, k, v): o = softmax(q k^T / sqrt(dim)) v, on [batch, heads, length, dim] tensors of f32, f16
-// or bf16, where dim is a multiple of 32 up to 256. k and v may have another length than q, and fewer heads:
-// each then serves an equal group of adjacent heads of q. With `causal`, query i sees keys 0 to i. A config
-// gives the same bits in every run.
+// or bf16, where dim must be a multiple of 32 up to 256. k and v may have another length than q, and fewer
+// heads: each then serves an equal group of adjacent heads of q. With `causal`, query i sees keys 0 to i. A
+// config gives the same bits in every run.
 //
 // A block takes a tile of queries, and one pipeline brings it keys and values in the order of use. With wgmma
 // that is k0, k1, v0, k2, v1 and so on. So the tensor cores multiply one tile's weights by its values while
@@ -13,13 +13,17 @@
 
 #pragma hone option causal = false
 #pragma hone option use_exp2 = true
-#pragma hone require DIM % 32 == 0 && DIM >= 32 && DIM <= 256
-#pragma hone require k.shape[0] == q.shape[0] && k.shape[1] * GROUP == q.shape[1] && k.shape[3] == DIM
-#pragma hone require v.shape[0] == q.shape[0] && v.shape[1] == k.shape[1] && v.shape[3] == DIM
-#pragma hone require o.shape[0] == q.shape[0] && o.shape[1] == q.shape[1] && o.shape[3] == DIM
-#pragma hone require o.shape[2] == q.shape[2] && v.shape[2] == k.shape[2] && (k.shape[2] > 0 || o.size == 0)
+#pragma hone require DIM % 32 == 0 && DIM >= 32 && DIM <= 256, "dim must be a multiple of 32 up to 256"
+#pragma hone require k.shape[0] == q.shape[0] && k.shape[3] == DIM, "k must have the batch and dim of q"
+#pragma hone require k.shape[1] * GROUP == q.shape[1], "the heads of k must divide those of q"
+#pragma hone require k.shape[2] != 0 || o.size == 0, "there must be a key"
+#pragma hone require v.shape[0] == k.shape[0] && v.shape[1] == k.shape[1], "v must have the shape of k"
+#pragma hone require v.shape[2] == k.shape[2] && v.shape[3] == k.shape[3], "v must have the shape of k"
+#pragma hone require o.shape[0] == q.shape[0] && o.shape[1] == q.shape[1], "o must have the shape of q"
+#pragma hone require o.shape[2] == q.shape[2] && o.shape[3] == q.shape[3], "o must have the shape of q"
 #pragma hone require max(q.shape[2] * q.shape[1], k.shape[2]) <= 1 << 30
 #pragma hone output o
+#pragma hone noalias o
 #include "configs.cuh"
 template <bool causal, bool use_exp2, hone::Cores CORES, bool PACKED, bool IS_HELD, int DIM, int WIDTH,
           int QUERIES, int KEYS, int WARP_ROWS, int PANELS, class T>

@@ -61,14 +61,14 @@
 // The rest only spares a tuning the configs that cannot win.
 #pragma hone let IS_SMALL = device.cuda && device.max_shared < 128 * 1024
 #pragma hone let ROWS = q.shape[2] * PACK
-#pragma hone require PACKED || q.shape[2] > 8
-#pragma hone require !PACKED || q.shape[2] <= 32 || (TILES <= device.processors && k.shape[2] >= 4 * q.shape[2])
-#pragma hone require !WGMMA || !PACKED || (QUERIES == 64 && (KEYS == 64 || KEYS == 128))
-#pragma hone require !WGMMA || PACKED || (KEYS >= 64 && (DIM > 128 || (KEYS == 96) == (QUERIES == 192)))
-#pragma hone require !WGMMA || PACKED || QUERIES > 64 || TILES <= 2 * device.processors
-#pragma hone require !MMA || PACKED || (QUERIES >= 64 && (KEYS == 64 || KEYS == (DIM <= 192 ? 128 : IS_SMALL ? 32 : 64)))
-#pragma hone require !MMA || !PACKED || (KEYS == (DIM <= 128 ? 64 : 32) && (QUERIES == 16 ? ROWS <= 32 : QUERIES == 64))
-#pragma hone require MMA || WGMMA || (KEYS == (DIM <= 128 ? 32 : 16) && QUERIES == (DIM > 128 || PACKED ? 32 : IS_SMALL ? 64 : 128))
-#pragma hone require SPLITS == 1 || (SPLITS * KEYS <= k.shape[2] && TILES * SPLITS <= 8 * device.processors)
-#pragma hone require !PACKED || SPLITS == 128 || 2 * SPLITS * KEYS > k.shape[2] || 4 * TILES * SPLITS > device.processors
+#pragma hone prune !PACKED && q.shape[2] <= 8
+#pragma hone prune PACKED && q.shape[2] > 32 && (TILES > device.processors || k.shape[2] < 4 * q.shape[2])
+#pragma hone prune WGMMA && PACKED && (QUERIES != 64 || (KEYS != 64 && KEYS != 128))
+#pragma hone prune WGMMA && !PACKED && (KEYS < 64 || (DIM <= 128 && (KEYS == 96) != (QUERIES == 192)))
+#pragma hone prune WGMMA && !PACKED && QUERIES <= 64 && TILES > 2 * device.processors
+#pragma hone prune MMA && !PACKED && (QUERIES < 64 || (KEYS != 64 && KEYS != (DIM <= 192 ? 128 : IS_SMALL ? 32 : 64)))
+#pragma hone prune MMA && PACKED && (KEYS != (DIM <= 128 ? 64 : 32) || (QUERIES == 16 ? ROWS > 32 : QUERIES != 64))
+#pragma hone prune !MMA && !WGMMA && (KEYS != (DIM <= 128 ? 32 : 16) || QUERIES != (DIM > 128 || PACKED ? 32 : IS_SMALL ? 64 : 128))
+#pragma hone prune SPLITS > 1 && (SPLITS * KEYS > k.shape[2] || TILES * SPLITS > 8 * device.processors)
+#pragma hone prune PACKED && SPLITS < 128 && 2 * SPLITS * KEYS <= k.shape[2] && 4 * TILES * SPLITS <= device.processors
 // clang-format on

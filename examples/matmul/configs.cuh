@@ -45,6 +45,7 @@
 #pragma hone let ROWS = m <= 8 ? 8 : max(ceil_div(HEIGHT, 16), 1) * 16
 #pragma hone let BLOCKS = ceil_div(m, ROWS * DOWN) * WIDE * CLUSTER
 #pragma hone require !IN_CLUSTER || (WGMMA && IS_SPLIT && ACROSS * DOWN == 1)
+#pragma hone require !IS_SPLIT || k > 0
 #pragma hone require min(ACROSS, DOWN) == 1 && (ACROSS * DOWN == 1 || m > 32)
 #pragma hone let block_sizes = list(ROWS * DOWN, COLUMNS * ACROSS, 1)
 #pragma hone let pid_type = WGMMA && !IS_SPLIT ? "persistent_interleaved" : "flat"
@@ -78,14 +79,14 @@
 #pragma hone let DEFERS = WGMMA && !IS_SPLIT && !APART && COLUMNS == 128 && WAVES > 1
 
 // The rest only spares a tuning the configs that cannot win.
-#pragma hone require m > 32 || COLUMNS <= 128
-#pragma hone require COLUMNS > 64 || m <= 128 || FEWEST <= device.processors
-#pragma hone require DOWN == 1 || (COLUMNS >= ROWS && m > 128)
-#pragma hone require !WGMMA || ACROSS * DOWN == 2 || WAVES <= 16 || m <= 512
-#pragma hone require !IS_SPLIT || (k * sizeof(T) >= 512 * SPLITS && FEWEST * SPLITS <= 3 * device.processors)
-#pragma hone require !IS_SPLIT || !WGMMA || WAVES == 1 || (COLUMNS == 64 && m <= 64)
-#pragma hone require !IS_SPLIT || IN_CLUSTER || (WGMMA ? SPLITS <= 3 && m > 128 && COLUMNS >= 128 : SPLITS % 3 != 0)
-#pragma hone require STEP == 128 || (m <= 128 && COLUMNS <= 128 && ACROSS * DOWN == 1)
-#pragma hone require STEP == 256 || !WGMMA || m > 16 || COLUMNS > 64
-#pragma hone require STREAMS_B || (m > 1024 && ACROSS * DOWN == 2)
+#pragma hone prune m <= 32 && COLUMNS > 128
+#pragma hone prune COLUMNS == 64 && m > 128 && FEWEST > device.processors
+#pragma hone prune DOWN == 2 && (COLUMNS < ROWS || m <= 128)
+#pragma hone prune WGMMA && ACROSS * DOWN != 2 && WAVES > 16 && m > 512
+#pragma hone prune IS_SPLIT && (k * sizeof(T) < 512 * SPLITS || FEWEST * SPLITS > 3 * device.processors)
+#pragma hone prune IS_SPLIT && WGMMA && WAVES > 1 && (COLUMNS > 64 || m > 64)
+#pragma hone prune IS_SPLIT && !IN_CLUSTER && (WGMMA ? SPLITS > 3 || m <= 128 || COLUMNS == 64 : SPLITS % 3 == 0)
+#pragma hone prune STEP == 256 && (m > 128 || COLUMNS > 128 || ACROSS * DOWN > 1)
+#pragma hone prune STEP == 128 && WGMMA && m <= 16 && COLUMNS == 64
+#pragma hone prune !STREAMS_B && (m <= 1024 || ACROSS * DOWN != 2)
 // clang-format on

@@ -28,11 +28,13 @@ __device__ __forceinline__ void add_apart(hone::Fragment<CORES, M, N>& sums, con
 #pragma hone option activation = "none"
 #pragma hone let ACTIVATION = \
     activation == "relu" ? 1 : activation == "gelu" ? 2 : activation == "silu" ? 3 : 0
-#pragma hone require ACTIVATION != 0 || activation == "none"
-#pragma hone require a.shape[1] == b.shape[1] && c.shape[0] == a.shape[0] && c.shape[1] == b.shape[0]
-#pragma hone require bias.size == 0 || bias.size == n
+#pragma hone require ACTIVATION != 0 || activation == "none", "choose none, relu, gelu or silu"
+#pragma hone require a.shape[1] == b.shape[1], "a must be [m, k], and b [n, k]"
+#pragma hone require c.shape[0] == a.shape[0] && c.shape[1] == b.shape[0], "c must be [m, n]"
+#pragma hone require bias.size == 0 || (bias.shape[-1] == n && bias.size == n), "bias must be [n]"
 #pragma hone extent bias = n
 #pragma hone output c
+#pragma hone noalias c
 #include "configs.cuh"
 template <hone::Cores CORES, int ROWS, int COLUMNS, int ACROSS, int DOWN, bool IS_SPLIT, int STEP, int CHUNK,
           int BUFFERS, bool DEFERS, bool APART, int ACTIVATION, class Out, class T, class Index,
@@ -86,7 +88,7 @@ __global__ void __launch_bounds__(hone::block_threads, 1)
     copy.template to_cluster<(ACROSS > 1)>(stage.a, a, {job.row, along});
   };
 
-  const auto finish = [](float sum) { return activate<Activation(ACTIVATION), Out>(sum); };
+  const auto finish = [](float sum) { return activate<Activation(ACTIVATION)>(sum); };
   using Sums = hone::Fragment<CORES, COLUMNS, ROWS>;
   auto outbox = hone::outbox(c, storage.queues.buffers);
   hone::Backlog<Sums, decltype(outbox)> backlog(outbox);

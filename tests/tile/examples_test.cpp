@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <cmath>
+#include <numbers>
 #include <random>
 
 #include "tile/tiles.h"
@@ -12,15 +13,18 @@ namespace {
 
 struct Examples : Fixture {
   int pick(std::initializer_list<int> choices) { return choices.begin()[generator() % choices.size()]; }
+  int gap_of(std::initializer_list<int> choices) { return gaps ? pick(choices) : 0; }
   int up_to(int most) { return static_cast<int>(generator() % most) + 1; }
 
   Kernel example(const std::string& name) const {
-    return engine.load(HONE_SOURCE_DIR "/examples/" + name + "/" + name + ".cu", name);
+    const Kernel kernel = engine.load(HONE_SOURCE_DIR "/examples/" + name + "/" + name + ".cu", name);
+    return pinned ? kernel.with(*pinned) : kernel;
   }
 
   /// No config may be wrong or fail to compile.
-  static void check_trials(const Plan& plan) {
+  void check_trials(const Plan& plan) {
     for (const Trial& trial : plan.trials()) {
+      if (trial.status == Trial::Status::ok) ranked.push_back(trial.config);
       const bool is_fine = trial.status == Trial::Status::ok || trial.status == Trial::Status::does_not_fit;
       CHECK_MESSAGE(is_fine, to_string(trial.config), ": ", trial.detail);
     }
@@ -50,10 +54,10 @@ struct Examples : Fixture {
   /// Its values are small integers, so every order of summing gives the same.
   template <class Out, class T>
   void matmul(int m, int n, int k, bool tf32 = false) {
-    const int gap = pick({0, 0, 16, 1});
+    const int gap = gap_of({0, 0, 16, 1});
     INFO(m, " x ", n, " x ", k, " of ", to_string(dtype_of<T>), ", gap ", gap);
     Array<T> a(*this, {m, k}, gap, 1), b(*this, {n, k}, gap, 1);
-    Array<Out> c(*this, {m, n}, pick({0, 8, 3}), 1);
+    Array<Out> c(*this, {m, n}, gap_of({0, 8, 3}), 1);
     Array<float> bias(*this, {1, n}, 0, 1);
     const Kernel kernel = example("matmul").with("activation", "relu").with("tf32", tf32);
     kernel(c.view(), a.view(), b.view(), bias.view());
@@ -71,7 +75,7 @@ struct Examples : Fixture {
   template <class T>
   void attention(int queries, int keys, int dim, bool causal) {
     const int batch = up_to(2), key_heads = up_to(2), group = pick({1, 3, 8}), heads = key_heads * group,
-              gap = pick({0, 0, 8, 1});
+              gap = gap_of({0, 0, 8, 1});
     INFO(fmt::format("{} x {}/{} x {}/{} x {} of {}, gap {}, causal {}", batch, heads, key_heads, queries,
                      keys, dim, to_string(dtype_of<T>), gap, causal));
     Array<T> q(*this, {batch, heads, queries, dim}, gap, 1), o(*this, {batch, heads, queries, dim}, gap, 1);
@@ -100,6 +104,25 @@ struct Examples : Fixture {
     CHECK(wrong == 0);
   }
 
+  /// Runs `other_sizes` under a few of the configs that the tunings so far have ranked.
+  void with_pinned(const std::function<void()>& other_sizes) {
+    std::erase_if(ranked, [](const Config& config) {
+      return config.contains("DOWN") && (config.at("DOWN") != Value(1) || config.at("ACROSS") != Value(1));
+    });
+    REQUIRE(ranked.size() > 1);
+    std::vector<Config> some;
+    std::ranges::sample(ranked, std::back_inserter(some), is_gpu ? 6 : 2, generator);
+    for (const Config& config : some) {
+      INFO(to_string(config));
+      pinned = config;
+      other_sizes();
+    }
+  }
+
+  /// Rows with gaps may rule out TMA, and so a pinned config.
+  bool gaps = true;
+  std::vector<Config> ranked;
+  std::optional<Config> pinned;
   std::mt19937 generator;  // NOLINT(bugprone-random-generator-seed): the same cases in each run.
   const bool is_gpu = device_under_test() == "cuda";
 };
@@ -110,6 +133,11 @@ TEST_CASE_FIXTURE(Examples, "matmul of few rows") {
   matmul<bf16, bf16>(5, 70, 0);
   for (int i = 0; i < (is_gpu ? 4 : 1); ++i)
     matmul<bf16, bf16>(up_to(is_gpu ? 40 : 8), up_to(is_gpu ? 900 : 60), 8 * (200 + up_to(1000)));
+  gaps = false;
+  with_pinned([&] {
+    matmul<bf16, bf16>(300, 72, 24);
+    matmul<bf16, bf16>(1, 72, 24);
+  });
 }
 
 TEST_CASE_FIXTURE(Examples, "matmul of many rows" * doctest::skip(device_under_test() != "cuda")) {
@@ -128,6 +156,51 @@ TEST_CASE_FIXTURE(Examples, "attention of few queries") {
   if (!is_gpu) return;
   attention<f16>(up_to(20), 3000 + up_to(9000), 160, false);
   attention<bf16>(90, 400 + up_to(500), 224, true);
+}
+
+TEST_CASE_FIXTURE(Examples, "a pinned attention serves any length") {
+  gaps = false;
+  attention<bf16>(1, is_gpu ? 4096 : 512, 32, false);
+  with_pinned([&] {
+    attention<bf16>(1, 1, 32, false);
+    attention<bf16>(70, 20, 32, false);
+  });
+}
+
+TEST_CASE_FIXTURE(Examples, "the examples name what is wrong with their arguments") {
+  Buffer<f16> x(device(), 4096), y(device(), 4096), z(device(), 64);
+  const Kernel matmul = example("matmul"), attention = example("attention");
+  const Tensor a = x.view({64, 64}), c = y.view({64, 64});
+  CHECK_ERROR(ArgumentError, matmul(a, a, c), "'c' to share no memory with 'a'");
+  CHECK_ERROR(ArgumentError, matmul(c, a, x.view({32, 128})), "b [n, k]", "b.shape[1] = 128");
+  CHECK_ERROR(ArgumentError, matmul(c, a, a, z.view({64, 1})), "bias must be [n]");
+  CHECK_ERROR(ArgumentError, matmul.with("activation", "tanh")(c, a, a), "relu, gelu or silu");
+  const Tensor q = x.view({1, 4, 32, 32}), o = y.view({1, 4, 32, 32}), many = x.view({1, 8, 16, 32});
+  CHECK_ERROR(ArgumentError, attention(o, q, o, q), "'o' to share no memory with 'k'");
+  CHECK_ERROR(ArgumentError, attention(o, q, many, many), "must divide those of q", "k.shape[1] = 8");
+}
+
+TEST_CASE_FIXTURE(Examples, "an activation is accurate in its tail too") {
+  constexpr int count = 64;
+  std::vector<float> sums(count);
+  for (int i = 0; i < count; ++i) sums[i] = static_cast<float>(i - 40) / 4;
+  const Buffer<float> bias(device(), sums);
+  const Buffer<bf16> zeros(device(), std::size_t{count} * 8);
+  Buffer<bf16> c(device(), count);
+  for (const bool is_gelu : {false, true}) {
+    example("matmul")
+        .with(TuneMode::off)
+        .with("activation", is_gelu ? "gelu" : "silu")(
+            c.view({1, count}), Tensor(zeros.data(), {1, 8}, device()), zeros.view({count, 8}), bias);
+    const std::vector<bf16> results = c.to_vector();
+    for (int i = 0; i < count; ++i) {
+      const double x = sums[i],
+                   y = is_gelu ? std::sqrt(8 / std::numbers::pi) * (x + 0.044715 * x * x * x) : x;
+      const double expected = x / (1 + std::exp(-y));
+      CHECK_MESSAGE(std::abs(static_cast<float>(results[i]) - expected) <= std::abs(expected) / 200 + 1e-30,
+                    x);
+    }
+  }
 }
 
 TEST_CASE_FIXTURE(Examples, "attention of many queries" * doctest::skip(device_under_test() != "cuda")) {
