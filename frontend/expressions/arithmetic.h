@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "frontend/expressions/expression.h"
+#include "frontend/expressions/operation.h"
 
 namespace hone::frontend {
 
