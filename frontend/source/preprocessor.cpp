@@ -7,6 +7,7 @@
 #include "frontend/source/saved_macros.h"
 #include "frontend/source/standard_macros.h"
 #include "frontend/source/unit_files.h"
+#include "frontend/types/macro_flags.h"
 
 namespace hone::frontend {
 namespace {
@@ -57,7 +58,8 @@ void add_macro_words(Words& words, Tokens replacement) {
 class Reader {
  public:
   Reader(Unit& unit, UnitFiles& files, const HostInput& host) : unit_(unit), files_(files) {
-    for (std::size_t i = 0; i < host.flags.size(); ++i) read_flag(host.flags, i);
+    for (const auto& [defines, text] : detail::macro_flags(host.flags))
+      defines ? define_from_host(text) : macros_.undefine(text);
     for (const std::string& text : host.defines) define_from_host(text);
     for (const std::string& name : files.directive_macros) macros_.leave_open(name, false);
     Words names;
@@ -94,16 +96,6 @@ class Reader {
       if (macros_.is_surely_defined(tokens[0].text)) continue;
       macros_.define(tokens);
       add_macro_words(unit_.macro_words[tokens[0].text], Tokens(tokens).subspan(1));
-    }
-  }
-
-  void read_flag(const std::vector<std::string>& flags, std::size_t i) {
-    for (const std::string_view option : {"-D", "--define-macro", "-U", "--undefine-macro"}) {
-      if (!flags[i].starts_with(option)) continue;
-      const std::size_t start = flags[i].find_first_not_of("= ", option.size());
-      if (start == std::string::npos && i + 1 == flags.size()) return;
-      const std::string value = start == std::string::npos ? flags[i + 1] : flags[i].substr(start);
-      option == "-D" || option == "--define-macro" ? define_from_host(value) : macros_.undefine(value);
     }
   }
 

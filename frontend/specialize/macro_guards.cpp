@@ -6,6 +6,7 @@
 #include <map>
 
 #include "frontend/source/libraries.h"
+#include "frontend/types/macro_flags.h"
 
 namespace hone::frontend {
 namespace {
@@ -13,27 +14,18 @@ namespace {
 /// By name, what would follow `#define`.
 std::map<std::string, std::string> macros_of(const std::vector<std::string>& flags) {
   std::map<std::string, std::string> macros;
-  for (std::size_t i = 0; i < flags.size(); ++i) {
-    for (const std::string_view option : {"-D", "--define-macro", "-U", "--undefine-macro"}) {
-      if (!flags[i].starts_with(option)) continue;
-      const std::size_t start = flags[i].find_first_not_of("= ", option.size());
-      std::string text = start != std::string::npos ? flags[i].substr(start)
-                         : i + 1 < flags.size()     ? flags[i + 1]
-                                                    : "";
-      const std::string name = text.substr(0, text.find_first_of("=("));
-      macros.erase(name);
-      const bool is_plain = !name.empty() && std::ranges::all_of(name, [](unsigned char c) {
-        return std::isalnum(c) != 0 || c == '_';
-      });
-      // On a line of the source, these would reach beyond the definition.
-      const bool fits_line = text.find_first_of("\r\n") == std::string::npos && !text.ends_with('\\') &&
-                             text.find("/*") == std::string::npos;
-      if (option.find_first_of("Uu") != std::string_view::npos || !is_plain || !fits_line ||
-          is_reserved_macro(name) || name == "NDEBUG")
-        continue;
-      const std::size_t equals = text.find('=');
-      macros[name] = equals == std::string::npos ? text + " 1" : text.replace(equals, 1, " ");
-    }
+  for (auto& [defines, text] : detail::macro_flags(flags)) {
+    const std::string name = text.substr(0, text.find_first_of("=("));
+    macros.erase(name);
+    const bool is_plain = !name.empty() && std::ranges::all_of(name, [](unsigned char c) {
+      return std::isalnum(c) != 0 || c == '_';
+    });
+    // On a line of the source, these would reach beyond the definition.
+    const bool fits_line = text.find_first_of("\r\n") == std::string::npos && !text.ends_with('\\') &&
+                           text.find("/*") == std::string::npos;
+    if (!defines || !is_plain || !fits_line || is_reserved_macro(name) || name == "NDEBUG") continue;
+    const std::size_t equals = text.find('=');
+    macros[name] = equals == std::string::npos ? text + " 1" : text.replace(equals, 1, " ");
   }
   return macros;
 }

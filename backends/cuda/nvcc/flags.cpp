@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "backends/cuda/compiler/options.h"
+#include "frontend/types/macro_flags.h"
 
 namespace hone::backend::cuda {
 namespace {
@@ -29,19 +30,6 @@ const char* objection_for_nvcc(std::string_view flag) {
              : "nvcc would give it to a shell, so it may hold only letters, digits and the marks _=+.,:/-";
 }
 
-/// Moves on if the macro is in the next flag.
-bool take_macro(const std::vector<std::string>& flags, std::size_t& i, std::vector<std::string>& to) {
-  for (const std::string_view option : {"-D", "--define-macro", "-U", "--undefine-macro"}) {
-    if (!flags[i].starts_with(option)) continue;
-    const std::size_t start = flags[i].find_first_not_of("= ", option.size());
-    if (start == std::string::npos && i + 1 == flags.size()) return false;
-    to.emplace_back(option == "-D" || option == "--define-macro" ? "-D" : "-U");
-    to.back() += start == std::string::npos ? flags[++i] : flags[i].substr(start);
-    return true;
-  }
-  return false;
-}
-
 }  // namespace
 
 NvccFlags flags_for_nvcc(const std::vector<std::string>& flags) {
@@ -51,7 +39,10 @@ NvccFlags flags_for_nvcc(const std::vector<std::string>& flags) {
       .for_preprocessor = {"-DHONE_NVCC=1"}};
   if (optimizes_less(flags)) result.for_preprocessor.emplace_back("-DHONE_LESS_OPTIMIZED");
   for (std::size_t i = 0; i < flags.size() && result.objection.empty(); ++i) {
-    if (take_macro(flags, i, result.for_preprocessor)) continue;
+    if (const auto macro = detail::take_macro_flag(flags, i)) {
+      result.for_preprocessor.push_back((macro->defines ? "-D" : "-U") + macro->text);
+      continue;
+    }
     // These ask NVRTC for what nvcc does anyway.
     if (is_any_of(option_name(flags[i]), {"device-int128", "device-float128", "minimal", "no-cache"}))
       continue;
