@@ -2,15 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <filesystem>
-#include <fstream>
-
 #include "cache/format/payloads.h"
 
 namespace hone::cache {
 namespace {
 
-constexpr std::string_view magic = "hbun\r\n\x1a\n";
 constexpr std::uint64_t format_version = 1;
 constexpr std::size_t checksum_size = 16;
 
@@ -22,17 +18,8 @@ void check_size(std::size_t size) {
 
 }  // namespace
 
-bool is_other_than_bundle(const std::string& path) {
-  std::error_code absent;
-  if (!std::filesystem::is_regular_file(path, absent) || std::filesystem::is_empty(path, absent))
-    return false;
-  std::string start(magic.size(), '\0');
-  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
-  return start != magic;
-}
-
 std::string encode_bundle(const std::vector<Entry>& entries) {
-  std::string bytes = std::string(magic) + encode(format_version, entries.size());
+  std::string bytes = std::string(bundle_magic) + encode(format_version, entries.size());
   for (const Entry& entry : entries) {
     bytes += encode(encode_entry(entry));
     check_size(bytes.size() + checksum_size);
@@ -42,14 +29,15 @@ std::string encode_bundle(const std::vector<Entry>& entries) {
 
 std::vector<Entry> decode_bundle(std::string_view bytes) {
   check_size(bytes.size());
-  if (!bytes.starts_with(magic)) throw BundleError("it is not a bundle of hone's");
+  if (!bytes.starts_with(bundle_magic)) throw BundleError("it is not a bundle of hone's");
   const std::string_view covered = bytes.substr(0, bytes.size() - std::min(bytes.size(), checksum_size));
-  if (covered.size() < magic.size() || decode<Digest>(bytes.substr(covered.size())) != digest_of(covered)) {
+  if (covered.size() < bundle_magic.size() ||
+      decode<Digest>(bytes.substr(covered.size())) != digest_of(covered)) {
     throw BundleError("it is damaged or cut short: its checksum is wrong");
   }
   std::vector<Entry> entries;
   try {
-    Reader reader(covered.substr(magic.size()));
+    Reader reader(covered.substr(bundle_magic.size()));
     std::uint64_t version = 0;
     reader(version);
     if (version != format_version)

@@ -25,8 +25,7 @@ class BundleError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Whether writing a bundle there would destroy something, such as a source that was named by mistake.
-bool is_other_than_bundle(const std::string& path);
+constexpr std::string_view bundle_magic = "hbun\r\n\x1a\n";
 
 std::string encode_bundle(const std::vector<Entry>& entries);
 /// Takes any bytes at all. Every entry that it gives is a sound result under its own key.

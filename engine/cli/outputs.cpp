@@ -5,7 +5,6 @@
 
 #include <csignal>
 #include <cstdio>
-#include <fstream>
 #include <set>
 
 #include "engine/cli/input/npy.h"
@@ -28,6 +27,11 @@ void saving(const std::filesystem::path& path, const Action& action) {
     if (error.code() == std::errc::not_supported) cause = "it is not a regular file";
     throw Error(fmt::format("cannot save {}: {}", path.string(), cause));
   }
+}
+
+[[noreturn]] void refuse_to_replace(const std::filesystem::path& path, std::string_view kind) {
+  throw Error(fmt::format("{} is not {}, and would be replaced; name another file, or remove it",
+                          path.string(), kind));
 }
 
 }  // namespace
@@ -54,6 +58,8 @@ Outputs::Outputs(const std::vector<std::string>& saves, const NamedValues& value
         throw UsageError(fmt::format("--save names the file {} twice", output.path.string()));
       }
     });
+    if (output.path.extension() != ".npy" && detail::holds_other_than(output.path, npy_magic))
+      refuse_to_replace(output.path, "a .npy file");
   }
 }
 
@@ -77,12 +83,7 @@ Page::Page(const std::optional<std::string>& file) : path_(detail::expand_home(f
   if (!file) return;
   saving(path_, [&] { const detail::StagedFile probe(path_); });
   // Such as a launch file that took the place of a forgotten name.
-  constexpr std::string_view start = "<!doctype html>";
-  std::string head(start.size(), '\0');
-  if (std::ifstream(path_, std::ios::binary).read(head.data(), std::ssize(head)).gcount() != 0 &&
-      head != start)
-    throw Error(
-        fmt::format("{} is not a report, and would be replaced; name another file, or remove it", *file));
+  if (detail::holds_other_than(path_, "<!doctype html>")) refuse_to_replace(path_, "a report");
 }
 
 void Page::write(const Value::List& reports) const {

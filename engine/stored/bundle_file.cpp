@@ -22,7 +22,7 @@ void stage(const std::filesystem::path& path, const Action& action) {
 }  // namespace
 
 BundleFile::BundleFile(std::filesystem::path path) : path_(std::move(path)) {
-  if (cache::is_other_than_bundle(path_)) {
+  if (holds_other_than(path_, cache::bundle_magic)) {
     throw Error(fmt::format("{} is not a bundle, and would be replaced; name another file, or remove it",
                             path_.string()));
   }

@@ -7,6 +7,7 @@
 
 #include <cerrno>
 #include <filesystem>
+#include <fstream>
 #include <initializer_list>
 #include <random>
 #include <string>
@@ -14,6 +15,16 @@
 #include <system_error>
 
 namespace hone::detail {
+
+/// Whether `path` holds something that does not begin with `start`, such as a source named by mistake.
+inline bool holds_other_than(const std::filesystem::path& path, std::string_view start) {
+  std::error_code absent;
+  if (!std::filesystem::is_regular_file(path, absent) || std::filesystem::is_empty(path, absent))
+    return false;
+  std::string head(start.size(), '\0');
+  std::ifstream(path, std::ios::binary).read(head.data(), std::ssize(head));
+  return head != start;
+}
 
 /// The next content of a file, kept under a hidden name beside it until `commit`. Without a commit
 /// the file stays as it was. Failures throw std::system_error, whose code says why.

@@ -58,6 +58,7 @@ TEST_CASE("bad input gives status 1, and leaves cache and files as they were") {
       {"x=@x.npy --device cuda:200", "cuda:200"},
       {"x=@x.npy --save x=absent/x.npy", "folder does not exist"},
       {"x=@x.npy --save x=cache", "directory"},
+      {"x=@x.npy --save x=axpy.cu", "axpy.cu is not a .npy file"},
       {"x=@x.npy >&-", "standard output"}};
   for (const auto& [arguments, cause] : rows) workspace.hone(axpy + arguments).check_failure(1, {cause});
   workspace.hone(axpy + "x=@x.npy", "HONE_TUNE=sometimes").check_failure(1, {"HONE_TUNE"});
@@ -65,6 +66,15 @@ TEST_CASE("bad input gives status 1, and leaves cache and files as they were") {
   workspace.hone("run axpy.cu saxpy").check_failure(1, {"saxpy"});
   workspace.hone("run broken.cu k y=@x.npy --save y=out.npy").check_failure(1, {"broken.cu", "oops"});
   CHECK(workspace.files() == before);
+}
+
+TEST_CASE("a saved tensor replaces an earlier one under any name") {
+  const Workspace workspace;
+  const std::string axpy = "run axpy.cu axpy 'y=f32[4]' 'x=f32[4]' n=4 --json --save y=result a=";
+  workspace.hone(axpy + "1").json();
+  const std::string first = read_file(workspace / "result");
+  workspace.hone(axpy + "2").json();
+  CHECK(read_file(workspace / "result") != first);
 }
 
 TEST_CASE("if one file cannot be written in full, none is replaced") {

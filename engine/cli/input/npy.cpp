@@ -14,8 +14,6 @@
 namespace hone::cli {
 namespace {
 
-constexpr std::string_view magic = "\x93NUMPY";
-
 class Input {
  public:
   explicit Input(const std::filesystem::path& path) : file_(std::fopen(path.c_str(), "rbe"), std::fclose) {
@@ -54,16 +52,16 @@ class Input {
 };
 
 void check_magic(std::string_view start) {
-  if (start == magic) return;
+  if (start == npy_magic) return;
   if (start.empty()) throw Error("it is empty; write it with numpy.save");
-  if (magic.starts_with(start)) throw Error("it is truncated before its header; save the array again");
+  if (npy_magic.starts_with(start)) throw Error("it is truncated before its header; save the array again");
   if (start.starts_with("PK")) throw Error("it is an archive, such as .npz; save one array with numpy.save");
   if (start.starts_with('\x80')) throw Error("it is pickled; save the array with numpy.save");
   throw Error("it is not a .npy file; write it with numpy.save");
 }
 
 std::string read_header(Input& input) {
-  check_magic(input.read_up_to(magic.size()));
+  check_magic(input.read_up_to(npy_magic.size()));
   const std::string version = input.read(2, "version");
   const int major = static_cast<unsigned char>(version[0]);
   const int minor = static_cast<unsigned char>(version[1]);
@@ -134,13 +132,13 @@ Array read_npy(const std::filesystem::path& path, std::optional<DType> stated) {
 std::string npy_preamble(const Array& array) {
   // The format asks for elements that start at a multiple of 64 bytes, after spaces and a line end.
   constexpr std::size_t alignment = 64;
-  constexpr std::size_t before_header = magic.size() + 4;
+  constexpr std::size_t before_header = npy_magic.size() + 4;
   std::string header = print_npy_header(array.dtype, array.shape);
   header.append(alignment - 1 - (before_header + header.size()) % alignment, ' ');
   header += '\n';
   const std::string version_and_length{1, 0, static_cast<char>(header.size() % 256),
                                        static_cast<char>(header.size() / 256)};
-  return std::string(magic) + version_and_length + header;
+  return std::string(npy_magic) + version_and_length + header;
 }
 
 }  // namespace hone::cli

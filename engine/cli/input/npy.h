@@ -11,6 +11,8 @@
 
 namespace hone::cli {
 
+constexpr std::string_view npy_magic = "\x93NUMPY";
+
 /// Reads a file or a pipe, in any byte order and layout. `stated` is the dtype that the user gave, if
 /// any. Throws Error, naming the file and the cause.
 Array read_npy(const std::filesystem::path& path, std::optional<DType> stated = {});
