@@ -19,9 +19,9 @@ file(CONFIGURE OUTPUT utilities.ptx.inc CONTENT "R\"ptx(@ptx@)ptx\"\n" @ONLY)
 
 # The compiler. Its sources decide what a binary holds, so their digest is part of the binary's key.
 set(sources compiler/compiler.cpp compiler/dwarf.cpp compiler/file_view.cpp compiler/interpose.cpp
-            compiler/layouts.cpp compiler/library.cpp compiler/options.cpp compiler/precompiled_headers.cpp
-            compiler/prefix.cpp compiler/ptx_lines.cpp compiler/ptx_module.cpp compiler/ptx_writes.cpp
-            compiler/questions.cpp compiler/shared_addresses.cpp compiler/shared_offsets.cpp
+            compiler/layouts.cpp compiler/library.cpp compiler/options.cpp compiler/pch_heap.cpp
+            compiler/precompiled_headers.cpp compiler/prefix.cpp compiler/ptx_lines.cpp compiler/ptx_module.cpp
+            compiler/ptx_writes.cpp compiler/questions.cpp compiler/shared_addresses.cpp compiler/shared_offsets.cpp
             linking/cubin_variables.cpp linking/linker.cpp linking/steps.cpp linking/variables.cpp nvcc/flags.cpp
             nvcc/inclusions.cpp nvcc/mirror.cpp nvcc/nvcc.cpp nvcc/workspace.cpp)
 set(lowering)
@@ -38,6 +38,6 @@ set_property(SOURCE toolkit.cpp PROPERTY COMPILE_DEFINITIONS HONE_BUILD_TOOLKIT=
 add_library(hone_compiler_cuda STATIC ${sources})
 target_include_directories(hone_compiler_cuda SYSTEM PRIVATE ${HONE_CUDA_INCLUDE_DIR})
 target_link_libraries(hone_compiler_cuda PUBLIC hone_backend_cuda PRIVATE hone_builtin_headers)
-foreach(name fopen fopen64 stat stat64 __xstat __xstat64 mkstemp mkstemp64 getcwd)
+foreach(name fopen fopen64 stat stat64 __xstat __xstat64 mkstemp mkstemp64 getcwd mmap)
   target_link_options(hone_compiler_cuda INTERFACE LINKER:--export-dynamic-symbol=${name})
 endforeach()

@@ -89,7 +89,8 @@ class FileView {
   bool canary_was_examined_ = false;
 };
 
-/// While it lives, this thread's fopen, stat, mkstemp and getcwd go to `view`.
+/// While it lives, this thread's fopen, stat, mkstemp and getcwd go to `view`, and its mmap to
+/// `map_for_nvrtc`.
 class Interposition {
  public:
   explicit Interposition(FileView& view);

@@ -2,12 +2,14 @@
 // Interposition they do what they always do.
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
 
 #include "backends/cuda/compiler/file_view.h"
+#include "backends/cuda/compiler/pch_heap.h"
 
 // The names are given to the linker alone: the C library's headers declare them in ways that differ
 // between its versions. __xstat is the stat of libraries built against glibc before 2.33.
@@ -22,6 +24,8 @@ int hone_xstat64(int version, const char* path, struct stat* result) __asm__("__
 int hone_mkstemp(char* pattern) __asm__("mkstemp");
 int hone_mkstemp64(char* pattern) __asm__("mkstemp64");
 char* hone_getcwd(char* buffer, std::size_t size) __asm__("getcwd");
+void* hone_mmap(void* address, std::size_t size, int protection, int flags, int descriptor,
+                off_t offset) __asm__("mmap");
 }
 #pragma GCC visibility pop
 
@@ -84,3 +88,8 @@ int hone_xstat64(int /*version*/, const char* path, struct stat* result) {
 int hone_mkstemp(char* pattern) { return cuda::make_temporary_file(pattern); }
 int hone_mkstemp64(char* pattern) { return cuda::make_temporary_file(pattern); }
 char* hone_getcwd(char* buffer, std::size_t size) { return cuda::working_directory(buffer, size); }
+/// mmap64 is the same function, and is left to the C library or a sanitizer.
+void* hone_mmap(void* address, std::size_t size, int protection, int flags, int descriptor, off_t offset) {
+  return (cuda::active_view != nullptr ? cuda::map_for_nvrtc : mmap64)(address, size, protection, flags,
+                                                                       descriptor, offset);
+}

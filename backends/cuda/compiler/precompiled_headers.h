@@ -10,6 +10,7 @@
 
 #include "backends/cuda/compiler/file_view.h"
 #include "backends/cuda/compiler/library.h"
+#include "backends/cuda/compiler/pch_heap.h"
 #include "backends/cuda/compiler/prefix.h"
 
 namespace hone::backend::cuda {
@@ -17,7 +18,7 @@ namespace hone::backend::cuda {
 class PrecompiledHeaders {
  public:
   /// For all PCHs together, and so for the largest. One with a block algorithm of CUB has under 200 MiB.
-  static constexpr std::size_t max_bytes = std::size_t{512} << 20;
+  static constexpr std::size_t max_bytes = pch_heap_bytes;
   static constexpr std::size_t max_count = 8;
 
   /// Compiles `source` in place of the request's, with these options before the request's.

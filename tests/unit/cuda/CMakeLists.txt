@@ -28,8 +28,8 @@ endif()
 
 test_module(untraceable_nvrtc)
 target_include_directories(untraceable_nvrtc SYSTEM PRIVATE ${HONE_CUDA_INCLUDE_DIR})
-cuda_test(cuda-compiler SOURCES compiler_test.cpp layouts_test.cpp precompiled_test.cpp probes_test.cpp
-                                toolkit_test.cpp LINK hone_compiler_cuda)
+cuda_test(cuda-compiler SOURCES compiler_test.cpp layouts_test.cpp pch_heap_test.cpp precompiled_test.cpp
+                                probes_test.cpp toolkit_test.cpp LINK hone_compiler_cuda)
 add_dependencies(test-cuda-compiler untraceable_nvrtc)
 target_compile_definitions(test-cuda-compiler PRIVATE HONE_UNTRACEABLE_NVRTC="$<TARGET_FILE:untraceable_nvrtc>")
 
