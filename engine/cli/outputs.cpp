@@ -29,6 +29,14 @@ void saving(const std::filesystem::path& path, const Action& action) {
   }
 }
 
+/// Checks that the file can be written. The probe is gone at once, so an interrupted tuning leaves no file
+/// behind.
+std::filesystem::path target_of(const std::filesystem::path& path) {
+  std::filesystem::path target;
+  saving(path, [&] { target = detail::StagedFile(path).target(); });
+  return target;
+}
+
 [[noreturn]] void refuse_to_replace(const std::filesystem::path& path, std::string_view kind) {
   throw Error(fmt::format("{} is not {}, and would be replaced; name another file, or remove it",
                           path.string(), kind));
@@ -36,7 +44,7 @@ void saving(const std::filesystem::path& path, const Action& action) {
 
 }  // namespace
 
-Outputs::Outputs(const std::vector<std::string>& saves, const NamedValues& values) {
+Outputs::Outputs(const std::vector<std::string>& saves, const NamedValues& values, const Page& page) {
   for (const std::string& save : saves) {
     const auto [name, path] = parse_assignment(save, "--save NAME=FILE");
     const auto found = values.find(name);
@@ -52,13 +60,12 @@ Outputs::Outputs(const std::vector<std::string>& saves, const NamedValues& value
   }
   std::set<std::filesystem::path> targets;
   for (const Output& output : outputs_) {
-    // The probe is gone at once, so that an interrupted tuning leaves no file behind.
-    saving(output.path, [&] {
-      if (!targets.insert(detail::StagedFile(output.path).target()).second) {
-        throw UsageError(fmt::format("--save names the file {} twice", output.path.string()));
-      }
-    });
-    if (output.path.extension() != ".npy" && detail::holds_other_than(output.path, npy_magic))
+    const std::filesystem::path target = target_of(output.path);
+    if (!targets.insert(target).second)
+      throw UsageError(fmt::format("--save names the file {} twice", output.path.string()));
+    if (target == page.target())
+      throw UsageError(fmt::format("--save and --report both name the file {}", output.path.string()));
+    if (target.extension() != ".npy" && detail::holds_other_than(target, npy_magic))
       refuse_to_replace(output.path, "a .npy file");
   }
 }
@@ -81,9 +88,9 @@ void Outputs::commit() {
 Page::Page(const std::optional<std::string>& file) : path_(detail::expand_home(file.value_or(""))) {
   if (file && file->empty()) throw UsageError("--report needs the name of a file");
   if (!file) return;
-  saving(path_, [&] { const detail::StagedFile probe(path_); });
+  target_ = target_of(path_);
   // Such as a launch file that took the place of a forgotten name.
-  if (detail::holds_other_than(path_, "<!doctype html>")) refuse_to_replace(path_, "a report");
+  if (detail::holds_other_than(path_, page_opening)) refuse_to_replace(path_, "a report");
 }
 
 void Page::write(const Value::List& reports) const {

@@ -7,12 +7,26 @@
 
 namespace hone::cli {
 
+/// The file that `--report` asks for.
+class Page {
+ public:
+  /// Throws Error now for a file that cannot be written.
+  explicit Page(const std::optional<std::string>& file);
+  void write(const Value::List& reports) const;
+  /// Without symbolic links; empty if there is no report.
+  const std::filesystem::path& target() const { return target_; }
+
+ private:
+  std::filesystem::path path_;
+  std::filesystem::path target_;
+};
+
 /// The files that `--save` asks for. None changes before `commit`.
 class Outputs {
  public:
   /// Takes each `NAME=FILE`, and checks it now so that a mistake costs no tuning. Throws UsageError
   /// for a wrong name, and Error for a file that cannot be written.
-  Outputs(const std::vector<std::string>& saves, const NamedValues& values);
+  Outputs(const std::vector<std::string>& saves, const NamedValues& values, const Page& page);
 
   /// Copies the tensors to the host.
   void gather(const Arguments& arguments);
@@ -29,17 +43,6 @@ class Outputs {
   };
 
   std::list<Output> outputs_;
-};
-
-/// The file that `--report` asks for.
-class Page {
- public:
-  /// Throws Error now for a file that cannot be written.
-  explicit Page(const std::optional<std::string>& file);
-  void write(const Value::List& reports) const;
-
- private:
-  std::filesystem::path path_;
 };
 
 /// Throws Error if standard output does not take it.

@@ -34,8 +34,8 @@ void run(RunRequest request) {
   request.launch.words.insert(request.launch.words.begin(), {request.file, request.kernel});
   const LaunchSpec launch = read_launch(request.launch);
   const Device device = choose_device(request.device);
-  Outputs outputs(request.saves, launch.arguments);
   const Page page(request.report);
+  Outputs outputs(request.saves, launch.arguments, page);
   Settings settings = Settings::from_environment();
   settings.specialize = launch.specialize.value_or(settings.specialize);
   settings.synthetic_data = has_random_integers(launch);

@@ -9,21 +9,23 @@ TEST_CASE("wrong usage gives status 2, and touches nothing") {
   workspace.hone("").check_failure(2, {"subcommand", "hone --help"});
   workspace.hone("walk").check_failure(2, {"walk"});
   workspace.hone("run axpy.cu").check_failure(2, {"KERNEL", "hone run --help"});
-  const std::pair<const char*, const char*> rows[] = {{"", "missing 'n'"},
-                                                      {"n", "NAME=VALUE"},
-                                                      {"n=four", "n=four"},
-                                                      {"n=4 n=4", "'n' is given twice"},
-                                                      {"n=4 m=4", "axpy(y, x, a, n) takes no argument 'm'"},
-                                                      {"n=4 --fast", "--fast"},
-                                                      {"n=4 --device tpu", "'tpu'"},
-                                                      {"n=4 --device", "--device"},
-                                                      {"n=4 --set SPEED=1", "SPEED"},
-                                                      {"n=4 --set 'SPEED=[1'", "SPEED=[1"},
-                                                      {"n=4 --save out.npy", "NAME=FILE"},
-                                                      {"n=4 --save z=out.npy", "'z'"},
-                                                      {"n=4 --save n=out.npy", "no tensor"},
-                                                      {"n=4 --save y=@out.npy", "leave out the @"},
-                                                      {"n=4 --save y=out.npy --save x=./out.npy", "twice"}};
+  const std::pair<const char*, const char*> rows[] = {
+      {"", "missing 'n'"},
+      {"n", "NAME=VALUE"},
+      {"n=four", "n=four"},
+      {"n=4 n=4", "'n' is given twice"},
+      {"n=4 m=4", "axpy(y, x, a, n) takes no argument 'm'"},
+      {"n=4 --fast", "--fast"},
+      {"n=4 --device tpu", "'tpu'"},
+      {"n=4 --device", "--device"},
+      {"n=4 --set SPEED=1", "SPEED"},
+      {"n=4 --set 'SPEED=[1'", "SPEED=[1"},
+      {"n=4 --save out.npy", "NAME=FILE"},
+      {"n=4 --save z=out.npy", "'z'"},
+      {"n=4 --save n=out.npy", "no tensor"},
+      {"n=4 --save y=@out.npy", "leave out the @"},
+      {"n=4 --save y=out.npy --report ./out.npy", "both name"},
+      {"n=4 --save y=out.npy --save x=./out.npy", "twice"}};
   for (const auto& [arguments, cause] : rows) {
     workspace.hone(std::string("run axpy.cu axpy 'y=f32[4]' 'x=f32[4]' a=1 ") + arguments)
         .check_failure(2, {cause});
@@ -43,6 +45,8 @@ TEST_CASE("bad input gives status 1, and leaves cache and files as they were") {
   const std::string axpy = "run axpy.cu axpy 'y=f32[4]' a=1 n=4 --save y=out.npy --json ";
   workspace.hone(axpy + "x=@x.npy").json();
   workspace.write("out.npy", "an earlier result");
+  workspace.write("own.html", "<!doctype html>\n<title>A page of one's own</title>");
+  std::filesystem::create_symlink("axpy.cu", workspace / "link.npy");
   const auto before = workspace.files();
 
   const std::pair<const char*, const char*> rows[] = {
@@ -59,6 +63,8 @@ TEST_CASE("bad input gives status 1, and leaves cache and files as they were") {
       {"x=@x.npy --save x=absent/x.npy", "folder does not exist"},
       {"x=@x.npy --save x=cache", "directory"},
       {"x=@x.npy --save x=axpy.cu", "axpy.cu is not a .npy file"},
+      {"x=@x.npy --save x=link.npy", "link.npy is not a .npy file"},
+      {"x=@x.npy --report own.html", "own.html is not a report"},
       {"x=@x.npy >&-", "standard output"}};
   for (const auto& [arguments, cause] : rows) workspace.hone(axpy + arguments).check_failure(1, {cause});
   workspace.hone(axpy + "x=@x.npy", "HONE_TUNE=sometimes").check_failure(1, {"HONE_TUNE"});
@@ -68,9 +74,10 @@ TEST_CASE("bad input gives status 1, and leaves cache and files as they were") {
   CHECK(workspace.files() == before);
 }
 
-TEST_CASE("a saved tensor replaces an earlier one under any name") {
+TEST_CASE("a tensor or a report replaces an earlier one under any name") {
   const Workspace workspace;
-  const std::string axpy = "run axpy.cu axpy 'y=f32[4]' 'x=f32[4]' n=4 --json --save y=result a=";
+  const std::string axpy =
+      "run axpy.cu axpy 'y=f32[4]' 'x=f32[4]' n=4 --json --report page --save y=result a=";
   workspace.hone(axpy + "1").json();
   const std::string first = read_file(workspace / "result");
   workspace.hone(axpy + "2").json();

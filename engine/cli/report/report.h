@@ -21,6 +21,12 @@ Value to_value(const Report& report);
 std::string to_json(const Report& report);
 /// A few lines for a person to read.
 std::string to_summary(const Report& report);
+/// What tells a report from any other page.
+constexpr std::string_view page_opening = R"(<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="generator" content="hone">)";
 /// One self-contained HTML page. Each report is what `to_value` gave, in this process or another, or for a
 /// launch that failed an object with `kernel`, `label` and `error`.
 std::string to_page(std::span<const Value> reports);

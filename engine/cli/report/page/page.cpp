@@ -23,10 +23,7 @@ constexpr std::string_view script =
     ;
 
 /// The policy has the browser refuse all requests, and any string that a script would turn into markup.
-constexpr const char* frame = R"(<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
+constexpr const char* frame = R"({}
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'; require-trusted-types-for 'script'">
 <link rel="icon" href="data:,">
@@ -115,7 +112,7 @@ class PageData {
 }  // namespace
 
 std::string to_page(std::span<const Value> reports) {
-  return fmt::format(frame, style, PageData().encode(reports), script);
+  return fmt::format(frame, page_opening, style, PageData().encode(reports), script);
 }
 
 }  // namespace hone::cli
