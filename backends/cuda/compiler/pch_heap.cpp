@@ -16,7 +16,7 @@ constexpr int anonymous = MAP_PRIVATE | MAP_ANONYMOUS;
 
 struct Heap {
   char* start = nullptr;
-  /// Up to the end of the last piece that was read into it.
+  /// Up to the end of the last piece that this compile read into it.
   std::size_t used = 0;
 
   /// At least `pch_heap_bytes` for an address outside.
@@ -35,13 +35,14 @@ struct Heap {
   }
 
   /// Fails if part of it has been unmapped.
-  bool clear() const {
+  bool clear() {
     if (mprotect(start, used, writable) != 0 ||
         mmap64(start + used, pch_heap_bytes - used, writable, anonymous | MAP_FIXED, -1, 0) == MAP_FAILED)
       return false;
     std::memset(start, 0, used);
     // If the system takes a page back, it is still zero.
     madvise(start, used, MADV_FREE);
+    used = 0;
     return true;
   }
 };

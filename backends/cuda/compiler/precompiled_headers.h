@@ -17,7 +17,7 @@ namespace hone::backend::cuda {
 
 class PrecompiledHeaders {
  public:
-  /// For all PCHs together, and so for the largest. One with a block algorithm of CUB has under 200 MiB.
+  /// For all PCHs together, and so for the largest. One with a block algorithm of CUB has under 300 MiB.
   static constexpr std::size_t max_bytes = pch_heap_bytes;
   static constexpr std::size_t max_count = 8;
 

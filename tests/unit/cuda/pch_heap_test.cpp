@@ -48,6 +48,12 @@ TEST_CASE("the heap of PCHs has the bytes that mmap would give") {
     unsigned char residence = 0;
     REQUIRE(mincore(heap + piece, 1, &residence) == 0);
     CHECK(residence % 2 == 1);
+    // That one is smaller.
+    map(heap, file, 0);
+    heap[piece] = 'd';
+    clear();
+    REQUIRE(mincore(heap + piece, 1, &residence) == 0);
+    CHECK(residence % 2 == 0);
   }
   SUBCASE("a file that ends early is mapped") {
     CHECK(map(heap + piece, file, 2 * piece).starts_with(std::string_view("end\0", 4)));
