@@ -37,11 +37,6 @@ std::filesystem::path target_of(const std::filesystem::path& path) {
   return target;
 }
 
-[[noreturn]] void refuse_to_replace(const std::filesystem::path& path, std::string_view kind) {
-  throw Error(fmt::format("{} is not {}, and would be replaced; name another file, or remove it",
-                          path.string(), kind));
-}
-
 }  // namespace
 
 Outputs::Outputs(const std::vector<std::string>& saves, const NamedValues& values, const Page& page) {
@@ -65,8 +60,7 @@ Outputs::Outputs(const std::vector<std::string>& saves, const NamedValues& value
       throw UsageError(fmt::format("--save names the file {} twice", output.path.string()));
     if (target == page.target())
       throw UsageError(fmt::format("--save and --report both name the file {}", output.path.string()));
-    if (target.extension() != ".npy" && detail::holds_other_than(target, npy_magic))
-      refuse_to_replace(output.path, "a .npy file");
+    if (target.extension() != ".npy") detail::check_replaceable(output.path, npy_magic, "a .npy file");
   }
 }
 
@@ -90,7 +84,7 @@ Page::Page(const std::optional<std::string>& file) : path_(detail::expand_home(f
   if (!file) return;
   target_ = target_of(path_);
   // Such as a launch file that took the place of a forgotten name.
-  if (detail::holds_other_than(path_, page_opening)) refuse_to_replace(path_, "a report");
+  detail::check_replaceable(path_, page_opening, "a report");
 }
 
 void Page::write(const Value::List& reports) const {

@@ -22,10 +22,7 @@ void stage(const std::filesystem::path& path, const Action& action) {
 }  // namespace
 
 BundleFile::BundleFile(std::filesystem::path path) : path_(std::move(path)) {
-  if (holds_other_than(path_, cache::bundle_magic)) {
-    throw Error(fmt::format("{} is not a bundle, and would be replaced; name another file, or remove it",
-                            path_.string()));
-  }
+  check_replaceable(path_, cache::bundle_magic, "a bundle");
   stage(path_, [](StagedFile&) {});
 }
 

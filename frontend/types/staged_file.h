@@ -2,6 +2,7 @@
 #pragma once
 
 #include <fcntl.h>
+#include <hone/error.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -16,14 +17,17 @@
 
 namespace hone::detail {
 
-/// Whether `path` holds something that does not begin with `start`, such as a source named by mistake.
-inline bool holds_other_than(const std::filesystem::path& path, std::string_view start) {
+/// Throws Error if `path` holds something that does not begin with `start`, such as a source named by
+/// mistake. `kind` is what does begin so, as in "a bundle".
+inline void check_replaceable(const std::filesystem::path& path, std::string_view start,
+                              const std::string& kind) {
   std::error_code absent;
-  if (!std::filesystem::is_regular_file(path, absent) || std::filesystem::is_empty(path, absent))
-    return false;
+  if (!std::filesystem::is_regular_file(path, absent) || std::filesystem::is_empty(path, absent)) return;
   std::string head(start.size(), '\0');
   std::ifstream(path, std::ios::binary).read(head.data(), std::ssize(head));
-  return head != start;
+  if (head != start)
+    throw Error(path.string() + " is not " + kind +
+                ", and would be replaced; name another file, or remove it");
 }
 
 /// The next content of a file, kept under a hidden name beside it until `commit`. Without a commit
