@@ -36,9 +36,9 @@ __device__ __forceinline__ void add_apart(hone::Fragment<CORES, M, N>& sums, con
 #pragma hone output c
 #pragma hone noalias c
 #include "configs.cuh"
-template <hone::Cores CORES, int ROWS, int COLUMNS, int ACROSS, int DOWN, bool IS_SPLIT, int STEP, int CHUNK,
-          int BUFFERS, bool DEFERS, bool APART, int ACTIVATION, class Out, class T, class Index,
-          class Bias = float>
+template <hone::Cores CORES, int ROWS, int COLUMNS, int ACROSS, int DOWN, bool IS_SPLIT, bool HAS_ONE_TILE,
+          int STEP, int CHUNK, int BUFFERS, bool DEFERS, bool APART, int ACTIVATION, class Out, class T,
+          class Index, class Bias = float>
 __global__ void __launch_bounds__(hone::block_threads, 1)
     matmul(const __grid_constant__ hone::Tiled<Out, 2, 2, CHUNK> c,
            const __grid_constant__ hone::Tiled<const T, 0, 2, ROWS / ACROSS> a,
@@ -56,15 +56,19 @@ __global__ void __launch_bounds__(hone::block_threads, 1)
   struct Part {
     alignas(16) float sums[IS_SPLIT ? ROWS : 1][COLUMNS + 4];
   };
-  union Storage {
-    struct {
-      Stage ring[hone::stages<0>];
-      hone::SharedTile<Out, CHUNK, COLUMNS> buffers[BUFFERS];
-    } queues;
+  using Buffer = hone::SharedTile<Out, CHUNK, COLUMNS>;
+  struct ForManyTiles {
+    Stage ring[hone::stages<0>];
+    Buffer buffers[BUFFERS];
+  };
+  /// The results take the place of the stages.
+  union ForOneTile {
+    Stage ring[hone::stages<0>];
+    Buffer buffers[BUFFERS];
     Part part;
   };
   hone::prefetch(b, a, c);
-  Storage& storage = hone::shared<Storage>();
+  auto& storage = hone::shared<std::conditional_t<HAS_ONE_TILE, ForOneTile, ForManyTiles>>();
 
   struct Job {
     Index row, column;
@@ -74,7 +78,7 @@ __global__ void __launch_bounds__(hone::block_threads, 1)
   const auto job_of = [&](auto tile) {
     const int steps = k / depth + (k % depth != 0);
     const Index row = tile.begin(0) + blockIdx.x % DOWN * ROWS,
-                column = tile.begin(1) + blockIdx.x % ACROSS * COLUMNS;
+                column = tile.begin(1) + blockIdx.x / DOWN % ACROSS * COLUMNS;
     const int number = row / ROWS * (((n - 1) / (COLUMNS * ACROSS) + 1) * ACROSS) + column / COLUMNS;
     const hone::Split split{number, int(tile.begin(2)), groups, ACROSS * DOWN == 1};
     Job job{row, column, split, {0, steps}};
@@ -84,13 +88,14 @@ __global__ void __launch_bounds__(hone::block_threads, 1)
 
   const auto load = [&](Stage& stage, const Job& job, int step, auto& copy) {
     const Index along = Index(job.steps.first + step) * depth;
-    copy.template to_cluster<(DOWN > 1)>(stage.b, b, {job.column, along});
-    copy.template to_cluster<(ACROSS > 1)>(stage.a, a, {job.row, along});
+    copy.template to_cluster<DOWN>(stage.b, b, {job.column, along});
+    copy.template to_cluster<ACROSS, DOWN>(stage.a, a, {job.row, along});
   };
 
   const auto finish = [](float sum) { return activate<Activation(ACTIVATION)>(sum); };
   using Sums = hone::Fragment<CORES, COLUMNS, ROWS>;
-  auto outbox = hone::outbox(c, storage.queues.buffers);
+  auto outbox = hone::outbox(c, storage.buffers);
+  outbox.detach();
   hone::Backlog<Sums, decltype(outbox)> backlog(outbox);
 
   const auto work = [&](const Job& job, auto& feed) {
@@ -125,7 +130,7 @@ __global__ void __launch_bounds__(hone::block_threads, 1)
       sums.for_each(
           [&](float sum, int own, int row) { storage.part.sums[row][sums.row(own)] = sum + biases[own]; });
       constexpr int in_row = COLUMNS / 4;
-      job.split.merge(
+      job.split.template merge<(ROWS * COLUMNS >= 8192 ? 4 : 1)>(
           storage.part, int(min(Index(ROWS), m - job.row)) * in_row, partials, ROWS * in_row, arrivals,
           [](const Part& part, int i) {
             return reinterpret_cast<const float4&>(part.sums[i / in_row][i % in_row * 4]);
@@ -144,6 +149,6 @@ __global__ void __launch_bounds__(hone::block_threads, 1)
 
   constexpr int sharers = IS_SPLIT && ACROSS * DOWN == 1 ? hone::any_cluster : ACROSS * DOWN;
   hone::pipeline<0, 0, 1>(
-      storage.queues.ring, hone::tiles<sharers>(m, n, groups).map(job_of),
+      storage.ring, hone::tiles<sharers>(m, n, groups).map(job_of),
       [](const Job& job) { return job.steps.count; }, load, work, hone::LendRegisters());
 }

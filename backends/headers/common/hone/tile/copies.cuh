@@ -40,30 +40,25 @@ __device__ __forceinline__ void load_by_threads(unsigned thread, SharedTile<T, R
   const Part part(tensor, at);
 #if HONE_TILE_ARCH >= 800
   if (indexing<Access> != Indexing::pointer && part.has_pieces()) {
-    // Eight threads take a row of a panel, so the swizzle and the bound of a column are a thread's own.
+    if (part.rows != Rows || part.columns != Columns) {
+      Part::template each<Threads, in_piece>(thread, [&](int row, int column) {
+        const int bytes = row < part.rows ? min(max(part.columns - column, 0), in_piece) * sizeof(T) : 0;
+        const T* from = bytes != 0 ? part.origin + row * part.row_stride + column : part.origin;
+        copy_piece<Access>(shared_address(&tile(row, column)), from, bytes);
+      });
+      return;
+    }
+    // Eight threads take a row of a panel, so each has the same swizzle in every eighth row.
     constexpr int panel = 128 / sizeof(T), at_once = Threads / 8;
     const int own_row = thread / 8, own_column = thread % 8 * in_piece;
-    const auto copy_all = [&](auto bytes_at) {
-      const T* from = part.origin + own_row * part.row_stride + own_column;
+    const T* from = part.origin + own_row * part.row_stride + own_column;
 #pragma unroll
-      for (int row = 0; row < Rows; row += at_once, from += at_once * part.row_stride) {
-        if (Rows % at_once != 0 && row + own_row >= Rows) break;
-        const int in_eight = at_once % 8 == 0 ? 0 : row % 8;
-        const unsigned to = shared_address(&tile(own_row + in_eight, own_column)) + (row - in_eight) * 128;
+    for (int row = 0; row < Rows; row += at_once, from += at_once * part.row_stride) {
+      if (Rows % at_once != 0 && row + own_row >= Rows) break;
+      const unsigned to = shared_address(&tile(own_row + row % 8, own_column)) + row / 8 * 1024;
 #pragma unroll
-        for (int column = 0; column < Columns; column += panel) {
-          const int bytes = bytes_at(row + own_row, column + own_column);
-          copy_piece<Access>(to + column / panel * Rows * 128, bytes != 0 ? from + column : part.origin,
-                             bytes);
-        }
-      }
-    };
-    if (part.rows == Rows && part.columns == Columns) {
-      copy_all([](int, int) { return 16; });
-    } else {
-      copy_all([&](int row, int column) {
-        return row < part.rows ? min(max(part.columns - column, 0), in_piece) * int(sizeof(T)) : 0;
-      });
+      for (int column = 0; column < Columns; column += panel)
+        copy_piece<Access>(to + column / panel * Rows * 128, from + column, 16);
     }
     return;
   }
@@ -146,13 +141,18 @@ __device__ __forceinline__ void for_each_box(const SharedTile<T, Rows, Columns>&
   }
 }
 
-/// One thread calls it. With several `Blocks`, each fetches its share of the rows for all of them.
-template <int Blocks, class T, int Rows, int Columns, class Element, int Access, int Rank, int BoxRows>
-__device__ __forceinline__ void load_by_tma(unsigned barrier, SharedTile<T, Rows, Columns>& tile,
+/// One thread calls it. With several `Blocks`, whose ranks are `Apart`, each fetches its share of the rows
+/// for all of them.
+template <int Blocks, int Apart, class T, int Rows, int Columns, class Element, int Access, int Rank,
+          int BoxRows>
+__device__ __forceinline__ void load_by_tma(unsigned barrier, unsigned rank,
+                                            SharedTile<T, Rows, Columns>& tile,
                                             const Tiled<Element, Access, Rank, BoxRows>& tensor,
                                             const int64_t (&at)[Rank]) {
   static_assert(Rows % Blocks == 0, "the cluster's blocks must divide the rows of a tile that they share");
   const uint64_t policy = l2_policy<eviction<Access>>();
+  const unsigned share = rank / Apart % Blocks;
+  constexpr unsigned from_first = ((1U << Blocks * Apart) - 1) / ((1U << Apart) - 1);
   const auto move = [&](const int(&box)[5], unsigned to) {
     if constexpr (Blocks == 1) {
       HONE_TMA(".shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint [%5], [%6, ",
@@ -161,11 +161,11 @@ __device__ __forceinline__ void load_by_tma(unsigned barrier, SharedTile<T, Rows
       HONE_TMA(
           ".shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [%5], "
           "[%6, ",
-          "], [%7], %8, %9;", "r"(to), "l"(&tensor), "r"(barrier), "h"(uint16_t((1 << Blocks) - 1)),
-          "l"(policy));
+          "], [%7], %8, %9;", "r"(to), "l"(&tensor), "r"(barrier),
+          "h"(uint16_t(from_first << (rank - share * Apart))), "l"(policy));
     }
   };
-  for_each_box<Rows / Blocks, BoxRows>(tile, blockIdx.x % Blocks * (Rows / Blocks), at, move);
+  for_each_box<Rows / Blocks, BoxRows>(tile, share * (Rows / Blocks), at, move);
 }
 
 /// One thread calls it. The store is a bulk group of its own.

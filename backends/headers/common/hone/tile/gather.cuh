@@ -21,7 +21,7 @@ __device__ __forceinline__ void gather(SharedTile<T, Rows, Columns>& tile,
                 "a tile and its tensor have the same dtype");
   constexpr int in_piece = 16 / sizeof(T), panel = 128 / sizeof(T), at_once = workers / 8;
   sync_workers();
-#pragma unroll(HONE_TILE_ARCH >= 800 ? 8 : 1)
+#pragma unroll 1
   for (int first = 0; first < Rows; first += at_once) {
     const int row = first + threadIdx.x / 8;
     if (Rows % at_once != 0 && row >= Rows) break;

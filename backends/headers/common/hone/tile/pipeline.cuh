@@ -24,19 +24,23 @@ struct Copier {
   __device__ __forceinline__ void operator()(SharedTile<T, Rows, Columns>& tile,
                                              const Tiled<Element, Access, Rank, BoxRows>& tensor,
                                              const Given<int64_t[Rank]>& at) {
-    copy<1>(tile, tensor, at);
+    copy<1, 1>(tile, tensor, at);
   }
 
-  /// For a tile that each block of the cluster copies in this step. TMA then fetches it only once.
-  template <bool IsShared = true, class T, int Rows, int Columns, class Element, int Access, int Rank,
-            int BoxRows>
+  /// For a tile that each block of the cluster copies in this step. TMA then fetches it only once. Or for one
+  /// that is the same in each set of `Sharers` blocks, whose ranks are `Apart`.
+  template <int Sharers = Blocks, int Apart = 1, class T, int Rows, int Columns, class Element, int Access,
+            int Rank, int BoxRows>
   __device__ __forceinline__ void to_cluster(SharedTile<T, Rows, Columns>& tile,
                                              const Tiled<Element, Access, Rank, BoxRows>& tensor,
                                              const Given<int64_t[Rank]>& at) {
-    copy<IsShared ? Blocks : 1>(tile, tensor, at);
+    static_assert(Blocks == 1 || Blocks % (Sharers * Apart) == 0,
+                  "the sharers of a tile must divide the cluster");
+    copy<Blocks == 1 ? 1 : Sharers, Apart>(tile, tensor, at);
   }
 
-  template <int Sharers, class T, int Rows, int Columns, class Element, int Access, int Rank, int BoxRows>
+  template <int Sharers, int Apart, class T, int Rows, int Columns, class Element, int Access, int Rank,
+            int BoxRows>
   __device__ __forceinline__ void copy(SharedTile<T, Rows, Columns>& tile,
                                        const Tiled<Element, Access, Rank, BoxRows>& tensor,
                                        const int64_t (&at)[Rank]) {
@@ -49,7 +53,7 @@ struct Copier {
       load_by_threads<Threads>(thread, tile, tensor, at);
     } else if (thread == 0) {
 #if HONE_TILE_ARCH >= 900
-      load_by_tma<Sharers>(barrier, tile, tensor, at);
+      load_by_tma<Sharers, Apart>(barrier, blockIdx.x % Blocks, tile, tensor, at);
       bytes += sizeof tile;
 #endif
     }

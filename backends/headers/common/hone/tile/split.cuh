@@ -31,9 +31,10 @@ struct Split {
   /// Calls `finish(i, item)` once for each `i` below `count`, on some worker of some block. `item` is what
   /// `combine(earlier, later)` makes of `read(part, i)` for each block's `part`, which is in shared memory.
   ///
+  /// A worker takes `Batch` items at a time. More are faster for a large tile, and make more code.
   /// All workers call it, once in a kernel. If `groups` is above 1, `items` has room for `capacity` items
   /// of each cluster of the grid, and `arrivals` has a zero for each block of one cluster of each tile.
-  template <class Part, class Item, class Read, class Combine, class Finish>
+  template <int Batch = 1, class Part, class Item, class Read, class Combine, class Finish>
   __device__ __forceinline__ void merge(const Part& part, int count, Item* items, int capacity,
                                         unsigned* arrivals, Read read, Combine combine, Finish finish) const {
     HONE_TILE_CHECK(count <= capacity, "hone::Split::merge has more items than their capacity");
@@ -49,17 +50,22 @@ struct Split {
     Item* const of_tile = items + int64_t{tile} * groups * capacity;
 
     meet();
-    const auto in_block = [&](int i, int block) { return read(part_of(part, block), i); };
-    fold<Item>(begin, end, blocks, in_block, combine, [&](int i, const Item& item) {
-      if (groups == 1) {
-        finish(i, item);
-      } else {
-        of_tile[int64_t{group} * capacity + i] = item;
-      }
-    });
-    if (groups > 1 && is_last(arrivals[tile * blocks + rank])) {
-      const auto in_group = [&](int i, int other) { return of_tile[int64_t{other} * capacity + i]; };
-      fold<Item>(begin, end, groups, in_group, combine, finish);
+    // One loop for both levels, since a short launch waits for each new line of its code.
+#pragma unroll 1
+    for (bool is_across_groups = false;; is_across_groups = true) {
+      const bool is_final = is_across_groups || groups == 1;
+      const auto get = [&](int i, int other) {
+        return is_across_groups ? of_tile[int64_t{other} * capacity + i] : read(part_of(part, other), i);
+      };
+      fold<Item, Batch>(begin, end, is_across_groups ? groups : blocks, get, combine,
+                        [&](int i, const Item& item) {
+                          if (is_final) {
+                            finish(i, item);
+                          } else {
+                            of_tile[int64_t{group} * capacity + i] = item;
+                          }
+                        });
+      if (is_final || !is_last(arrivals[tile * blocks + rank])) break;
     }
     // The others may still be reading this block's part.
     if constexpr (detail::has_clusters) {
@@ -85,34 +91,24 @@ struct Split {
     return own;
   }
 
-  /// Combines `get(i, 0)` to `get(i, count - 1)`, for this worker's `i`. Many reads are under way at once: of
-  /// one `i` if it has no more.
-  template <class Item, class Get, class Combine, class Put>
+  /// Combines `get(i, 0)` to `get(i, count - 1)`, for this worker's `i`. Many reads are under way at once.
+  template <class Item, int Items, class Get, class Combine, class Put>
   __device__ __forceinline__ static void fold(int begin, int end, int count, Get get, Combine combine,
                                               Put put) {
-    if (end - begin <= workers) {
-      fold_in_batches<Item, 1, 8>(begin, end, count, get, combine, put);
-    } else {
-      fold_in_batches<Item, 4, 4>(begin, end, count, get, combine, put);
-    }
-  }
-
-  template <class Item, int Items, int Terms, class Get, class Combine, class Put>
-  __device__ __forceinline__ static void fold_in_batches(int begin, int end, int count, Get get,
-                                                         Combine combine, Put put) {
+    constexpr int terms_at_once = Items == 1 ? 8 : 4;
 #pragma unroll 1
     for (; begin < end; begin += Items * workers) {
       Item results[Items] = {};
 #pragma unroll 1
-      for (int first = 0; first < count; first += Terms) {
-        Item terms[Terms * Items] = {};
+      for (int first = 0; first < count; first += terms_at_once) {
+        Item terms[terms_at_once * Items] = {};
 #pragma unroll
-        for (int j = 0; j < Terms * Items; ++j) {
+        for (int j = 0; j < terms_at_once * Items; ++j) {
           const int i = begin + j % Items * workers;
           if (i < end && first + j / Items < count) terms[j] = get(i, first + j / Items);
         }
 #pragma unroll
-        for (int j = 0; j < Terms * Items; ++j) {
+        for (int j = 0; j < terms_at_once * Items; ++j) {
           Item& result = results[j % Items];
           if (first + j / Items < count)
             result = first + j / Items == 0 ? terms[j] : combine(result, terms[j]);
