@@ -381,6 +381,8 @@ def test_pytorchs_cache_on_disk_follows_a_change_of_the_mutations(tmp_path, monk
     monkeypatch.setenv("TORCHINDUCTOR_CACHE_DIR", str(tmp_path / "inductor"))
     # Otherwise Inductor compiles a program for each of the CPU's instruction sets, to try it.
     monkeypatch.setenv("TORCHINDUCTOR_VEC_ISA_OK", "0")
+    # Where there is a GPU, the import below starts CUDA, which a forked child cannot use.
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     script = """
         import multiprocessing
         import torch._inductor.compile_fx
