@@ -79,8 +79,8 @@ __global__ void __launch_bounds__(hone::block_threads, 1)
     const int steps = k / depth + (k % depth != 0);
     const Index row = tile.begin(0) + blockIdx.x % DOWN * ROWS,
                 column = tile.begin(1) + blockIdx.x / DOWN % ACROSS * COLUMNS;
-    const int number = row / ROWS * (((n - 1) / (COLUMNS * ACROSS) + 1) * ACROSS) + column / COLUMNS;
-    const hone::Split split{number, int(tile.begin(2)), groups, ACROSS * DOWN == 1};
+    const hone::Split split{int(row / ROWS * ((n - 1) / COLUMNS + 1) + column / COLUMNS), int(tile.begin(2)),
+                            groups};
     Job job{row, column, split, {0, steps}};
     if constexpr (IS_SPLIT) job.steps = split.share(steps);
     return job;
@@ -147,7 +147,7 @@ __global__ void __launch_bounds__(hone::block_threads, 1)
     }
   };
 
-  constexpr int sharers = IS_SPLIT && ACROSS * DOWN == 1 ? hone::any_cluster : ACROSS * DOWN;
+  constexpr int sharers = IS_SPLIT ? hone::any_cluster : ACROSS * DOWN;
   hone::pipeline<0, 0, 1>(
       storage.ring, hone::tiles<sharers>(m, n, groups).map(job_of),
       [](const Job& job) { return job.steps.count; }, load, work, hone::LendRegisters());

@@ -106,9 +106,6 @@ struct Examples : Fixture {
 
   /// Runs `other_sizes` under a few of the configs that the tunings so far have ranked.
   void with_pinned(const std::function<void()>& other_sizes) {
-    std::erase_if(ranked, [](const Config& config) {
-      return config.contains("DOWN") && (config.at("DOWN") != Value(1) || config.at("ACROSS") != Value(1));
-    });
     REQUIRE(ranked.size() > 1);
     std::vector<Config> some;
     std::ranges::sample(ranked, std::back_inserter(some), is_gpu ? 6 : 2, generator);
@@ -126,6 +123,22 @@ struct Examples : Fixture {
   std::mt19937 generator;  // NOLINT(bugprone-random-generator-seed): the same cases in each run.
   const bool is_gpu = device_under_test() == "cuda";
 };
+
+TEST_CASE_FIXTURE(Tiles, "the default matmul has one height on Hopper, and few elsewhere") {
+  Buffer<bf16> a(device(), 64000), b(device(), 8192), c(device(), 128000);
+  const Kernel matmul =
+      engine.load(HONE_SOURCE_DIR "/examples/matmul/matmul.cu", "matmul").with(TuneMode::off);
+  const auto compiles_after = [&](std::initializer_list<std::int64_t> batches) {
+    for (const std::int64_t m : batches) {
+      matmul.prepare(Tensor(c.data(), {m, 128}, device()), Tensor(a.data(), {m, 64}, device()),
+                     b.view({128, 64}));
+    }
+    return engine.stats().compiles;
+  };
+  const unsigned more = capability() == 90 ? 0 : 1;
+  const auto at_first = compiles_after({3});
+  CHECK(compiles_after({5, 130, 141, 1000}) == at_first + more);
+}
 
 TEST_SUITE_BEGIN("examples" * doctest::skip(!kernels_run()));
 

@@ -28,15 +28,22 @@ TEST_CASE_FIXTURE(Tiles, "each kind of cores gives the same products, and both w
   }
 
   const int cc = capability();
-  std::vector<std::pair<std::string, int>> cases{{"plain", 1}};
-  if (cc >= 80) cases.insert(cases.end(), {{"mma", 1}, {"mma", 2}});
-  if (cc == 90) cases.insert(cases.end(), {{"wgmma", 1}, {"wgmma", 2}});
-  for (const auto& one : cases) {
-    const char* const indexing = one.second == 1 ? "block_ptr" : "tensor_descriptor";
-    INFO(one.first, " in ", one.second, " bands");
+  struct Case {
+    std::string cores;
+    int bands;
+    /// Of the 48 keys. A second chunk of 40 overlaps the first.
+    int chunk;
+  };
+  std::vector<Case> cases{{"plain", 1, 16}, {"plain", 1, 40}};
+  if (cc >= 80) cases.insert(cases.end(), {{"mma", 1, 40}, {"mma", 2, 16}});
+  if (cc == 90) cases.insert(cases.end(), {{"wgmma", 1, 16}, {"wgmma", 2, 40}});
+  for (const Case& one : cases) {
+    const char* const indexing = one.bands == 1 ? "block_ptr" : "tensor_descriptor";
+    INFO(one.cores, " in ", one.bands, " bands and chunks of ", one.chunk);
     const Kernel chain = engine.load(products, "chain")
-                             .with("CORES", "hone::Cores::" + one.first)
-                             .with("BANDS", one.second)
+                             .with("CORES", "hone::Cores::" + one.cores)
+                             .with("BANDS", one.bands)
+                             .with("CHUNK", one.chunk)
                              .with(Config{{"indexing", indexing}});
     Buffer<float> own_y(device(), y.size());
     Buffer<f16> own_z(device(), z.size()), own_a(device(), a), own_b(device(), b), own_v(device(), v);

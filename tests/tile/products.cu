@@ -4,22 +4,23 @@
 /// s = a b^T, of a's rows in reverse order. Then z = s^T and y = s v.
 #pragma hone option CORES = hone::Cores::plain
 #pragma hone option BANDS = 1
+#pragma hone option CHUNK = 16
 #pragma hone let WARP_ROWS = CORES == hone::Cores::plain ? 32 : 16
 #pragma hone let ROWS = 4 * WARP_ROWS * BANDS
 #pragma hone tune indexing = "block_ptr", "tensor_descriptor"
 #pragma hone let block_sizes = list(ROWS)
 #pragma hone tiles a.shape[0]
-#pragma hone shared 63488
-template <hone::Cores CORES, int ROWS, int WARP_ROWS>
+#pragma hone shared 65536
+template <hone::Cores CORES, int ROWS, int WARP_ROWS, int CHUNK>
 __global__ void chain(const __grid_constant__ hone::Tiled<float, 0, 2, WARP_ROWS> y,
-                      const __grid_constant__ hone::Tiled<__half, 1, 2, 16> z,
+                      const __grid_constant__ hone::Tiled<__half, 1, 2, CHUNK> z,
                       const __grid_constant__ hone::Tiled<const __half, 2> a,
                       const __grid_constant__ hone::Tiled<const __half, 3, 2, 48> b,
                       const __grid_constant__ hone::Tiled<const __half, 4, 2, 48> v) {
   struct Storage {
     hone::SharedTile<__half, 48, 64> ring[hone::stages<0>];
     hone::SharedTile<__half, ROWS, 64> a;
-    hone::SharedTile<__half, 16, ROWS> buffers[2];
+    hone::SharedTile<__half, CHUNK, ROWS> buffers[2];
     hone::Panel<CORES, float> panels[4][1];
   };
   Storage& storage = hone::shared<Storage>();

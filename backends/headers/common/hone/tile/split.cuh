@@ -13,8 +13,6 @@ struct Split {
   /// This cluster's number among the tile's.
   int group;
   int groups;
-  /// If false, each block is a group by itself, and those of a cluster have different tiles.
-  bool spans_cluster = true;
 
   struct Share {
     int first;
@@ -74,9 +72,9 @@ struct Split {
   }
 
  private:
-  __device__ __forceinline__ unsigned cluster() const { return spans_cluster ? detail::cluster_blocks() : 1; }
+  __device__ __forceinline__ static unsigned cluster() { return detail::cluster_blocks(); }
 
-  __device__ __forceinline__ void meet() const {
+  __device__ __forceinline__ static void meet() {
     if constexpr (detail::has_clusters) {
       if (cluster() > 1) return detail::sync_cluster();
     }
@@ -84,11 +82,12 @@ struct Split {
   }
 
   template <class Part>
-  __device__ __forceinline__ const Part& part_of(const Part& own, int block) const {
+  __device__ __forceinline__ static const Part& part_of(const Part& own, [[maybe_unused]] int block) {
     if constexpr (detail::has_clusters) {
-      if (spans_cluster) return *detail::in_block(&own, block);
+      return *detail::in_block(&own, block);
+    } else {
+      return own;
     }
-    return own;
   }
 
   /// Combines `get(i, 0)` to `get(i, count - 1)`, for this worker's `i`. Many reads are under way at once.

@@ -46,25 +46,28 @@ __device__ __forceinline__ void send(
 
 namespace detail {
 
-template <bool IsUsed, class Tile>
-struct Waiting : Same<Tile> {};
-template <class Tile>
-struct Waiting<false, Tile> : Same<bool> {};
-
-/// Writes the transpose of 16 rows and 16 columns for each warp, from the four registers of an Operand.
-template <class T, int Chunk, int Rows>
+/// Writes the transpose of 16 rows and `Columns` columns for each warp, which are 8 or 16. Each of `pairs`
+/// has two values of a Fragment.
+template <int Columns, class T, int Chunk, int Rows>
 __device__ __forceinline__ void write_transposed(SharedTile<T, Chunk, Rows>& buffer, int band,
-                                                 int first_column, const uint32_t (&pairs)[4]) {
+                                                 int first_column, const uint32_t* pairs) {
   const int lane = threadIdx.x % 32, first_row = band * workers / 2 + threadIdx.x / 32 * 16;
 #if HONE_TILE_ARCH >= 900
   const unsigned to =
-      shared_address(&buffer(lane % 8 + lane / 16 * 8, first_row + lane / 8 % 2 * 8)) + first_column * 128;
-  asm volatile("stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(to),
-               "r"(pairs[0]), "r"(pairs[1]), "r"(pairs[2]), "r"(pairs[3])
-               : "memory");
+      shared_address(&buffer(lane % 8 + lane / 16 * (Columns - 8), first_row + lane / 8 % 2 * 8)) +
+      first_column * 128;
+  if constexpr (Columns == 16) {
+    asm volatile("stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(to),
+                 "r"(pairs[0]), "r"(pairs[1]), "r"(pairs[2]), "r"(pairs[3])
+                 : "memory");
+  } else {
+    asm volatile("stmatrix.sync.aligned.m8n8.x2.trans.shared.b16 [%0], {%1, %2};" ::"r"(to), "r"(pairs[0]),
+                 "r"(pairs[1])
+                 : "memory");
+  }
 #else
 #pragma unroll
-  for (int i = 0; i < 8; ++i) {
+  for (int i = 0; i < Columns / 2; ++i) {
     T& to = buffer(first_column + i / 4 * 8 + lane % 4 * 2 + i % 2, first_row + i / 2 % 2 * 8 + lane / 4);
     reinterpret_cast<uint16_t&>(to) = pairs[i / 2] >> i % 2 * 16;
   }
@@ -92,7 +95,7 @@ class Backlog<Fragment<By, Rows, Columns>,
               Outbox<workers, Tensor, SharedTile<T, Chunk, Rows>, Buffers, Rank, IsTma>> {
   using Sums = Fragment<By, Rows, Columns>;
   using Way = Outbox<workers, Tensor, SharedTile<T, Chunk, Rows>, Buffers, Rank, IsTma>;
-  static_assert(Columns % Chunk == 0, "the rows of a buffer must divide the tile's columns");
+  static_assert(Chunk <= Columns, "a buffer has at most as many rows as the tile has columns");
 
  public:
   __device__ __forceinline__ explicit Backlog(Way& outbox) : outbox_(outbox) {}
@@ -108,12 +111,14 @@ class Backlog<Fragment<By, Rows, Columns>,
     for (int axis = 0; axis < Rank; ++axis) place_[axis] = at[axis];
     if constexpr (counts) sent_ = 0;
     if constexpr (can_wait) {
-      waiting_.set(sums);
+#pragma unroll
+      for (int i = 0; i < Sums::size; i += 2) waiting_[i / 2] = pack<T>(sums[i], sums[i + 1]);
     } else {
-      constexpr int in_chunk = Sums::in_band / chunks;
+      constexpr int in_chunk = Sums::in_band * Chunk / Columns;
       HONE_TILE_UNROLL
-      for (int first = 0; first < Sums::in_band; first += in_chunk, place_[Rank - 2] += Chunk) {
-        outbox_.send(place_, [&](auto& buffer) {
+      for (int chunk = 0; chunk < chunks; ++chunk) {
+        const int first = Sums::in_band * start_of(chunk) / Columns;
+        send(chunk, [&](auto& buffer) {
           HONE_TILE_UNROLL
           for (int i = 0; i < Sums::bands * in_chunk; ++i) {
             const int from = i / in_chunk * Sums::in_band + first + i % in_chunk;
@@ -128,8 +133,8 @@ class Backlog<Fragment<By, Rows, Columns>,
   __device__ __forceinline__ void send_chunk() {
     if constexpr (can_wait) {
       if (sent_ == chunks) return;
-      outbox_.send(place_, [&](auto& buffer) { write_next<0, chunks>(buffer); });
-      ++sent_, place_[Rank - 2] += Chunk;
+      send(sent_, [&](auto& buffer) { write_next<0, chunks>(buffer); });
+      ++sent_;
     } else if constexpr (counts) {
       sent_ = min(sent_ + 1, chunks);
     }
@@ -139,27 +144,38 @@ class Backlog<Fragment<By, Rows, Columns>,
     if constexpr (can_wait) {
 #pragma unroll
       for (int chunk = 0; chunk < chunks; ++chunk) {
-        if (chunk < sent_) continue;
-        outbox_.send(place_, [&](auto& buffer) { write(buffer, chunk); });
-        place_[Rank - 2] += Chunk;
+        if (chunk >= sent_) send(chunk, [&](auto& buffer) { write(buffer, chunk); });
       }
     }
     if constexpr (counts) sent_ = chunks;
   }
 
  private:
-  static constexpr int chunks = Columns / Chunk;
-  static constexpr bool can_wait = By != Cores::plain && sizeof(T) == 2 && Chunk % 16 == 0;
+  static constexpr int chunks = (Columns + Chunk - 1) / Chunk;
+  static constexpr bool can_wait = By != Cores::plain && sizeof(T) == 2;
   /// Nothing waits on the CPU, but it finds the missing flush that would lose results on a GPU.
   static constexpr bool counts = can_wait || HONE_TILE_ARCH == 0;
+
+  /// The last chunk may overlap the one before it.
+  __device__ static constexpr int start_of(int chunk) {
+    return chunk < Columns / Chunk ? chunk * Chunk : Columns - Chunk;
+  }
+
+  template <class Fill>
+  __device__ __forceinline__ void send(int chunk, Fill fill) {
+    outbox_.send(place_, fill);
+    place_[Rank - 2] += start_of(chunk + 1) - start_of(chunk);
+  }
 
   __device__ __forceinline__ void write(SharedTile<T, Chunk, Rows>& buffer, int chunk) const {
 #pragma unroll
     for (int band = 0; band < Sums::bands; ++band) {
+      const uint32_t* const pairs = waiting_ + (band * Columns + start_of(chunk)) / 4;
 #pragma unroll
-      for (int column = 0; column < Chunk; column += 16)
-        detail::write_transposed(buffer, band, column,
-                                 waiting_.pairs[(band * Columns + chunk * Chunk + column) / 16]);
+      for (int column = 0; column + 16 <= Chunk; column += 16)
+        detail::write_transposed<16>(buffer, band, column, pairs + column / 4);
+      if constexpr (Chunk % 16 != 0)
+        detail::write_transposed<8>(buffer, band, Chunk - 8, pairs + (Chunk - 8) / 4);
     }
   }
 
@@ -178,7 +194,7 @@ class Backlog<Fragment<By, Rows, Columns>,
   }
 
   Way& outbox_;
-  typename detail::Waiting<can_wait, Operand<By, T, Rows, Columns>>::Result waiting_ = {};
+  uint32_t waiting_[can_wait ? Sums::size / 2 : 1] = {};
   int64_t place_[Rank] = {};
   int sent_ = chunks;
 };

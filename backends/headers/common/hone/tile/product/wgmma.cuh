@@ -14,8 +14,7 @@ struct Multiplier<Cores::wgmma> {
   __device__ __forceinline__ static void multiply(Fragment<Cores::wgmma, M, N>& sums, const Left& a,
                                                   const SharedTile<T, Rows, Columns>& b, int first_b_row,
                                                   bool adds) {
-    static_assert(N == 8 || (N % 16 == 0 && N <= 256),
-                  "a product has 8 columns, or a multiple of 16 up to 256");
+    static_assert(N <= 256, "a product by wgmma has at most 256 columns");
     // Through a shuffle, the compiler knows that a warp has one value.
     const int group = __shfl_sync(0xffffffff, threadIdx.x / 128, 0);
     pin(sums);
