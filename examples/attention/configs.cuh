@@ -9,6 +9,8 @@
 #pragma hone tune KEYS = 128, 64, 96, 32, 16
 #pragma hone tune SPLITS = 1, 2, 4, 8, 16, 32, 64, 128
 #pragma hone tune indexing = "tensor_descriptor", "block_ptr"
+// If so, a block takes fewer stages, and one more fits on a processor.
+#pragma hone tune CROWDED = false, true
 
 // Cores. A thread's registers have its share of the sums, the scores and the weights, and if IS_HELD of the
 // queries.
@@ -51,7 +53,7 @@
 #pragma hone let PANELS = IS_HELD ? 2 : 1
 #pragma hone let STAGE_BYTES = KEYS * WIDTH * sizeof(T)
 #pragma hone let OTHER_BYTES = (IS_HELD ? 8 : QUERIES) * WIDTH * sizeof(T) + PANELS * num_warps * WARP_ROWS * 128
-#pragma hone let RESIDENT = WGMMA && (!PACKED || STAGE_BYTES > 16384) ? 1 : num_warps > 2 ? 2 : 3
+#pragma hone let RESIDENT = (WGMMA && (!PACKED || STAGE_BYTES > 16384) ? 1 : num_warps > 2 ? 2 : 3) + CROWDED
 #pragma hone let ROOM = (device.max_shared + 1024) / RESIDENT - 2048
 #pragma hone let num_stages = device.cc < 80 ? 1 : max(min((ROOM - OTHER_BYTES) / STAGE_BYTES, WGMMA || PACKED ? 6 : 4), 2)
 #pragma hone shared max(num_stages * STAGE_BYTES + OTHER_BYTES, PACKED ? ceil_div(QUERIES * (DIM + 10), 256) * 1024 : 0)
@@ -71,4 +73,5 @@
 #pragma hone prune !MMA && !WGMMA && (KEYS != (DIM <= 128 ? 32 : 16) || QUERIES != (DIM > 128 || PACKED ? 32 : IS_SMALL ? 64 : 128))
 #pragma hone prune SPLITS > 1 && (SPLITS * KEYS > k.shape[2] || TILES * SPLITS > 8 * device.processors)
 #pragma hone prune PACKED && SPLITS < 128 && 2 * SPLITS * KEYS <= k.shape[2] && 4 * TILES * SPLITS <= device.processors
+#pragma hone prune CROWDED && (!PACKED || !TMA || 2 * TILES * SPLITS <= device.processors)
 // clang-format on
