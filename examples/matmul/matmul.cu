@@ -52,7 +52,8 @@ __global__ void __launch_bounds__(hone::block_threads, 1)
     hone::SharedTile<T, ROWS, depth> a;
     hone::SharedTile<T, COLUMNS, depth> b;
   };
-  /// A block's sums, in a split. The padding keeps a column's writers out of each other's banks.
+  /// A block's sums in a split, which take the place of the stages. The padding keeps a column's writers out
+  /// of each other's banks.
   struct Part {
     alignas(16) float sums[IS_SPLIT ? ROWS : 1][COLUMNS + 4];
   };
@@ -65,10 +66,10 @@ __global__ void __launch_bounds__(hone::block_threads, 1)
   union ForOneTile {
     Stage ring[hone::stages<0>];
     Buffer buffers[BUFFERS];
-    Part part;
   };
   hone::prefetch(b, a, c);
   auto& storage = hone::shared<std::conditional_t<HAS_ONE_TILE, ForOneTile, ForManyTiles>>();
+  [[maybe_unused]] Part& own_part = hone::shared<Part>();
 
   struct Job {
     Index row, column;
@@ -128,10 +129,10 @@ __global__ void __launch_bounds__(hone::block_threads, 1)
     if constexpr (IS_SPLIT) {
       hone::sync_workers();
       sums.for_each(
-          [&](float sum, int own, int row) { storage.part.sums[row][sums.row(own)] = sum + biases[own]; });
+          [&](float sum, int own, int row) { own_part.sums[row][sums.row(own)] = sum + biases[own]; });
       constexpr int in_row = COLUMNS / 4;
       job.split.template merge<(ROWS * COLUMNS >= 8192 ? 4 : 1)>(
-          storage.part, int(min(Index(ROWS), m - job.row)) * in_row, partials, ROWS * in_row, arrivals,
+          own_part, int(min(Index(ROWS), m - job.row)) * in_row, partials, ROWS * in_row, arrivals,
           [](const Part& part, int i) {
             return reinterpret_cast<const float4&>(part.sums[i / in_row][i % in_row * 4]);
           },

@@ -86,6 +86,10 @@ TEST_CASE_FIXTURE(Release, "the examples on tensor cores, which use wgmma on Hop
         attention.prepare(out({1, 1, 64, 64}), heads, heads, heads),
         attention.prepare(out({1, 2, 1, 64}), in({1, 2, 1, 64}), heads, heads)})
     CHECK(plan.config()["CORES"] == cores);
+  for (const int splits : {1, 2}) {
+    const Config fitted{{"CORES", cores}, {"GRAIN", 8}, {"SPLITS", splits}};
+    CHECK_NOTHROW(matmul.with(fitted).prepare(out({24, 64}), in({24, 64}), square));
+  }
 }
 
 TEST_CASE_FIXTURE(Release, "a pipeline with all that the GPU has: TMA, multicast and warps that only load") {
