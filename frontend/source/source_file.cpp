@@ -20,6 +20,14 @@ void SourceFile::scan_text() {
 }
 
 std::string notes_on(const SourceFile& file, std::string_view messages, const Words& names) {
+  // The compiler stops at a missing header, so nothing else is to blame.
+  for (const char* folder : {"cuda/", "nv/", "cub/", "thrust/"}) {
+    if (messages.find(std::string("cannot open source file \"") + folder) != std::string_view::npos) {
+      return "\nnote: if that header's name is right, this NVRTC lacks CCCL's headers or has older ones. "
+             "With pip, install "
+             "'cuda-toolkit[cccl]' of the same release";
+    }
+  }
   std::string notes;
   const auto add = [&](const std::string& note) {
     if (notes.find(note) == std::string::npos) notes += "\n" + note;

@@ -218,6 +218,13 @@ TEST_CASE_FIXTURE(Fixture, "what cannot compile is named, with its line and the 
               "nvcc");
 }
 
+TEST_CASE_FIXTURE(Fixture, "a missing header of CCCL is not blamed on host code" *
+                               doctest::skip(!device().is_cuda())) {
+  const Kernel k =
+      load(one_thread + "#include <cub/block/absent.cuh>\n__global__ void k() { cub::absent(); }");
+  CHECK_ERROR(CompileError, k.on(device())(), "cub/block/absent.cuh", "lacks CCCL's headers");
+}
+
 TEST_CASE_FIXTURE(Fixture, "a GPU has CUB's primitives from its main header, and waits for an earlier grid") {
   if (device().kind == Device::Kind::cpu) {
     MESSAGE("skipped: only NVRTC lacks these");
