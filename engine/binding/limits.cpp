@@ -62,8 +62,9 @@ void check_type(const frontend::Definition& definition, std::size_t parameter, c
   if (tensor.type.kind != ArgumentKind::tensor)
     refuse(fmt::format("takes a tensor, but was given {}", frontend::describe(tensor)));
   if (tensor.type.rank != rank) {
-    refuse(fmt::format("has {} dimensions, and its {} {}", tensor.type.rank,
-                       definition.rules[parameter].tensor_map->is_wanted ? "type" : "box", rank));
+    refuse(fmt::format("must have {} dimensions, as its {} does, but has {}", rank,
+                       definition.rules[parameter].tensor_map->is_wanted ? "hone::Tiled" : "box",
+                       tensor.type.rank));
   }
   if (rank > Layout::max_rank)
     refuse(fmt::format("has {} dimensions, and a tensor map at most {}", rank, Layout::max_rank));

@@ -92,7 +92,7 @@ TEST_CASE_FIXTURE(Tiles, "a tensor map is encoded for each config and each launc
 
 TEST_CASE_FIXTURE(Tiles,
                   "a tensor or a box that no tensor map can describe is an error that names the limit") {
-  CHECK_ERROR(ArgumentError, k(y, memory), "has 1 dimensions, and its box 2");
+  CHECK_ERROR(ArgumentError, k(y, memory), "must have 2 dimensions, as its box does, but has 1");
   CHECK_ERROR(ArgumentError, k(y, 1), "'x'", "takes a tensor");
   if (!has_tensor_maps()) return;
   CHECK_ERROR(ArgumentError, k(y, part(8, 8, 1)), "'x' aligned to 16 bytes");
