@@ -53,8 +53,8 @@
 #pragma hone let TALLEST = WGMMA ? WGMMA_ROWS : PLAIN || APART ? 64 : 128
 #pragma hone let AT_ONCE = max((device.processors - SPARE) / (SHARERS * SPLITS), 1)
 #pragma hone let WIDE = max(ceil_div(n, COLUMNS * ACROSS), 1)
-#pragma hone let FEWEST = ceil_div(m, TALLEST * DOWN) * WIDE
-#pragma hone let WAVES = max(ceil_div(FEWEST, AT_ONCE), 1)
+#pragma hone let FEWEST = ceil_div(max(m, 1), TALLEST * DOWN) * WIDE
+#pragma hone let WAVES = ceil_div(FEWEST, AT_ONCE)
 #pragma hone let HEIGHT = WGMMA ? ceil_div(m, WAVES * AT_ONCE / WIDE * DOWN) : min(next_pow2(m), TALLEST)
 #pragma hone let ROWS = GRAIN == 0 ? 128 : ceil_div(max(HEIGHT, 1), GRAIN * ACROSS) * GRAIN * ACROSS
 #pragma hone let HAS_ONE_TILE = !WGMMA || IS_SPLIT || (GRAIN != 0 && WAVES == 1)

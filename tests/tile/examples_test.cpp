@@ -140,6 +140,15 @@ TEST_CASE_FIXTURE(Tiles, "the default matmul has one height on Hopper, and few e
   CHECK(compiles_after({5, 130, 141, 1000}) == at_first + more);
 }
 
+TEST_CASE_FIXTURE(Tiles, "a fitted matmul takes an empty batch, however wide") {
+  Buffer<bf16> a(device(), 8), b(device(), 320000), c(device(), 8);
+  const Kernel any = engine.load(HONE_SOURCE_DIR "/examples/matmul/matmul.cu", "matmul").with(TuneMode::off);
+  // Elsewhere the default is fitted.
+  const Kernel matmul = capability() == 90 ? any.with(Config{{"GRAIN", 8}}) : any;
+  CHECK_NOTHROW(
+      matmul(Tensor(c.data(), {0, 40000}, device()), Tensor(a.data(), {0, 8}, device()), b.view({40000, 8})));
+}
+
 TEST_SUITE_BEGIN("examples" * doctest::skip(!kernels_run()));
 
 TEST_CASE_FIXTURE(Examples, "matmul of few rows") {
