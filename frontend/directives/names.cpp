@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 #include "frontend/expressions/parser.h"
 
@@ -29,15 +30,17 @@ Expression NameResolver::prepare(const Expression& expression, bool is_integer) 
   // `resolve_name` sees no more of a name's surroundings than this number.
   if (expression.op == Op::name)
     return {.op = Op::name, .number = is_integer ? 1 : 0, .name = path, .origin = expression.origin};
-  Expression result = expression;
-  for (std::size_t i = 0; i < result.operands.size(); ++i) {
+  std::vector<Expression> operands;
+  for (std::size_t i = 0; i < expression.operands.size(); ++i) {
     const Op op = expression.op;
     const bool may_be_name =
         op == Op::equal || op == Op::not_equal || op == Op::type || op == Op::list ||
         (op == Op::choose && i > 0 && !is_integer) ||
         (op == Op::element && i == 0 && Config::is_typed_field(expression.operands[0].name));
-    result.operands[i] = prepare(expression.operands[i], !may_be_name);
+    operands.push_back(prepare(expression.operands[i], !may_be_name));
   }
+  Expression result = expression;
+  result.operands = std::move(operands);
   return result;
 }
 
@@ -167,13 +170,36 @@ Expression NameResolver::write_out(const std::string& name, const Expression& me
   if (std::ranges::count(being_written_out_, name) > 0)
     fail(where, "'{}' is defined in terms of itself", name);
   being_written_out_.push_back(name);
-  if (being_written_out_.size() > max_let_depth) fail(where, "'let' nests at most {} deep", max_let_depth);
+  reach_depth(being_written_out_.size(), where);
   Expression result = resolve(meaning, is_integer);
   being_written_out_.pop_back();
-  if (result.any([&](const Expression&) { return ++nodes_written_out_ > max_nodes_written_out; })) {
-    fail(where, "the directives grow too large when '{}' is written out", name);
-  }
+  count_nodes(name, result, where);
   return result;
+}
+
+Expression NameResolver::write_out_let(const Directive& let, const Location& where, bool is_integer) {
+  const std::tuple key{&let, is_integer, open_constants_ > 0};
+  const std::size_t level = being_written_out_.size();
+  if (const auto found = lets_.find(key); found != lets_.end()) {
+    reach_depth(level + found->second.depth, where);
+    count_nodes(let.subject, found->second.value, where);
+    return found->second.value;
+  }
+  const std::size_t earlier = std::exchange(deepest_, level);
+  Expression value = write_out(let.subject, let.expressions[0], where, is_integer);
+  lets_.emplace(key, WrittenOut{value, deepest_ - level});
+  deepest_ = std::max(deepest_, earlier);
+  return value;
+}
+
+void NameResolver::reach_depth(std::size_t depth, const Location& where) {
+  if (depth > max_let_depth) fail(where, "'let' nests at most {} deep", max_let_depth);
+  deepest_ = std::max(deepest_, depth);
+}
+
+void NameResolver::count_nodes(const std::string& name, const Expression& value, const Location& where) {
+  if (value.any([&](const Expression&) { return ++nodes_written_out_ > max_nodes_written_out; }))
+    fail(where, "the directives grow too large when '{}' is written out", name);
 }
 
 std::optional<Expression> NameResolver::resolve_constant(const Expression& node) {
@@ -215,7 +241,7 @@ std::optional<Expression> NameResolver::resolve_name(const Expression& node) {
   }
   if (directive != nullptr) {
     if (directive->expressions.empty()) return std::nullopt;
-    return write_out(name, directive->expressions[0], where, is_integer);
+    return write_out_let(*directive, where, is_integer);
   }
   if (awaits_form(name)) {
     // It is never evaluated.

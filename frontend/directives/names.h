@@ -1,8 +1,10 @@
 // Decides what each name in a kernel's directives refers to.
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "frontend/declarations/declaration.h"
@@ -49,6 +51,10 @@ class NameResolver {
   std::optional<Expression> resolve_size_of(const Expression& node);
   Expression write_out(const std::string& name, const Expression& meaning, const Location& where,
                        bool is_integer = true);
+  /// The same for a `let` or an `arg`, whose uses then share one value.
+  Expression write_out_let(const Directive& let, const Location& where, bool is_integer);
+  void reach_depth(std::size_t depth, const Location& where);
+  void count_nodes(const std::string& name, const Expression& value, const Location& where);
   const Directive* definition_of(std::string_view name) const;
   bool is_scratch(std::string_view name) const;
   void refuse_scratch(const Expression& node) const;
@@ -65,6 +71,16 @@ class NameResolver {
   std::set<std::string> used_;
   std::vector<std::string> being_written_out_;
   std::size_t nodes_written_out_ = 0;
+  /// The most names that have been written out within each other, since the present `let` began.
+  std::size_t deepest_ = 0;
+
+  struct WrittenOut {
+    Expression value;
+    /// Of the names within it, with its own.
+    std::size_t depth;
+  };
+  /// By whether it must be an integer, and whether it lies within a constant of the source.
+  std::map<std::tuple<const Directive*, bool, bool>, WrittenOut> lets_;
 };
 
 }  // namespace hone::frontend

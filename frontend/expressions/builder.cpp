@@ -21,9 +21,9 @@ std::optional<Value> neutral_value(std::string_view field) {
 
 Expression element_of(Expression field, Expression index) {
   const std::optional<Value> neutral = field.op == Op::name ? neutral_value(field.name) : std::nullopt;
-  Expression element = make_operation(Op::element, {std::move(field), std::move(index)});
-  if (neutral) element.operands.push_back(make_constant({*neutral}, element.origin));
-  return element;
+  std::vector<Expression> operands{std::move(field), std::move(index)};
+  if (neutral) operands.push_back(make_constant({*neutral}, operands[0].origin));
+  return make_operation(Op::element, std::move(operands));
 }
 
 // <hone/tile/pipeline.cuh> has the same rule.

@@ -2,6 +2,7 @@
 #include "frontend/expressions/expression.h"
 
 #include <algorithm>
+#include <map>
 
 namespace hone::frontend {
 namespace {
@@ -43,7 +44,7 @@ Literal integer_literal(const Expression& expression, Inputs inputs) {
 
 /// Folds an operation on constants that are not all integers.
 std::optional<Literal> fold_values(const Expression& expression) {
-  const std::vector<Expression>& operands = expression.operands;
+  const Operands& operands = expression.operands;
   switch (expression.op) {
     case Op::equal:
     case Op::not_equal:
@@ -89,23 +90,28 @@ Expression fold(Expression expression);
 
 /// A launch computes on integers only, so lists and names that vary with the arguments are taken apart here.
 Expression fold_varying(Expression expression) {
-  std::vector<Expression>& operands = expression.operands;
+  const Operands& operands = expression.operands;
   if (expression.op == Op::element && operands[0].op == Op::list && operands[1].op == Op::constant) {
     if (const std::int64_t index = operands[1].number; index >= 0 && index < std::ssize(operands[0].operands))
-      return std::move(operands[0].operands[index]);
-    if (operands[1].number >= 0 && operands.size() > 2) return std::move(operands[2]);
+      return operands[0].operands[index];
+    if (operands[1].number >= 0 && operands.size() > 2) return operands[2];
   }
-  const auto choice = std::ranges::find_if(operands, [](const Expression& operand) {
-    return operand.op == Op::choose && !is_integer_valued(operand);
-  });
   const bool reads_name =
       expression.op == Op::equal || expression.op == Op::not_equal || expression.op == Op::element;
-  if (!reads_name || choice == operands.end()) return expression;
+  if (!reads_name) return expression;
+  const Expression* choice = std::ranges::find_if(operands, [](const Expression& operand) {
+    return operand.op == Op::choose && !is_integer_valued(operand);
+  });
+  if (choice == operands.end()) return expression;
+  const auto with = [&](const Expression& branch) {
+    std::vector<Expression> changed(operands.begin(), operands.end());
+    changed[choice - operands.begin()] = branch;
+    Expression copy = expression;
+    copy.operands = std::move(changed);
+    return fold(std::move(copy));
+  };
   Expression result = *choice;
-  for (const int branch : {1, 2}) {
-    *choice = result.operands[branch];
-    result.operands[branch] = fold(expression);
-  }
+  result.operands = {choice->operands[0], with(choice->operands[1]), with(choice->operands[2])};
   return result;
 }
 
@@ -124,7 +130,65 @@ Expression fold(Expression expression) {
   }
 }
 
+/// An expression can be thousands of levels deep, so what does not recurse is kept out of the frames that do.
+class Substitution {
+ public:
+  explicit Substitution(const Resolver& resolve) : resolve_(resolve) {}
+
+  Expression operator()(const Expression& expression) {
+    if (expression.is_constant()) return expression;
+    const bool may_recur = expression.op > Op::given_geometry && expression.operands.is_shared();
+    return may_recur ? once(expression) : anew(expression);
+  }
+
+ private:
+  [[gnu::noinline]] Expression once(const Expression& expression) {
+    const auto [place, is_new] =
+        done_.try_emplace({expression.operands.begin(), expression.op, expression.origin.get()});
+    if (is_new) place->second = anew(expression);
+    return place->second;
+  }
+
+  Expression anew(const Expression& expression) {
+    const Op op = expression.op;
+    std::vector<Expression> operands;
+    operands.reserve(expression.operands.size());
+    for (const Expression& operand : expression.operands) {
+      operands.push_back((*this)(operand));
+      // What a condition rules out is never looked at.
+      if (operands.size() > 1 || operands[0].op != Op::constant) continue;
+      const bool holds = operands[0].number != 0;
+      if (op == Op::choose) return (*this)(expression.operands[holds ? 1 : 2]);
+      if (op == (holds ? Op::logical_or : Op::logical_and))
+        return {.number = holds ? 1 : 0, .origin = expression.origin};
+    }
+    return finish(expression, std::move(operands));
+  }
+
+  [[gnu::noinline]] Expression finish(const Expression& old, std::vector<Expression>&& operands) const {
+    Expression result{.op = old.op,
+                      .number = old.number,
+                      .operands = std::move(operands),
+                      .name = old.name,
+                      .origin = old.origin};
+    if (old.op > Op::given_geometry) return fold(std::move(result));
+    std::optional<Expression> replacement = resolve_(result);
+    return replacement ? std::move(*replacement) : std::move(result);
+  }
+
+  const Resolver& resolve_;
+  std::map<std::tuple<const Expression*, Op, const Origin*>, Expression> done_;
+};
+
 }  // namespace
+
+Operands::Operands(std::vector<Expression> items) : size_(items.size()) {
+  if (items.empty()) return;
+  auto owner = std::make_shared<const std::vector<Expression>>(std::move(items));
+  first_ = {owner, owner->data()};
+}
+
+Operands::Operands(std::initializer_list<Expression> items) : Operands(std::vector(items)) {}
 
 bool Expression::any(const std::function<bool(const Expression&)>& test) const {
   return test(*this) ||
@@ -167,22 +231,7 @@ Expression make_operation(Op op, std::vector<Expression> operands) {
 }
 
 Expression substitute(const Expression& expression, const Resolver& resolve) {
-  if (expression.is_constant()) return expression;
-  const Op op = expression.op;
-  Expression result{
-      .op = op, .number = expression.number, .name = expression.name, .origin = expression.origin};
-  result.operands.reserve(expression.operands.size());
-  for (const Expression& operand : expression.operands) {
-    result.operands.push_back(substitute(operand, resolve));
-    // What a condition rules out is never looked at.
-    if (result.operands.size() > 1 || result.operands[0].op != Op::constant) continue;
-    const bool holds = result.operands[0].number != 0;
-    if (op == Op::choose) return substitute(expression.operands[holds ? 1 : 2], resolve);
-    if (op == (holds ? Op::logical_or : Op::logical_and)) return make_constant({holds}, expression.origin);
-  }
-  if (op > Op::given_geometry) return fold(std::move(result));
-  std::optional<Expression> replacement = resolve(result);
-  return replacement ? std::move(*replacement) : std::move(result);
+  return Substitution(resolve)(expression);
 }
 
 Literal evaluate_literal(const Expression& expression, Inputs inputs) {
@@ -192,10 +241,10 @@ Literal evaluate_literal(const Expression& expression, Inputs inputs) {
     return evaluate_literal(expression.operands[evaluate(expression.operands[0], inputs) != 0 ? 1 : 2],
                             inputs);
   }
-  Expression known{.op = expression.op, .origin = expression.origin};
-  for (const Expression& operand : expression.operands) {
-    known.operands.push_back(make_constant(evaluate_literal(operand, inputs), expression.origin));
-  }
+  std::vector<Expression> operands;
+  for (const Expression& operand : expression.operands)
+    operands.push_back(make_constant(evaluate_literal(operand, inputs), expression.origin));
+  const Expression known{.op = expression.op, .operands = std::move(operands), .origin = expression.origin};
   const std::optional<Literal> value = fold_values(known);
   return value ? *value : Literal{evaluate(known, inputs)};
 }

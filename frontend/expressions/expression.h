@@ -23,10 +23,31 @@ struct Origin {
   std::string text;
 };
 
+struct Expression;
+
+/// They never change, and copies share them. So a `let` is stored once, however often it is written out.
+class Operands {
+ public:
+  Operands() = default;
+  Operands(std::vector<Expression> items);  // NOLINT(google-explicit-constructor)
+  Operands(std::initializer_list<Expression> items);
+
+  const Expression* begin() const { return first_.get(); }
+  const Expression* end() const;
+  const Expression& operator[](std::size_t index) const;
+  std::size_t size() const { return size_; }
+  bool empty() const { return size_ == 0; }
+  bool is_shared() const { return first_.use_count() > 1; }
+
+ private:
+  std::shared_ptr<const Expression> first_;
+  std::size_t size_ = 0;
+};
+
 struct Expression {
   Op op = Op::constant;
   std::int64_t number = 0;
-  std::vector<Expression> operands;
+  Operands operands;
   std::string name;
   /// Of `Op::constant`, only its `own_type` is set.
   Literal literal;
@@ -38,6 +59,9 @@ struct Expression {
   /// Of a constant.
   Literal value() const { return op == Op::constant ? Literal{number, {}, literal.own_type} : literal; }
 };
+
+inline const Expression* Operands::end() const { return begin() + size_; }
+inline const Expression& Operands::operator[](std::size_t index) const { return begin()[index]; }
 
 bool reads_occupancy(const Expression& expression);
 /// What an unresolved expression is if read as the path of a field, such as `p.shape[1]`; empty if it can be
@@ -55,7 +79,8 @@ Expression make_operation(Op op, std::vector<Expression> operands);
 /// stands for it, if anything does.
 using Resolver = std::function<std::optional<Expression>(const Expression&)>;
 
-/// Arithmetic that fails is left in place, to fail only if it is evaluated.
+/// Arithmetic that fails is left in place, to fail only if it is evaluated. A part that occurs several times
+/// is substituted once.
 Expression substitute(const Expression& expression, const Resolver& resolve);
 
 /// What an expression reads at a launch.

@@ -203,18 +203,18 @@ class Parser {
   /// `type(Degree<{n}>)`: text, with expressions in braces.
   Expression type(Tokens inside) const {
     if (inside.empty()) fail(origin_->location, "type() is empty in '{}'", origin_->text);
-    Expression result = leaf(Op::type, "");
+    std::vector<Expression> parts;
     for (std::size_t i = 0; i < inside.size(); ++i) {
       const bool hole = inside[i] == "{";
       const std::string text = (i > 0 && inside[i].spaced ? " " : "") + (hole ? "" : inside[i].text);
-      result.operands.push_back(make_constant({text, Literal::Style::name}, origin_));
+      parts.push_back(make_constant({text, Literal::Style::name}, origin_));
       if (!hole) continue;
       Parser parser(inside.subspan(i + 1), origin_, depth_);
-      result.operands.push_back(parser.conditional());
+      parts.push_back(parser.conditional());
       parser.expect("}");
       i += parser.at_;
     }
-    return result;
+    return leaf(Op::type, "", std::move(parts));
   }
 
   Tokens tokens_;

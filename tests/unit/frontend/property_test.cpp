@@ -124,5 +124,20 @@ TEST_CASE("what is too large or too deep is refused, and overflows no stack") {
                 "more than 1024 deep");
 }
 
+TEST_CASE("the uses of a let share its value, and count towards the limits") {
+  const auto chain = [](int length, const char* step) {
+    std::string lets = "#pragma hone let A0 = n + 1\n";
+    for (int i = 1; i < length; ++i)
+      lets += fmt::format("#pragma hone let A{} = {}\n", i, fmt::format(fmt::runtime(step), i - 1));
+    return define(fmt::format("grid A{}", length - 1), lets);
+  };
+  const auto unchanged = [](const Expression&) { return std::nullopt; };
+  const Expression product = substitute(chain(3, "A{0} * A{0}").grid[0], unchanged);
+  CHECK(product.operands[0].operands.begin() == product.operands[1].operands.begin());
+  CHECK_NOTHROW(chain(32, "A{} + 1"));
+  CHECK_ERROR(SourceError, chain(33, "A{} + 1"), "nests at most 32");
+  CHECK_ERROR(SourceError, chain(20, "A{0} * A{0}"), "grow too large");
+}
+
 }  // namespace
 }  // namespace hone::frontend
