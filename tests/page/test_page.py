@@ -120,6 +120,13 @@ def test_the_charts_show_the_figures(visit):
     assert "y[0] differs" in page.inner_text(".rejected")
 
 
+def test_an_axis_leaves_out_the_namespace_that_its_values_share(visit):
+    trials = [trial({"CORES": f"hone::Cores::{name}"}, 10.0 * i, i) for i, name in enumerate(["mma", "wgmma"], 1)]
+    page = visit(draw([report("n=1", trials)]))
+    labels = page.eval_on_selector_all(".tunables .axis title", "all => all.map(one => one.parentNode.textContent)")
+    assert [re.sub('".*"', "", label) for label in labels] == ["mma", "wgmma"]
+
+
 def test_a_gpus_resources_are_shown(visit):
     used = {"threads": 256, "static_shared": 1024, "dynamic_shared": 2048, "registers": 64, "local": 96}
     used |= {"spill_stores": 100, "spill_loads": 200, "occupancy": 0.5, "limited_by": ["registers"]}

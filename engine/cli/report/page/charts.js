@@ -116,8 +116,11 @@ function effectsOf(ranking) {
 
 function effectChart({ name, values, spread, isCompared }, timed) {
   const middle = (i) => (i + 0.5) / values.length;
+  const names = values.map(({ text }) => text.replace(/^"(.+)"$/, "$1"));
+  const space = names[0].match(/^(\w+::)+/)?.[0] ?? "";
+  const labels = names.every((one) => one.startsWith(space)) ? names.map((one) => one.slice(space.length)) : names;
   // The narrowest chart has room for about 30 letters.
-  const longest = Math.min(most(values.map((value) => value.text.length)), 10);
+  const longest = Math.min(most(labels.map((label) => label.length)), 10);
   const every = values.length <= 4 ? 1 : Math.ceil((values.length * (longest + 1)) / 30);
   const room = Math.max(Math.floor((30 * every) / values.length), 5);
   const shorten = (letters) => (letters.length > room ? `${letters.slice(0, room - 1).join("")}…` : letters.join(""));
@@ -126,7 +129,7 @@ function effectChart({ name, values, spread, isCompared }, timed) {
     const offset = (trial) => (trial === trials[0] ? 0 : ((trial.rank * 0.618034) % 1) - 0.5);
     const [x1, x2] = [-0.35, 0.35].map((side) => across(middle(i + side)));
     return [
-      i % every === 0 && below(middle(i), shorten([...text.replace(/^"(.+)"$/, "$1")]), text),
+      i % every === 0 && below(middle(i), shorten([...labels[i]]), text),
       Number.isFinite(best) && svg("line", { x1, x2, y1: y(best), y2: y(best) },
         svg("title", {}, `${name}=${text}: ${duration(best)} at best`)),
       marks(trials, (trial) => middle(i + 0.55 * offset(trial)), y),
