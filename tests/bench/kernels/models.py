@@ -64,7 +64,7 @@ class Table:
         self.seconds.append(call.seconds)
         times = "".join(f"  {name} {time:.1f}" for name, time in zip(peers, others, strict=True))
         tuning = f"tuned in {call.seconds:.1f} s  {call.config}"
-        print(f"  {shape:<34}{self.speeds[shape]:.3f}  hone {own:.1f} us{times}  {tuning}")
+        print(f"  {shape:<40}{self.speeds[shape]:.3f}  hone {own:.1f} us{times}  {tuning}")
         for trial in call.trials if "-v" in sys.argv else []:
             print(f"      {trial['us']:8.1f} {trial['config']} {trial['detail'][:200]}")
 
