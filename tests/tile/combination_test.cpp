@@ -145,7 +145,7 @@ TEST_CASE_FIXTURE(Tiles, "a kernel that breaks the library's rules is told so") 
   CHECK_ERROR(SourceError, with(tiled, "k(const __grid_constant__ hone::Tiled<float, 0, 7> x, int n) {}"),
               "2 to 5 dimensions");
   const Kernel matrix = with(tiled, "k(const __grid_constant__ hone::Tiled<const float, 0> x, int n) {}");
-  CHECK_ERROR(ArgumentError, matrix(counting<float>(8), 1), "'x'", "has 1 dimensions");
+  CHECK_ERROR(ArgumentError, matrix(counting<float>(8), 1), "'x'", "must have 2 dimensions", "but has 1");
   CHECK_ERROR(ArgumentError, matrix(counting<int>(8).view({2, 4}), 1), "'x'", "f32");
   CHECK_ERROR(CompileError, add(R"({"loop_orders": [[0, 2, 1]]})"), "an entry for each extent");
   if (device_under_test() != "cpu") return;
